@@ -1,0 +1,60 @@
+//===- Parallel.cpp - The parallel-for and its settings -------------------===//
+
+#include "Status.h"
+#include "ThreadPool.h"
+
+#include <algorithm>
+#include <atomic>
+#include <sched.h>
+#include <unistd.h>
+
+using namespace poolir::rt;
+
+static std::atomic<int32_t> numThreads{0};
+static std::atomic<const poolrt_executor *> hostExecutor{nullptr};
+
+static int32_t availableCpus() {
+  long count = sysconf(_SC_NPROCESSORS_ONLN);
+#ifdef __linux__
+  cpu_set_t allowed;
+  if (sched_getaffinity(getpid(), sizeof allowed, &allowed) == 0)
+    count = CPU_COUNT(&allowed);
+#endif
+  return int32_t(std::clamp<long>(count, 1, POOLRT_MAX_THREADS));
+}
+
+poolrt_status poolrt_set_num_threads(int32_t count) {
+  if (count < 0 || count > POOLRT_MAX_THREADS)
+    return fail(POOLRT_INVALID_ARGUMENT,
+                "the thread count is %d, expected 1 to %d or 0 for the default",
+                count, POOLRT_MAX_THREADS);
+  numThreads = count;
+  return POOLRT_OK;
+}
+
+int32_t poolrt_get_num_threads() {
+  int32_t count = numThreads;
+  if (count != 0)
+    return count;
+  int32_t cpus = availableCpus();
+  return numThreads.compare_exchange_strong(count, cpus) ? cpus : count;
+}
+
+poolrt_status poolrt_set_executor(const poolrt_executor *executor) {
+  if (executor && !executor->run)
+    return fail(POOLRT_NULL_POINTER, "the executor's run function is null");
+  hostExecutor = executor;
+  return POOLRT_OK;
+}
+
+void poolrt_parallel_for(int64_t count, poolrt_task_fn task, void *context) {
+  if (count <= 0)
+    return;
+  if (count > 1) {
+    if (const poolrt_executor *executor = hostExecutor)
+      return executor->run(count, task, context, executor->state);
+    if (int32_t threads = poolrt_get_num_threads(); threads > 1)
+      return runOnPool(threads, count, task, context);
+  }
+  task(0, count, context);
+}

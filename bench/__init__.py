@@ -1,0 +1,1 @@
+"""The benchmark: poolir beside other libraries and the streaming floor."""

@@ -1,0 +1,45 @@
+"""Build the benchmark's native pieces on demand, cached under build/bench."""
+
+import ctypes
+import hashlib
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+BUILD = Path(__file__).resolve().parent.parent / "build"
+
+
+def run(*command: str, stdin: str) -> str:
+    """Return what a tool prints, or raise RuntimeError with its diagnostics."""
+    try:
+        done = subprocess.run(command, input=stdin, capture_output=True, text=True, check=False)
+    except FileNotFoundError:
+        raise RuntimeError(f"{command[0]} is not installed") from None
+    if done.returncode != 0:
+        raise RuntimeError(f"{command[0]} failed:\n{done.stderr}")
+    return done.stdout
+
+
+def load(compiler: str, language: str, source: str, *flags: str) -> ctypes.CDLL:
+    """Compile `source` for this CPU into a shared library, and load it."""
+    command = [compiler, "-O3", "-march=native", "-shared", "-fPIC", "-x", language, "-", *flags]
+    digest = hashlib.sha256(repr((command, source)).encode()).hexdigest()[:16]
+    library = BUILD / "bench" / f"{digest}.so"
+    if not library.exists():
+        library.parent.mkdir(parents=True, exist_ok=True)
+        partial = library.with_suffix(f".{os.getpid()}")
+        run(*command, "-o", str(partial), stdin=source)
+        partial.replace(library)
+    return ctypes.CDLL(str(library))
+
+
+def load_cpp(name: str, *flags: str) -> ctypes.CDLL:
+    """Load a C++ file of this package, linked to the running environment's libraries.
+
+    That includes its OpenMP runtime: a second one in the process would abort PyTorch.
+    """
+    source = Path(__file__).with_name(name).read_text()
+    prefix = sys.prefix
+    paths = [f"-I{prefix}/include", f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib"]
+    return load("g++", "c++", source, "-std=c++17", "-fopenmp", *paths, *flags)

@@ -1,10 +1,12 @@
-"""Build the benchmark's native pieces on demand, cached under build/bench."""
+"""Native code: build it on demand, cached under build/bench, and keep it quiet."""
 
+import contextlib
 import ctypes
 import hashlib
 import os
 import subprocess
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 BUILD = Path(__file__).resolve().parent.parent / "build"
@@ -38,8 +40,23 @@ def load_cpp(name: str, *flags: str) -> ctypes.CDLL:
     """Load a C++ file of this package, linked to the running environment's libraries.
 
     That includes its OpenMP runtime: a second one in the process would abort PyTorch.
+    The compiler matters: gcc spills the floor's 64-byte vectors, and makes it several times slower.
     """
     source = Path(__file__).with_name(name).read_text()
     prefix = sys.prefix
     paths = [f"-I{prefix}/include", f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib"]
-    return load("g++", "c++", source, "-std=c++17", "-fopenmp", *paths, *flags)
+    return load("clang++-22", "c++", source, "-std=c++17", "-fopenmp", *paths, *flags)
+
+
+@contextlib.contextmanager
+def silenced(descriptor: int) -> Iterator[None]:
+    """Discard the banners that libraries write to a file descriptor, amid our tables."""
+    saved = os.dup(descriptor)
+    with Path(os.devnull).open("w") as sink:
+        os.dup2(sink.fileno(), descriptor)
+    try:
+        yield
+    finally:
+        ctypes.CDLL(None).fflush(None)
+        os.dup2(saved, descriptor)
+        os.close(saved)

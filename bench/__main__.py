@@ -1,0 +1,69 @@
+"""Run the benchmark."""
+
+import argparse
+import importlib
+import itertools
+import os
+import platform
+import re
+import sys
+from pathlib import Path
+
+# The libraries below read these as they load.
+os.environ.setdefault("KMP_BLOCKTIME", "1")  # OpenMP's idle workers spin for 1 ms, not 200.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+import numpy as np
+
+from bench import native, options
+from bench.measure import measure
+from bench.problem import Problem
+from bench.report import Report, show_progress, warn
+
+
+def _cpu_name() -> str:
+    found = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    return found[1] if found else platform.machine()
+
+
+def _run(arguments: argparse.Namespace) -> None:
+    mode = options.choose_mode(arguments)
+    layers = options.choose_layers(arguments, mode)
+    if arguments.chart and not arguments.chart.parent.is_dir():
+        raise ValueError(f"--chart: there is no directory {arguments.chart.parent}")
+    contenders = mode.contenders()
+    for contender in contenders:
+        contender.load()
+
+    threads = f"{arguments.threads} thread{'s' * (arguments.threads > 1)}"
+    title = f"{mode.description}, {threads}, {_cpu_name()}"
+    print(f"{title}: median microseconds per call over {arguments.rounds} rounds")
+    report = Report(mode, [layer.name for layer in layers], arguments.markdown)
+    cases = list(itertools.product(layers, mode.layouts))
+    for number, (layer, layout) in enumerate(cases, 1):
+        label = f"[{number}/{len(cases)}] {layer.name}, {layout}:"
+
+        def on_round(round_: int, label: str = label) -> None:
+            show_progress(f"{label} round {round_ + 1} of {arguments.rounds}")
+
+        show_progress(f"{label} setting up")
+        dtype = np.dtype(mode.dtype)
+        problem = Problem(layer, layout, mode.task, dtype, arguments.threads, arguments.options)
+        report.add(measure(problem, contenders, arguments.rounds, on_round, warn))
+    report.summarise()
+    if arguments.chart:
+        importlib.import_module("bench.chart").draw(arguments.chart, title, mode, report.rows)
+
+
+def main() -> None:
+    arguments = options.make_parser().parse_args()
+    sys.path.append(str(native.BUILD / "python"))
+    try:
+        _run(arguments)
+    except (ImportError, OSError, RuntimeError, ValueError) as error:
+        show_progress("")
+        sys.exit(f"error: {error}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,174 @@
+"""Pooling layers: their geometry, and suites of them read from CSV files."""
+
+import csv
+import dataclasses
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+Sizes = tuple[int, ...]
+
+_SIZE_COLUMNS = ("input", "kernel", "strides", "dilations", "pad_begin", "pad_end")
+
+
+class Axis(NamedTuple):
+    """The windows along one spatial axis."""
+
+    input: int
+    kernel: int
+    stride: int
+    dilation: int
+    pad_begin: int
+    pad_end: int
+    ceil: bool
+
+    @property
+    def span(self) -> int:
+        return (self.kernel - 1) * self.dilation + 1
+
+    @property
+    def output(self) -> int:
+        slack = self.pad_begin + self.input + self.pad_end - self.span
+        if not self.ceil:
+            return slack // self.stride + 1
+        last = -(-slack // self.stride)
+        return last + (last * self.stride - self.pad_begin < self.input)
+
+    @property
+    def excess(self) -> int:
+        """How far the last window reaches past the input; negative if it stops short."""
+        return (self.output - 1) * self.stride - self.pad_begin + self.span - self.input
+
+    @property
+    def same_pad(self) -> int | None:
+        """The begin pad of `same_upper` padding, if that gives this output size."""
+        if self.output != -(-self.input // self.stride):
+            return None
+        return max(0, self.pad_begin + self.excess) // 2
+
+
+@dataclasses.dataclass(frozen=True)
+class Layer:
+    name: str
+    kind: str
+    batch: int
+    channels: int
+    input: Sizes
+    kernel: Sizes
+    strides: Sizes
+    dilations: Sizes
+    pad_begin: Sizes
+    pad_end: Sizes
+    rounding: str = "floor"
+    divisor: str = ""
+
+    def __post_init__(self) -> None:
+        if (self.kind, self.divisor) not in (("max", ""), ("avg", "valid"), ("avg", "padded")):
+            raise ValueError("expected max with no divisor, or avg with divisor valid or padded")
+        if self.rounding not in ("floor", "ceil"):
+            raise ValueError(f"rounding is {self.rounding!r}, expected floor or ceil")
+        if {len(getattr(self, column)) for column in _SIZE_COLUMNS} not in ({2}, {3}):
+            raise ValueError("expected 2 sizes in every column, or 3 in every column")
+        counts = (self.batch, self.channels, *self.kernel, *self.strides, *self.dilations)
+        if min(counts) < 1 or min(self.input + self.output) < 1:
+            raise ValueError("expected every size to be at least 1, the output's included")
+        if not all(0 <= pad < a.kernel for a in self.axes for pad in (a.pad_begin, a.pad_end)):
+            raise ValueError("expected every pad to be at least 0 and less than the kernel")
+
+    @property
+    def rank(self) -> int:
+        return len(self.input)
+
+    @property
+    def axes(self) -> Iterator[Axis]:
+        columns = (getattr(self, column) for column in _SIZE_COLUMNS)
+        ceil = [self.rounding == "ceil"] * self.rank
+        return map(Axis._make, zip(*columns, ceil, strict=True))
+
+    @property
+    def output(self) -> Sizes:
+        return tuple(axis.output for axis in self.axes)
+
+    @property
+    def taps(self) -> int:
+        return math.prod(self.kernel)
+
+    @property
+    def is_dilated(self) -> bool:
+        return max(self.dilations) > 1
+
+    @property
+    def is_global(self) -> bool:
+        return self.kernel == self.input and not any(self.pad_begin + self.pad_end)
+
+    @property
+    def floor_pad_end(self) -> Sizes:
+        """The end pads that give the same windows under floor rounding."""
+        return tuple(max(axis.pad_end, axis.excess) for axis in self.axes)
+
+    @property
+    def is_padded(self) -> bool:
+        """Whether there is any padding or overhang."""
+        return any(self.pad_begin + self.floor_pad_end)
+
+    @property
+    def mirrors_for_same(self) -> Sizes | None:
+        """The spatial axes to reverse so that `same_upper` padding gives these windows, if any do.
+
+        Reversing an axis moves its odd pad to the other end, and leaves the work unchanged.
+        """
+        if self.counts_padding or any(a.same_pad not in (a.pad_begin, a.excess) for a in self.axes):
+            return None
+        return tuple(n for n, axis in enumerate(self.axes) if axis.same_pad != axis.pad_begin)
+
+    @property
+    def counts_padding(self) -> bool:
+        """Whether the divisor differs from the number of valid taps anywhere."""
+        return self.divisor == "padded" and any(self.pad_begin + self.pad_end)
+
+    @property
+    def overhang_matters(self) -> bool:
+        """Whether treating overhang as padding would change the result (G3)."""
+        return self.counts_padding and self.floor_pad_end != self.pad_end
+
+    def miniature(self) -> "Layer":
+        """A layer of this kind and rank with next to no work, which costs only a call."""
+        twos, zeros = (2,) * self.rank, (0,) * self.rank
+        return Layer(
+            name="miniature",
+            kind=self.kind,
+            batch=1,
+            channels=1,
+            input=(*twos[1:], 4),
+            kernel=twos,
+            strides=twos,
+            dilations=(1,) * self.rank,
+            pad_begin=zeros,
+            pad_end=zeros,
+            divisor=self.divisor,
+        )
+
+
+def _parse(row: dict[str, str]) -> Layer:
+    row.setdefault("dilations", "x".join("1" for _ in row["input"].split("x")))
+    return Layer(
+        row["name"],
+        row["kind"],
+        int(row["batch"]),
+        int(row["channels"]),
+        rounding=row["rounding"],
+        divisor=row["divisor"],
+        **{column: tuple(map(int, row[column].split("x"))) for column in _SIZE_COLUMNS},
+    )
+
+
+def read_suite(path: Path) -> list[Layer]:
+    """Read a file with the columns of layers.csv, and optionally `dilations`."""
+    rows = csv.DictReader(path.read_text().splitlines(), restval="")
+    try:
+        return [_parse(row) for row in rows]
+    except KeyError as error:
+        raise ValueError(f"{path}: no column {error}") from None
+    except ValueError as error:
+        raise ValueError(f"{path}:{rows.line_num}: {error}") from None

@@ -1,0 +1,85 @@
+"""The command line."""
+
+import argparse
+import dataclasses
+import re
+from pathlib import Path
+
+from bench.layers import Layer, read_suite
+from bench.modes import MODES, Mode
+from bench.sweep import random_layers
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"found {text!r}, expected a positive integer")
+    return int(text)
+
+
+def _pattern(text: str) -> re.Pattern[str]:
+    try:
+        return re.compile(text)
+    except re.error as error:
+        raise argparse.ArgumentTypeError(f"{text!r} is no regular expression: {error}") from None
+
+
+def _describe(name: str) -> str:
+    mode = MODES[name]
+    peers = f"\n{'':12}peers: {','.join(mode.peers)}" if mode.peers else ""
+    return f"  {name:10}{mode.description}{peers}"
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="./dev bench",
+        description="Time poolir beside other libraries. docs/benchmarks.md has the method.",
+        epilog="modes:\n" + "\n".join(map(_describe, MODES)),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add = parser.add_argument
+    add("--mode", choices=MODES, default="forward", metavar="MODE", help="default: forward")
+    add("--layers", type=_pattern, default="", metavar="REGEX", help="only layers that match")
+    add("--layout", choices=("channels_last", "channels_first", "blocked"), help="only this one")
+    add("--peers", metavar="A,B", help="none, or some of the mode's; default: all of them")
+    add("--rounds", type=_positive, default=15, metavar="N", help="default: 15")
+    add("--threads", type=_positive, default=1, metavar="N", help="default: 1")
+    add("--options", default="", help="poolir's pipeline options, such as strategy=direct")
+    source = parser.add_mutually_exclusive_group().add_argument
+    suite = Path(__file__).with_name("layers.csv")
+    source("--suite", type=Path, default=suite, metavar="CSV", help="default: bench/layers.csv")
+    source("--random", type=_positive, metavar="N", help="N random plausible layers instead")
+    add("--seed", type=int, default=0, help="of --random; default: 0")
+    add("--markdown", action="store_true", help="print Markdown tables")
+    add("--chart", type=Path, metavar="SVG", help="also draw a chart")
+    return parser
+
+
+def choose_mode(arguments: argparse.Namespace) -> Mode:
+    mode = MODES[arguments.mode]
+    if arguments.mode == "threads" and arguments.threads == 1:
+        raise ValueError("mode threads needs --threads of 2 or more")
+    if arguments.layout:
+        if arguments.layout not in mode.layouts:
+            expected = " or ".join(mode.layouts)
+            raise ValueError(f"mode {arguments.mode} runs {expected}, not {arguments.layout}")
+        mode = dataclasses.replace(mode, layouts=[arguments.layout])
+    if arguments.peers is not None:
+        names = [] if arguments.peers == "none" else list(dict.fromkeys(arguments.peers.split(",")))
+        for name in names:
+            if name not in mode.peers:
+                expected = ", ".join([*mode.peers, "none"])
+                raise ValueError(f"mode {arguments.mode} has no peer {name!r}; expected {expected}")
+        mode = dataclasses.replace(mode, peers=names)
+    return mode
+
+
+def choose_layers(arguments: argparse.Namespace, mode: Mode) -> list[Layer]:
+    if arguments.random:
+        layers = random_layers(arguments.random, arguments.seed)
+    else:
+        layers = read_suite(arguments.suite)
+    layers = [layer for layer in layers if mode.task != "indices" or layer.kind == "max"]
+    if chosen := [layer for layer in layers if arguments.layers.search(layer.name)]:
+        return chosen
+    names = ", ".join(layer.name for layer in layers)
+    raise ValueError(f"no layer matches {arguments.layers.pattern!r}; the layers are: {names}")

@@ -6,6 +6,7 @@ import itertools
 import os
 import platform
 import re
+import signal
 import sys
 from pathlib import Path
 
@@ -57,6 +58,8 @@ def _run(arguments: argparse.Namespace) -> None:
 
 def main() -> None:
     arguments = options.make_parser().parse_args()
+    for interruption in (signal.SIGINT, signal.SIGPIPE):
+        signal.signal(interruption, signal.SIG_DFL)
     sys.path.append(str(native.BUILD / "python"))
     try:
         _run(arguments)

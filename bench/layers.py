@@ -167,8 +167,11 @@ def read_suite(path: Path) -> list[Layer]:
     """Read a file with the columns of layers.csv, and optionally `dilations`."""
     rows = csv.DictReader(path.read_text().splitlines(), restval="")
     try:
-        return [_parse(row) for row in rows]
+        layers = [_parse(row) for row in rows]
     except KeyError as error:
         raise ValueError(f"{path}: no column {error}") from None
     except ValueError as error:
         raise ValueError(f"{path}:{rows.line_num}: {error}") from None
+    if not layers:
+        raise ValueError(f"{path} holds no layers")
+    return layers

@@ -1,0 +1,5 @@
+add_executable(geometry-test WindowTest.cpp)
+target_include_directories(geometry-test PRIVATE ../../include)
+target_compile_features(geometry-test PRIVATE cxx_std_17)
+target_link_libraries(geometry-test PRIVATE GTest::gtest_main)
+add_test(NAME geometry COMMAND geometry-test)

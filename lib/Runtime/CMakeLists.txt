@@ -9,12 +9,17 @@ include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 get_filename_component(include_dir ../../include ABSOLUTE)
 
-add_library(poolrt_objects OBJECT Parallel.cpp Status.cpp ThreadPool.cpp)
+add_library(poolrt_objects OBJECT
+  AxisMap.cpp Backward.cpp Parallel.cpp Plan.cpp Problem.cpp Status.cpp Sweep.cpp ThreadPool.cpp
+  Kernels/Avx2.cpp Kernels/Baseline.cpp)
 target_include_directories(poolrt_objects PRIVATE ${include_dir})
 target_compile_features(poolrt_objects PRIVATE cxx_std_17)
 # Nothing may need the C++ library, so that a C compiler can link the result.
 target_compile_options(poolrt_objects PRIVATE
-  -fno-exceptions -fno-rtti -U_GLIBCXX_ASSERTIONS)
+  -Wall -Wno-psabi -fno-exceptions -fno-rtti -U_GLIBCXX_ASSERTIONS)
+# Without contraction, vector and scalar code round alike wherever a tile ends.
+target_compile_options(poolrt_objects PRIVATE
+  -ffp-contract=off -fno-math-errno -fno-trapping-math)
 set_target_properties(poolrt_objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON
   CXX_VISIBILITY_PRESET hidden

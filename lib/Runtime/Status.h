@@ -13,4 +13,11 @@ fail(poolrt_status status, const char *format, ...);
 
 } // namespace poolir::rt
 
+/// Returns from the enclosing function if `call` fails.
+#define POOLRT_TRY(call)                                                       \
+  do {                                                                         \
+    if (poolrt_status tried = (call))                                          \
+      return tried;                                                            \
+  } while (false)
+
 #endif // POOLIR_LIB_RUNTIME_STATUS_H

@@ -1,0 +1,9 @@
+//===- Baseline.cpp - Kernels on 128-bit vectors: SSE2 or NEON ------------===//
+
+#include "RunTile.h"
+
+void poolir::rt::runTileBaseline(const Plan &plan, const Source &source,
+                                 const Target &target, const Tile &tile,
+                                 const Scratch &scratch) {
+  TileRunner<4>(plan, tile, scratch).run(source, target);
+}

@@ -1,0 +1,104 @@
+//===- Reductions.h - What a target makes of its sources --------*- C++ -*-===//
+//
+// A reduction starts a state of N lanes, updates it with each source in
+// row-major order, and finishes by storing it.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef POOLIR_LIB_RUNTIME_KERNELS_REDUCTIONS_H
+#define POOLIR_LIB_RUNTIME_KERNELS_REDUCTIONS_H
+
+#include "Vector.h"
+
+namespace poolir::rt {
+namespace {
+
+template <typename Accumulator>
+struct Sum {
+  static constexpr bool kWeighted = true;
+  const float *values;
+  float *sums;
+
+  template <int N>
+  Vector<Accumulator, N> start() const {
+    return Vector<Accumulator, N>{};
+  }
+  template <int N, typename State>
+  void update(State &sum, int64_t at, const Link &link) const {
+    sum += __builtin_convertvector(load<N>(values + at) * link.weight, State);
+  }
+  template <int N, typename State>
+  void finish(const State &sum, int64_t at) const {
+    store(sums + at, __builtin_convertvector(sum, Floats<N>));
+  }
+};
+
+/// Keys are only ever compared, so no key can cause a stray access (I3).
+template <typename Key>
+struct Route {
+  static constexpr bool kWeighted = false;
+  const float *values;
+  const Key *keys;
+  float *sums;
+
+  template <int N>
+  Floats<N> start() const {
+    return Floats<N>{};
+  }
+  template <int N>
+  void update(Floats<N> &sum, int64_t at, const Link &link) const {
+    Ints<N> matches = loadKeys<N>(keys + at) == link.key;
+    sum += Floats<N>(Ints<N>(load<N>(values + at)) & matches);
+  }
+  template <int N>
+  void finish(const Floats<N> &sum, int64_t at) const {
+    store(sums + at, sum);
+  }
+};
+
+/// Finds the tap of rule I1. The first pass negates the values for min; later
+/// ones add their labels to the keys found so far. A key is negative until
+/// there is a tap.
+template <bool IgnoreNan, bool FirstPass>
+struct Search {
+  static constexpr bool kWeighted = false;
+  Source source;
+  Target target;
+  int32_t signFlip;
+
+  template <int N>
+  struct Best {
+    Floats<N> value;
+    Ints<N> key;
+  };
+
+  template <int N>
+  Best<N> start() const {
+    return {Floats<N>{}, Ints<N>{} + INT32_MIN};
+  }
+  template <int N>
+  void update(Best<N> &best, int64_t at, const Link &link) const {
+    Floats<N> value = load<N>(source.values + at);
+    Ints<N> key = Ints<N>{} + link.key;
+    if constexpr (FirstPass)
+      value = Floats<N>(Ints<N>(value) ^ signFlip);
+    else
+      key += load<N>(static_cast<const int32_t *>(source.keys) + at);
+    Ints<N> isNan = value != value; // NOLINT(misc-redundant-expression)
+    Ints<N> wins = IgnoreNan ? ~((value <= best.value) | isNan)
+                             : (value > best.value) | isNan;
+    wins = (wins | best.key) < 0;
+    best = {wins ? value : best.value, wins ? key : best.key};
+  }
+  template <int N>
+  void finish(const Best<N> &best, int64_t at) const {
+    if (target.values)
+      store(target.values + at, best.value);
+    store(target.keys + at, best.key);
+  }
+};
+
+} // namespace
+} // namespace poolir::rt
+
+#endif // POOLIR_LIB_RUNTIME_KERNELS_REDUCTIONS_H

@@ -1,0 +1,114 @@
+//===- Vector.h - Portable vectors ------------------------------*- C++ -*-===//
+//
+// The headers in this folder are compiled once for each instruction set. All
+// that they define has internal linkage, so the copies never mix, and they
+// include nothing from elsewhere but Tile.h.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef POOLIR_LIB_RUNTIME_KERNELS_VECTOR_H
+#define POOLIR_LIB_RUNTIME_KERNELS_VECTOR_H
+
+#include "../Tile.h"
+
+namespace poolir::rt {
+namespace {
+
+template <typename T, int N>
+struct VectorOf {
+  // GCC drops the attribute from an alias declaration.
+  // NOLINTNEXTLINE(modernize-use-using)
+  typedef T Type __attribute__((vector_size(N * sizeof(T))));
+};
+template <typename T, int N>
+using Vector = typename VectorOf<T, N>::Type;
+template <int N>
+using Floats = Vector<float, N>;
+template <int N>
+using Ints = Vector<int32_t, N>;
+
+template <int N, typename T>
+[[gnu::always_inline]] inline Vector<T, N> load(const T *from) {
+  Vector<T, N> vector;
+  std::memcpy(&vector, from, sizeof vector);
+  return vector;
+}
+
+template <typename T, typename V>
+[[gnu::always_inline]] inline void store(T *to, V vector) {
+  static_assert(sizeof(T) == sizeof vector[0]);
+  std::memcpy(to, &vector, sizeof vector);
+}
+
+/// Keys of any width become int32_t; those that do not fit become negative.
+template <int N, typename Key>
+[[gnu::always_inline]] inline Ints<N> loadKeys(const Key *from) {
+  auto keys = load<N>(from);
+  auto low = __builtin_convertvector(keys, Ints<N>);
+  if constexpr (sizeof(Key) > sizeof(int32_t))
+    return low | (__builtin_convertvector(keys >> 32, Ints<N>) != 0);
+  return low;
+}
+
+/// Calls `body` with the keys as a pointer of their own type.
+template <typename Body>
+void withKeys(const Source &source, Body body) {
+  if (source.keyBytes == sizeof(uint8_t))
+    body(static_cast<const uint8_t *>(source.keys));
+  else if (source.keyBytes == sizeof(int32_t))
+    body(static_cast<const int32_t *>(source.keys));
+  else
+    body(static_cast<const int64_t *>(source.keys));
+}
+
+/// Where the pixels of a box are in an array.
+struct Grid {
+  int64_t origin = 0; ///< The offset that pixel (0, 0, 0) would have.
+  int64_t pitch[kAxes] = {};
+
+  /// Holds just `box`, from offset `start`, with `lanes` elements a pixel.
+  static Grid dense(const Box &box, int64_t lanes, int64_t start = 0) {
+    Grid grid{start};
+    for (int axis = kAxes - 1; axis >= 0; --axis) {
+      grid.pitch[axis] = lanes;
+      grid.origin -= box[axis].begin * lanes;
+      lanes *= box[axis].size();
+    }
+    return grid;
+  }
+
+  int64_t at(int64_t d, int64_t h, int64_t w) const {
+    return origin + d * pitch[0] + h * pitch[1] + w * pitch[2];
+  }
+};
+
+/// Calls `body(offset, done, count)` for each contiguous stretch of `box`,
+/// where `done` counts the elements in earlier stretches.
+template <typename Body>
+void forEachStretch(const Grid &grid, Box box, int64_t lanes, Body body) {
+  int64_t count = lanes, done = 0;
+  for (int axis = kAxes - 1; axis >= 0 && grid.pitch[axis] == count; --axis) {
+    count *= box[axis].size();
+    box[axis].end = minOf(box[axis].begin + 1, box[axis].end);
+  }
+  for (int64_t d = box[0].begin; d < box[0].end; ++d)
+    for (int64_t h = box[1].begin; h < box[1].end; ++h)
+      for (int64_t w = box[2].begin; w < box[2].end; ++w, done += count)
+        body(grid.at(d, h, w), done, count);
+}
+
+/// One reduction of a box: `lanes` contiguous elements of each of its pixels.
+struct Pass {
+  std::array<AxisMap, kAxes> maps;
+  Box box;
+  int64_t lanes = 0;
+  Source source;
+  Grid sourceGrid;
+  Target target;
+  Grid targetGrid;
+};
+
+} // namespace
+} // namespace poolir::rt
+
+#endif // POOLIR_LIB_RUNTIME_KERNELS_VECTOR_H

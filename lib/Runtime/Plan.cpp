@@ -1,0 +1,56 @@
+//===- Plan.cpp - How to carry out a reduction ----------------------------===//
+
+#include "Plan.h"
+
+using namespace poolir;
+using namespace poolir::rt;
+
+/// Up to this many links per target, one pass beats one for each axis.
+constexpr int64_t kMaxDirectLinks = 9;
+/// Following a key costs as much as comparing it this often, for each axis.
+constexpr int64_t kComparisonsPerAxis = 10;
+/// The longest sum along one axis that single precision keeps accurate.
+constexpr int64_t kMaxShortSum = 64;
+/// A contiguous run this long pays for the scalar borders beside it.
+constexpr int64_t kLongRun = 256;
+/// Packing holds whole windows, so huge ones are left where they are.
+constexpr int64_t kMaxPackedLinks = int64_t(1) << 16;
+
+/// Whether the layout, as it is, keeps vector lanes busy.
+static bool fillsVectors(const Plan &plan) {
+  const AxisMap &width = plan.maps[kAxes - 1];
+  // The run from a row's middle is half of the whole.
+  return plan.problem->inner >= kMaxLanes / 2 ||
+         (width.period == 1 && width.shift == 1 &&
+          width.at(width.targets / 2).run >= kLongRun / 2);
+}
+
+/// A scatter has 32-bit offsets, and cannot tell whether a plane index lies
+/// between dilated taps.
+static bool canScatter(const Plan &plan) {
+  const Problem &problem = *plan.problem;
+  for (const Axis &axis : problem.axes)
+    if (axis.window.dilation > 1 && plan.labels == Labels::Plane)
+      return false;
+  return problem.inputPlane() * problem.inner <= kMaxExtent;
+}
+
+void rt::chooseStrategy(Plan &plan) {
+  const Problem &problem = *plan.problem;
+  int64_t links = 1, taps = 1;
+  for (const AxisMap &map : plan.maps) {
+    links *= map.maxCount;
+    plan.longSums |= map.maxCount > kMaxShortSum;
+  }
+  for (const Axis &axis : problem.axes)
+    taps *= axis.taps(axis.output / 2, {0, axis.input}).size();
+
+  bool narrow = !fillsVectors(plan);
+  plan.packed =
+      narrow && problem.outer >= kMaxLanes && links <= kMaxPackedLinks;
+  if (plan.reduction != Reduction::Route)
+    plan.separable = links > kMaxDirectLinks;
+  else if (canScatter(plan))
+    plan.scatter = (narrow && !plan.packed) ||
+                   taps > kComparisonsPerAxis * problem.desc.rank;
+}

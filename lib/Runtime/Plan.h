@@ -1,0 +1,44 @@
+//===- Plan.h - How to carry out a reduction --------------------*- C++ -*-===//
+
+#ifndef POOLIR_LIB_RUNTIME_PLAN_H
+#define POOLIR_LIB_RUNTIME_PLAN_H
+
+#include "AxisMap.h"
+
+#include <array>
+
+namespace poolir::rt {
+
+/// The most floats in a vector.
+constexpr int kMaxLanes = 8;
+
+/// What a target makes of its sources.
+enum class Reduction : uint8_t {
+  Sum,    ///< Their weighted sum.
+  Route,  ///< The sum of those whose key equals their link's label.
+  Search, ///< The label of the best one, as a key.
+};
+
+/// A reduction over whole tensors, and how to carry it out. None of the choices
+/// depends on the tiling or the threads, so neither changes a result.
+struct Plan {
+  const Problem *problem = nullptr;
+  Reduction reduction = Reduction::Sum;
+  Labels labels = Labels::Weight;
+  std::array<AxisMap, kAxes> maps;
+  /// Reduce one axis at a time.
+  bool separable = false;
+  /// Route by following each key instead of comparing all that might match.
+  bool scatter = false;
+  /// Sum in double precision.
+  bool longSums = false;
+  /// Transpose each tile, so that vector lanes run across its planes.
+  bool packed = false;
+};
+
+/// Makes the choices of a plan that has its maps.
+void chooseStrategy(Plan &plan);
+
+} // namespace poolir::rt
+
+#endif // POOLIR_LIB_RUNTIME_PLAN_H

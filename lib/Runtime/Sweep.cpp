@@ -1,0 +1,188 @@
+//===- Sweep.cpp - A tiled, threaded reduction over whole tensors ---------===//
+
+#include "Sweep.h"
+
+#include "Parallel.h"
+
+#include <new>
+#include <sched.h>
+
+using namespace poolir;
+using namespace poolir::rt;
+
+constexpr int64_t kMaxPackedPlanes = 64;
+/// Channels are cut no finer than this, which keeps prefetching effective.
+constexpr int64_t kLeastChannels = 64;
+/// A tile is at least this many times as long as the overlap with the next.
+constexpr int64_t kLeastHalos = 4;
+
+/// Small planes are packed many at a time, to share the cost of the loops;
+/// large ones few, to keep down the number of streams through memory.
+static int64_t planesToPack(const Problem &problem, int64_t budget) {
+  int64_t fitting = budget / (problem.inputPlane() * problem.inner);
+  int64_t planes = kMaxLanes;
+  while (planes < minOf(fitting, kMaxPackedPlanes))
+    planes *= 2;
+  return minOf(planes, problem.outer);
+}
+
+Sweep::Split::Split(int64_t total, int64_t size, int64_t leastPiece)
+    : total(total), size(minOf(size, total)),
+      pieces(maxOf(total - leastPiece, 0) / size + 1) {}
+
+/// Halves the tile until it fits a task: first its channels, if neighbouring
+/// tiles would repeat work, then its axes from the outermost.
+void Sweep::chooseTiles() {
+  const Problem &problem = *plan.problem;
+  int64_t budget = taskBytes(problem) / int64_t(sizeof(float));
+  int64_t planes = plan.packed ? planesToPack(problem, budget) : 1;
+  int64_t channels = problem.inner;
+  int64_t extents[kAxes], least[kAxes];
+  bool overlaps = false;
+  bool repeatsWork = plan.packed || plan.separable || plan.scatter;
+  for (int axis = 0; axis < kAxes; ++axis) {
+    const AxisMap &map = plan.maps[axis];
+    extents[axis] = map.targets;
+    int64_t halo = (map.maxCount - 1) * map.step * map.targets / map.sources;
+    bool keepsHaloSmall = repeatsWork && problem.desc.task_bytes == 0;
+    least[axis] = keepsHaloSmall ? maxOf(kLeastHalos * halo, 1) : 1;
+    overlaps |= least[axis] > 1;
+  }
+  auto elements = [&] {
+    int64_t targets = 1, sources = 1;
+    for (int axis = 0; axis < kAxes; ++axis) {
+      const AxisMap &map = plan.maps[axis];
+      targets *= extents[axis];
+      sources *= ceilDiv(extents[axis] * map.sources, map.targets);
+    }
+    return planes * channels * maxOf(targets, sources);
+  };
+  auto halveChannels = [&] {
+    while (elements() > budget && channels >= 2 * kLeastChannels)
+      channels = ceilDiv(channels, 2 * kLeastChannels) * kLeastChannels;
+  };
+
+  if (overlaps)
+    halveChannels();
+  for (int axis = 0; axis < kAxes; ++axis) {
+    while (elements() > budget && extents[axis] >= 2 * least[axis])
+      extents[axis] = ceilDiv(extents[axis], 2);
+    spatial[axis] = {plan.maps[axis].targets, extents[axis]};
+  }
+  halveChannels();
+  if (!plan.packed)
+    planes = maxOf(budget / elements(), 1);
+
+  outer = {problem.outer, planes, plan.packed ? kMaxLanes : 1};
+  inner = {problem.inner, channels, kMaxLanes};
+  tiles = outer.pieces * inner.pieces;
+  for (const Split &split : spatial)
+    tiles *= split.pieces;
+}
+
+Tile Sweep::tileAt(int64_t index) const {
+  auto next = [&](const Split &split) {
+    return split.piece(std::exchange(index, index / split.pieces) %
+                       split.pieces);
+  };
+  Tile tile{};
+  for (int axis = kAxes - 1; axis >= 0; --axis)
+    tile.box[axis] = next(spatial[axis]);
+  tile.inner = next(inner);
+  tile.outer = next(outer);
+  return tile;
+}
+
+poolrt_status Sweep::allocateScratch() {
+  auto widestSources = [&](int axis) {
+    int64_t widest = 0;
+    for (int64_t i = 0; i < spatial[axis].pieces; ++i)
+      widest = maxOf(widest,
+                     plan.maps[axis].sourcesOf(spatial[axis].piece(i)).size());
+    return widest;
+  };
+  // Sizes are multiplied as doubles, which cannot overflow, then capped at one
+  // that no allocation can have. They are whole cache lines.
+  auto toWords = [](double count) {
+    return ceilDiv(int64_t(std::min(count, 0x1p48)), 16) * 16;
+  };
+  auto lanes = double(inner.largest() * (plan.packed ? outer.largest() : 1));
+  double volume = plan.packed || plan.separable ? lanes : 0;
+  for (int axis = 0; axis < kAxes && volume > 0; ++axis) {
+    // The first pass reduces the last axis; only packing holds its sources.
+    bool holdsSources = plan.packed || axis < kAxes - 1;
+    volume *= double(
+        maxOf(spatial[axis].largest(), holdsSources ? widestSources(axis) : 0));
+  }
+  int64_t stageWords = toWords(volume);
+  int64_t scatterWords =
+      plan.scatter
+          ? toWords(kScatterArrays *
+                    (lanes * double(widestSources(kAxes - 1)) + kMaxLanes))
+          : 0;
+  bool hasKeys = plan.reduction != Reduction::Sum;
+  int64_t slotWords = (hasKeys ? 4 : 2) * stageWords + scatterWords;
+  // A gather lists a target's links on the first axis, on two, and on all.
+  double linkCount = 0, product = 1;
+  for (const AxisMap &map : plan.maps) {
+    auto count = double(map.maxCount);
+    product = plan.separable ? std::max(product, count) : product * count;
+    linkCount += product;
+  }
+  int64_t slotLinks = plan.scatter ? 0 : toWords(linkCount);
+
+  slotCount = minOf(tiles, poolrt_get_num_threads());
+  POOLRT_TRY(slots.allocate(slotCount));
+  POOLRT_TRY(words.allocate(slotCount * slotWords));
+  POOLRT_TRY(links.allocate(slotCount * slotLinks));
+  int32_t *next = words.data();
+  auto take = [&](int64_t count) { return std::exchange(next, next + count); };
+  for (int64_t i = 0; i < slotCount; ++i) {
+    Scratch &scratch = (new (&slots[i]) Slot)->scratch;
+    for (Target &stage : scratch.stages)
+      stage = {reinterpret_cast<float *>(take(stageWords)),
+               hasKeys ? take(stageWords) : nullptr};
+    scratch.scatter = take(scatterWords);
+    scratch.links = &links[i * slotLinks];
+  }
+  return POOLRT_OK;
+}
+
+poolrt_status Sweep::prepare(const Problem &problem, Direction direction,
+                             Reduction reduction, Labels labels) {
+  plan.problem = &problem;
+  plan.reduction = reduction;
+  plan.labels = labels;
+  for (int axis = 0; axis < kAxes; ++axis)
+    POOLRT_TRY(
+        tables[axis].build(problem, axis, direction, labels, plan.maps[axis]));
+  chooseStrategy(plan);
+  chooseTiles();
+  return allocateScratch();
+}
+
+static TileKernel *kernelForThisCpu() {
+#ifdef __x86_64__
+  __builtin_cpu_init();
+  if (__builtin_cpu_supports("avx2"))
+    return runTileAvx2;
+#endif
+  return runTileBaseline;
+}
+
+void Sweep::run(const Source &source, const Target &target) {
+  TileKernel *kernel = kernelForThisCpu();
+  parallelFor(tiles, [&](int64_t begin, int64_t end) {
+    // Each thread tends to get the same slot again. Only a host's executor
+    // with more threads than poolrt_get_num_threads can find all taken.
+    int64_t slot = begin / ceilDiv(tiles, slotCount);
+    while (slots[slot].taken.exchange(true, std::memory_order_acquire))
+      if (++slot == slotCount) {
+        slot = 0;
+        sched_yield();
+      }
+    for (int64_t index = begin; index < end; ++index)
+      kernel(plan, source, target, tileAt(index), slots[slot].scratch);
+    slots[slot].taken.store(false, std::memory_order_release);
+  });
+}

@@ -1,0 +1,88 @@
+# This folder is also a project of its own, which the variant tests below
+# configure with a sanitizer or a cross compiler.
+cmake_minimum_required(VERSION 3.20)
+set(GOOGLETEST_SOURCE /usr/src/googletest/googletest CACHE PATH
+  "GoogleTest's sources, for cross builds")
+
+if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  project(poolrt-tests C CXX)
+  enable_testing()
+  add_subdirectory(../../lib/Runtime runtime)
+  if(CMAKE_CROSSCOMPILING)
+    add_library(gtest_main STATIC
+      ${GOOGLETEST_SOURCE}/src/gtest-all.cc ${GOOGLETEST_SOURCE}/src/gtest_main.cc)
+    target_include_directories(gtest_main PUBLIC ${GOOGLETEST_SOURCE} ${GOOGLETEST_SOURCE}/include)
+    target_compile_options(gtest_main PRIVATE -O0)
+    add_library(GTest::gtest_main ALIAS gtest_main)
+  else()
+    find_package(GTest REQUIRED)
+  endif()
+endif()
+
+add_executable(poolrt-test
+  BackwardTest.cpp DescriptorTest.cpp ParallelTest.cpp Problems.cpp Reference.cpp)
+target_compile_features(poolrt-test PRIVATE cxx_std_17)
+target_link_libraries(poolrt-test PRIVATE poolrt_static GTest::gtest_main)
+# Optimizing GoogleTest's macros takes longer than running them.
+set_source_files_properties(DescriptorTest.cpp ParallelTest.cpp PROPERTIES COMPILE_OPTIONS -O0)
+add_test(NAME runtime COMMAND poolrt-test)
+set_tests_properties(runtime PROPERTIES TIMEOUT 300)
+
+if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  return()
+endif()
+
+# The C driver links the example, which shows that no C++ library is needed.
+foreach(linkage static shared)
+  add_executable(poolrt-example-${linkage} ../../examples/runtime/max_backward.c)
+  target_link_libraries(poolrt-example-${linkage} PRIVATE
+    $<TARGET_FILE:poolrt_${linkage}> m pthread)
+  target_include_directories(poolrt-example-${linkage} PRIVATE ../../include)
+  add_dependencies(poolrt-example-${linkage} poolrt_${linkage})
+  set_target_properties(poolrt-example-${linkage} PROPERTIES
+    BUILD_RPATH $<TARGET_FILE_DIR:poolrt_shared>)
+  add_test(NAME runtime-example-${linkage} COMMAND poolrt-example-${linkage})
+  set_tests_properties(runtime-example-${linkage} PROPERTIES PASS_REGULAR_EXPRESSION
+    "^output 2x2\n0 0 0 0\n0 1 0 2\n0 0 4 0\n3 0 0 0\nrefused: strides.1. is 0")
+endforeach()
+
+set(few_problems POOLRT_TEST_PROBLEMS=100)
+
+# add_variant(name OPTIONS...) builds and runs these tests again with other CMake options.
+function(add_variant name)
+  add_test(NAME runtime-${name} COMMAND ${CMAKE_CTEST_COMMAND}
+    --build-and-test ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR}/${name}
+    --build-generator ${CMAKE_GENERATOR} --build-noclean --build-target poolrt-test
+    --build-options -DCMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER} ${ARGN}
+    --test-command ${CMAKE_CTEST_COMMAND} --output-on-failure)
+  set_tests_properties(runtime-${name} PROPERTIES LABELS variant ENVIRONMENT "${few_problems}")
+endfunction()
+
+set(host_compilers
+  -DCMAKE_C_COMPILER=${CMAKE_C_COMPILER} -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER})
+add_variant(asan-ubsan ${host_compilers}
+  "-DCMAKE_CXX_FLAGS=-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all")
+add_variant(tsan ${host_compilers} "-DCMAKE_CXX_FLAGS=-O1 -g1 -fsanitize=thread")
+set_property(TEST runtime-tsan APPEND PROPERTY ENVIRONMENT TSAN_OPTIONS=die_after_fork=0)
+
+find_program(AARCH64_CC aarch64-linux-gnu-gcc)
+find_program(AARCH64_CXX aarch64-linux-gnu-g++)
+find_program(QEMU_AARCH64 qemu-aarch64)
+add_variant(aarch64 -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64
+  -DCMAKE_C_COMPILER=${AARCH64_CC} -DCMAKE_CXX_COMPILER=${AARCH64_CXX}
+  -DCMAKE_CXX_FLAGS=-O1 -DCMAKE_EXE_LINKER_FLAGS=-static
+  -DCMAKE_CROSSCOMPILING_EMULATOR=${QEMU_AARCH64} -DGOOGLETEST_SOURCE=${GOOGLETEST_SOURCE})
+# qemu 7.2 aborts when the child of a threaded process starts a thread.
+set_property(TEST runtime-aarch64 APPEND PROPERTY ENVIRONMENT GTEST_FILTER=-*Fork*)
+if(NOT (AARCH64_CXX AND QEMU_AARCH64 AND EXISTS ${GOOGLETEST_SOURCE}))
+  set_tests_properties(runtime-aarch64 PROPERTIES DISABLED ON)
+endif()
+
+# On an emulated CPU without AVX2, the library must pick its baseline kernels.
+find_program(QEMU_X86_64 qemu-x86_64)
+add_test(NAME runtime-sse2 COMMAND ${QEMU_X86_64} -cpu qemu64
+  $<TARGET_FILE:poolrt-test> --gtest_filter=Kinds/*:Indices.*)
+set_tests_properties(runtime-sse2 PROPERTIES LABELS variant ENVIRONMENT "${few_problems}")
+if(NOT (QEMU_X86_64 AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64"))
+  set_tests_properties(runtime-sse2 PROPERTIES DISABLED ON)
+endif()

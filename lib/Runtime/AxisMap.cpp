@@ -80,7 +80,7 @@ static void findRuns(Links *links, const AxisMap &map, const Range &alike) {
       return own.count == next.count;
     int64_t lastLabel = next.label + (next.count - 1) * map.labelStep;
     return next.first == own.first + map.shift &&
-           (own.label == next.label ||
+           (own.label + map.labelShift == next.label ||
             (own.label >= alike.begin && lastLabel < alike.end));
   };
   // A target that does not repeat is a run by itself.
@@ -151,6 +151,8 @@ poolrt_status AxisTables::build(const Problem &problem, int axisIndex,
     alike = evenlyWeighted(map.weights, axis.output);
   }
   choosePeriod(axis, forward, map);
+  if (labels == Labels::Plane && !forward)
+    map.labelShift = map.period * scale;
   findRuns(links.data(), map, alike);
   return POOLRT_OK;
 }

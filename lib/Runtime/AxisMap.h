@@ -45,10 +45,11 @@ struct AxisMap {
   /// The differences between consecutive links of a target.
   int64_t step = 0;
   int64_t labelStep = 0;
-  /// Within a run, the target `period` further on has equivalent labels and
-  /// sources that are `shift` further on.
+  /// Within a run, the target `period` further on has sources that are `shift`
+  /// further on, and labels that mean `labelShift` more.
   int64_t period = 1;
   int64_t shift = 1;
+  int64_t labelShift = 0;
 
   Links at(int64_t target) const {
     return links ? links[target] : Links{int32_t(target), 1, 0, INT32_MAX};

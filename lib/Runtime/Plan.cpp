@@ -21,7 +21,7 @@ static bool fillsVectors(const Plan &plan) {
   const AxisMap &width = plan.maps[kAxes - 1];
   // The run from a row's middle is half of the whole.
   return plan.problem->inner >= kMaxLanes / 2 ||
-         (width.period == 1 && width.shift == 1 &&
+         (width.period == 1 && width.shift == 1 && width.labelShift == 0 &&
           width.at(width.targets / 2).run >= kLongRun / 2);
 }
 

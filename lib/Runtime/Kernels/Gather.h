@@ -16,12 +16,15 @@ namespace {
 /// Independent vectors in flight, which also share the cost of the loops.
 inline constexpr int64_t kUnroll = 4;
 
+/// Where a vector is within its run, or the distance between two vectors.
 struct Offsets {
-  int64_t source;
-  int64_t target;
+  int64_t source = 0;
+  int64_t target = 0;
+  int64_t key = 0;
 
-  Offsets plus(int64_t times, Offsets step) const {
-    return {source + times * step.source, target + times * step.target};
+  Offsets plus(int64_t times, const Offsets &step) const {
+    return {source + times * step.source, target + times * step.target,
+            key + times * step.key};
   }
 };
 
@@ -40,8 +43,8 @@ template <int N, typename Op, size_t... I>
 [[gnu::always_inline]] inline void reduceVectors(const Op &op, const Run &run,
                                                  Offsets first, Offsets step,
                                                  std::index_sequence<I...>) {
-  decltype(op.template start<N>()) states[] = {
-      (void(I), op.template start<N>())...};
+  decltype(op.template start<N>(0)) states[] = {
+      op.template start<N>(int32_t(first.plus(I, step).key))...};
 #pragma GCC unroll 1
   for (const Link *link = run.links; link != run.linksEnd; ++link)
     (op.template update<N>(states[I], first.plus(I, step).source + link->offset,
@@ -91,7 +94,8 @@ template <int N, typename Op>
 
 template <int Lanes, typename Op>
 void reduceRun(const Op &op, Run run) {
-  if (run.pixelStep.source == run.lanes && run.pixelStep.target == run.lanes)
+  if (run.pixelStep.source == run.lanes && run.pixelStep.target == run.lanes &&
+      run.pixelStep.key == 0)
     run.lanes *= std::exchange(run.pixels, 1);
   if (run.lanes >= minOf(run.pixels, kUnroll) * Lanes)
     reduceAlongLanes<Lanes>(op, run);
@@ -134,7 +138,7 @@ template <int Lanes, typename Op>
   const int64_t *pitch = pass.sourceGrid.pitch;
   const Link root{pass.sourceGrid.origin, 1, 0};
   Offsets pixelStep{width.shift * pitch[2],
-                    width.period * pass.targetGrid.pitch[2]};
+                    width.period * pass.targetGrid.pitch[2], width.labelShift};
   int64_t period = width.period, end = pass.box[2].end;
 
   for (int64_t d = pass.box[0].begin; d < pass.box[0].end; ++d) {

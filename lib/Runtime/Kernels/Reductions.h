@@ -1,7 +1,8 @@
 //===- Reductions.h - What a target makes of its sources --------*- C++ -*-===//
 //
 // A reduction starts a state of N lanes, updates it with each source in
-// row-major order, and finishes by storing it.
+// row-major order, and finishes by storing it. `keyShift` is to be added to the
+// key of each link; only plane indices being routed have one.
 //
 //===----------------------------------------------------------------------===//
 
@@ -20,7 +21,7 @@ struct Sum {
   float *sums;
 
   template <int N>
-  Vector<Accumulator, N> start() const {
+  Vector<Accumulator, N> start(int32_t /*keyShift*/) const {
     return Vector<Accumulator, N>{};
   }
   template <int N, typename State>
@@ -42,17 +43,24 @@ struct Route {
   float *sums;
 
   template <int N>
-  Floats<N> start() const {
-    return Floats<N>{};
+  struct State {
+    Floats<N> sum;
+    Ints<N> keyShift;
+  };
+
+  template <int N>
+  State<N> start(int32_t keyShift) const {
+    // Bytes never hold plane indices.
+    return {Floats<N>{}, Ints<N>{} + (sizeof(Key) > 1 ? keyShift : 0)};
   }
   template <int N>
-  void update(Floats<N> &sum, int64_t at, const Link &link) const {
-    Ints<N> matches = loadKeys<N>(keys + at) == link.key;
-    sum += Floats<N>(Ints<N>(load<N>(values + at)) & matches);
+  void update(State<N> &state, int64_t at, const Link &link) const {
+    Ints<N> matches = loadKeys<N>(keys + at) == state.keyShift + link.key;
+    state.sum += Floats<N>(Ints<N>(load<N>(values + at)) & matches);
   }
   template <int N>
-  void finish(const Floats<N> &sum, int64_t at) const {
-    store(sums + at, sum);
+  void finish(const State<N> &state, int64_t at) const {
+    store(sums + at, state.sum);
   }
 };
 
@@ -73,7 +81,7 @@ struct Search {
   };
 
   template <int N>
-  Best<N> start() const {
+  Best<N> start(int32_t /*keyShift*/) const {
     return {Floats<N>{}, Ints<N>{} + INT32_MIN};
   }
   template <int N>

@@ -50,6 +50,28 @@ template <int N, typename Key>
   return low;
 }
 
+/// GCC 12 converts a vector of bytes lane by lane, but does well on these
+/// forms.
+template <int N>
+[[gnu::always_inline]] inline Ints<N> loadKeys(const uint8_t *from) {
+  if constexpr (N == 8) {
+    return Ints<N>{from[0], from[1], from[2], from[3],
+                   from[4], from[5], from[6], from[7]};
+  } else if constexpr (N == 4 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__) {
+    using Bytes = Vector<uint8_t, 16>;
+    using Halves = Vector<uint16_t, 8>;
+    int32_t word = 0;
+    std::memcpy(&word, from, sizeof word);
+    auto halves = Halves(__builtin_shufflevector(Bytes(Ints<4>{word}), Bytes{},
+                                                 0, 16, 1, 17, 2, 18, 3, 19, 4,
+                                                 20, 5, 21, 6, 22, 7, 23));
+    return Ints<N>(
+        __builtin_shufflevector(halves, Halves{}, 0, 8, 1, 9, 2, 10, 3, 11));
+  } else {
+    return __builtin_convertvector(load<N>(from), Ints<N>);
+  }
+}
+
 /// Calls `body` with the keys as a pointer of their own type.
 template <typename Body>
 void withKeys(const Source &source, Body body) {

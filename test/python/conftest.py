@@ -1,0 +1,19 @@
+import pytest
+from native import NativeRunner
+from sweeps import Sweeper, numbered_cases
+
+pytest_plugins = ["seeding"]
+
+
+def pytest_generate_tests(metafunc):
+    if {"sweep", "number"} <= set(metafunc.fixturenames):
+        metafunc.parametrize(
+            "sweep, number", numbered_cases(metafunc.config, metafunc.module.SWEEPS)
+        )
+
+
+@pytest.fixture(scope="session")
+def sweeper(pytestconfig, tmp_path_factory):
+    native = NativeRunner()
+    yield Sweeper(pytestconfig, native, tmp_path_factory)
+    native.close()

@@ -1,0 +1,43 @@
+"""Runs cases on AArch64: one module through pool-compile, one link, then qemu for each case."""
+
+from pathlib import Path
+
+import numpy as np
+from tools import pool_compile, run
+
+DRIVER = Path(__file__).with_name("guarded_main.c")
+
+
+def dispatcher(cases):
+    """C source for the driver's `callFunction`. The generated header checks every call."""
+    lines = ['#include "cases.h"', "int32_t callFunction(int Number, char **Buffers) {"]
+    for number, case in cases.items():
+        arguments = [
+            f"(void *)(Buffers[{position}] - {operand.offset.value * operand.storage.itemsize})"
+            for position, operand in enumerate(case.operands)
+        ]
+        arguments += [str(value) for operand in case.operands for value in operand.dynamic_values()]
+        lines.append(f"  if (Number == {number}) return case{number}({', '.join(arguments)});")
+    return "\n".join([*lines, "  return -1;", "}", ""])
+
+
+class Program:
+    """An executable holding `cases`, a mapping from numbers to cases."""
+
+    def __init__(self, folder, cases, target, options):
+        self.folder, self.cases, self.path = folder, cases, folder / "cases"
+        module = "".join(case.function(f"case{number}") for number, case in cases.items())
+        code = pool_compile(module, folder / "cases.o", target, "obj", options)
+        pool_compile(module, folder / "cases.h", target, "header", options)
+        calls = folder / "calls.c"
+        calls.write_text(dispatcher(cases))
+        run("aarch64-linux-gnu-gcc", "-static", DRIVER, calls, code, "-lm", "-o", self.path)
+
+    def run(self, number, cpu):
+        """Every operand's storage after the call."""
+        case = self.cases[number]
+        files = {self.folder / operand.name: operand.storage for operand in case.operands}
+        for path, storage in files.items():
+            path.write_bytes(storage.tobytes())
+        run("qemu-aarch64", "-cpu", cpu, self.path, number, case.guard_side, *files)
+        return [np.frombuffer(path.read_bytes(), storage.dtype) for path, storage in files.items()]

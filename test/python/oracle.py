@@ -1,0 +1,229 @@
+"""The V, I and B rules of docs/spec.md, one window at a time. It never imports poolir.
+
+Results are `Bounds`: the interval that the rules allow for each element, a point where they
+demand an exact value.
+"""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+
+import ml_dtypes
+import numpy as np
+from geometry import output_shape, spatial_last, windows
+
+INTEGER_ROUNDINGS = {
+    "half_away": lambda value: math.floor(abs(value) + Fraction(1, 2)) * (-1 if value < 0 else 1),
+    "half_even": round,
+    "toward_zero": math.trunc,
+}
+
+
+@dataclass(frozen=True)
+class Bounds:
+    """Closed intervals in float64, which holds every element type exactly. NaN demands a NaN."""
+
+    low: np.ndarray
+    high: np.ndarray
+
+    @classmethod
+    def exactly(cls, values):
+        values = np.asarray(values).astype(np.float64)
+        return cls(values, values)
+
+    @classmethod
+    def around(cls, exact, magnitude, dtype):
+        """V6: the error allowed in a float sum whose terms' absolute values add to `magnitude`."""
+        info = ml_dtypes.finfo(dtype)
+        error = (1e-13 if info.bits == 64 else 1e-5) * magnitude
+        with np.errstate(all="ignore"):
+            if info.bits == 16:
+                exponent = np.floor(np.log2(np.maximum(abs(exact), float(info.smallest_normal))))
+                error = error + float(info.eps) * 2**exponent
+            error = np.where(np.isfinite(exact), error, 0)
+        low, high = exact - error, exact + error
+        largest = float(info.max)
+        return cls(np.where(low < -largest, -np.inf, low), np.where(high > largest, np.inf, high))
+
+    def check(self, actual, what="the result"):
+        assert actual.shape == self.low.shape, f"{what} is {actual.shape}, not {self.low.shape}"
+        with np.errstate(invalid="ignore"):
+            actual = actual.astype(np.float64)
+        inside = (self.low <= actual) & (actual <= self.high)
+        wrong = np.argwhere(~np.where(np.isnan(self.low), np.isnan(actual), inside))
+        lines = [
+            f"  {at.tolist()}: {actual[*at]} is not in [{self.low[*at]}, {self.high[*at]}]"
+            for at in wrong[:8]
+        ]
+        assert not lines, "\n".join([f"{len(wrong)} of {actual.size} wrong in {what}:", *lines])
+
+
+def is_integer(dtype):
+    return np.issubdtype(dtype, np.integer)
+
+
+def empty_value(pooling, dtype):
+    """V4."""
+    if pooling.empty_value is not None:
+        return pooling.empty_value
+    if pooling.kind in ("avg", "lp"):
+        return pooling.output_zero_point or 0
+    if is_integer(dtype):
+        return np.iinfo(dtype).min if pooling.kind == "max" else np.iinfo(dtype).max
+    return -np.inf if pooling.kind == "max" else np.inf
+
+
+def winner(pooling, taps):
+    """V3 and I1: which of the taps along the last axis a max or min picks."""
+    nan = np.isnan(taps)
+    ranked = taps if pooling.kind == "max" else -taps
+    best = np.where(nan, -np.inf, ranked).max(-1, keepdims=True)
+    first_best = (ranked == best).argmax(-1)  # The first tap, if all are NaN.
+    if pooling.nan == "ignore":
+        return first_best
+    last_nan = taps.shape[-1] - 1 - nan[..., ::-1].argmax(-1)
+    return np.where(nan.any(-1), last_nan, first_best)
+
+
+def pick(taps, choice):
+    return np.take_along_axis(taps, choice[..., None], -1)[..., 0]
+
+
+def reduce_floats(pooling, taps, divisor):
+    """V1: the value of a window, and the magnitude that its error is relative to."""
+    if pooling.kind in ("max", "min"):
+        return pick(taps, winner(pooling, taps)), 0
+    taps = taps.astype(np.longdouble)
+    if pooling.kind == "avg":
+        return taps.sum(-1) / divisor, abs(taps).sum(-1) / abs(divisor)
+    p = pooling.p or 2
+    norm = ((abs(taps) ** p).sum(-1) / divisor) ** (1 / np.longdouble(p))
+    return norm, norm * max(1, 1 / p)
+
+
+def requantize(pooling, values, divisor, dtype):
+    """V7: scales, rounds once and saturates, in rational arithmetic."""
+    multiplier, shift = pooling.scale or (1, 0)
+    factor = Fraction(multiplier, divisor * 2**shift)
+    to_integer = INTEGER_ROUNDINGS[pooling.int_rounding or "half_away"]
+    zero, info = pooling.output_zero_point or 0, np.iinfo(dtype)
+    codes = [to_integer(Fraction(value) * factor) + zero for value in values.ravel().tolist()]
+    return np.reshape([min(max(code, info.min), info.max) for code in codes], values.shape)
+
+
+def reduce_integers(pooling, taps, divisor):
+    """The lowest and highest code allowed for a window. They differ only for lp, done in f32."""
+    centred = taps.astype(object) - (pooling.input_zero_point or 0)
+    if pooling.kind == "lp":
+        norm = np.sqrt((centred**2).sum(-1).astype(np.float64) / divisor)
+        return [requantize(pooling, norm * (1 + error), 1, taps.dtype) for error in (-1e-5, 1e-5)]
+    if pooling.kind == "avg":
+        return [requantize(pooling, centred.sum(-1), divisor, taps.dtype)] * 2
+    extreme = centred.max(-1) if pooling.kind == "max" else centred.min(-1)
+    return [requantize(pooling, extreme, 1, taps.dtype)] * 2
+
+
+@np.errstate(all="ignore")
+def pool(pooling, x):
+    """The bounds on the forward result."""
+    integer = is_integer(x.dtype)
+    shape, empty = output_shape(pooling, x.shape), empty_value(pooling, x.dtype)
+    first = np.full(shape, empty, np.float64)
+    second = np.full(shape, empty if integer else 0, np.float64)
+    filled = np.zeros(shape, bool)
+    planes = spatial_last(x if integer else x.astype(np.float64), pooling)
+    views = [spatial_last(array, pooling) for array in (first, second, filled)]
+    reduce = reduce_integers if integer else reduce_floats
+    for window in windows(pooling, x.shape):
+        results = reduce(pooling, window.taps(planes), window.divisor(pooling))
+        for view, result in zip(views, (*results, True), strict=True):
+            view[window.output] = result
+    if integer:
+        return Bounds(first, second)
+    if pooling.kind in ("max", "min"):
+        return Bounds.exactly(first)
+    bounds = Bounds.around(first, second, x.dtype)
+    return Bounds(np.where(filled, bounds.low, first), np.where(filled, bounds.high, first))
+
+
+def flat_positions(pooling, shape):
+    """Each element's row-major position in a tensor of `shape`, with the spatial axes last."""
+    return spatial_last(np.arange(math.prod(shape)).reshape(shape), pooling)
+
+
+def indices(pooling, x):
+    """I1 and I2, as int64 with -1 for an empty window."""
+    result = np.full(output_shape(pooling, x.shape), -1)
+    planes = spatial_last(x.astype(np.float64), pooling)
+    if pooling.index_encoding == "tensor":
+        codes = flat_positions(pooling, x.shape)
+    else:
+        sizes = planes.shape[-pooling.rank :]
+        codes = np.arange(math.prod(sizes)).reshape(sizes)
+    for window in windows(pooling, x.shape):
+        taps = window.taps(planes)
+        names = window.tap_numbers() if pooling.index_encoding == "window" else window.taps(codes)
+        chosen = pick(np.broadcast_to(names, taps.shape), winner(pooling, taps))
+        spatial_last(result, pooling)[window.output] = chosen
+    return result
+
+
+def decode(pooling, codes, input_shape):
+    """I2 and I3: the flat position in the input that each index names, or -1 if it names none."""
+    codes = codes.astype(np.int64)
+    if pooling.index_encoding == "tensor":
+        return np.where((codes >= 0) & (codes < math.prod(input_shape)), codes, -1)
+    targets = np.full(codes.shape, -1)
+    positions = flat_positions(pooling, input_shape)
+    codes, view = spatial_last(codes, pooling), spatial_last(targets, pooling)
+    if pooling.index_encoding == "window":
+        for window in windows(pooling, input_shape):
+            named = window.tap_numbers() == codes[window.output][..., None]
+            view[window.output] = np.where(named, window.taps(positions), -1).max(-1)
+        return targets
+    for plane in np.ndindex(codes.shape[: -pooling.rank]):
+        own, code = positions[plane].ravel(), codes[plane]
+        inside = (code >= 0) & (code < own.size)
+        view[plane][inside] = own[code[inside]]
+    return targets
+
+
+def unpool(pooling, values, codes, shape):
+    """I3."""
+    result = np.zeros(shape, values.dtype)
+    for value, target in zip(values.flat, decode(pooling, codes, shape).flat, strict=True):
+        if target >= 0:
+            result.flat[target] = value
+    return Bounds.exactly(result)
+
+
+def contributions(pooling, dy, x, codes):
+    """B1 and B2: yields flat positions in the input, and what each receives from `dy`."""
+    if pooling.kind in ("max", "min"):
+        targets = decode(pooling, indices(pooling, x) if codes is None else codes, x.shape)
+        yield targets[targets >= 0], dy[targets >= 0]
+        return
+    planes, positions = spatial_last(x, pooling), flat_positions(pooling, x.shape)
+    for window in windows(pooling, x.shape):
+        taps, divisor = window.taps(planes), window.divisor(pooling)
+        share = np.broadcast_to(spatial_last(dy, pooling)[window.output][..., None], taps.shape)
+        if pooling.kind == "lp":
+            norm = reduce_floats(pooling, taps, divisor)[0][..., None].astype(np.float64)
+            slope = np.sign(taps) * (abs(taps) / norm) ** ((pooling.p or 2) - 1)
+            share = np.where((taps == 0) | (norm == 0), 0, share * slope)
+        yield window.taps(positions), share / divisor
+
+
+@np.errstate(all="ignore")
+def gradient(pooling, dy, x, codes=None):
+    """B3: the bounds on the input gradient, from saved indices if `codes` is given."""
+    total, magnitude = np.zeros(x.size), np.zeros(x.size)
+    wide = dy.astype(np.float64), x.astype(np.float64)
+    for targets, terms in contributions(pooling, *wide, codes):
+        np.add.at(total, targets, terms)
+        np.add.at(magnitude, targets, abs(terms))
+    if pooling.kind == "lp":
+        magnitude *= max(pooling.p or 2, 1 / (pooling.p or 2))
+    bounds = Bounds.around(total, magnitude, dy.dtype)
+    low, high = (np.where(magnitude == 0, 0, side) for side in (bounds.low, bounds.high))
+    return Bounds(low.reshape(x.shape), high.reshape(x.shape))

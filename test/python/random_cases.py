@@ -1,0 +1,87 @@
+"""Seeded random cases for each family of ops."""
+
+import numpy as np
+import oracle
+from cases import WINDOW_ATTRIBUTES, Case, op_head, pooling_head
+from geometry import output_shape, spatial_axes
+from operands import Presentation
+from random_problems import (
+    FLOATS,
+    INTEGERS,
+    KINDS,
+    random_data,
+    random_pooling,
+    spoil_indices,
+    with_indices,
+)
+
+
+def make_case(rng, pooling, head, presentation, inputs, outputs, expected, sized_by_window=False):
+    """`inputs` maps keywords to named arrays; `outputs` maps names to a shape and a type."""
+    groups = {
+        keyword: [presentation.holding(rng, name, data) for name, data in arrays.items()]
+        for keyword, arrays in inputs.items()
+    }
+    derivable = sized_by_window or presentation.container == "memref"
+    static = () if derivable else spatial_axes(pooling.layout, pooling.rank)
+    groups["outs"] = [
+        presentation.blank(rng, name, shape, dtype, static)
+        for name, (shape, dtype) in outputs.items()
+    ]
+    return Case(pooling, head, groups, expected, rng.choice(("before", "after")))
+
+
+def forward_case(rng, pooling, x, presentation, index_type=None):
+    shape = output_shape(pooling, x.shape)
+    outputs = {"y": (shape, x.dtype)} | ({"i": (shape, index_type)} if index_type else {})
+
+    def expected():
+        bounds = [oracle.pool(pooling, x)]
+        if index_type:
+            bounds.append(oracle.Bounds.exactly(oracle.indices(pooling, x).astype(index_type)))
+        return bounds
+
+    head, inputs = pooling_head(rng, pooling, x.dtype), {"ins": {"x": x}}
+    sliding = not pooling.output_size
+    return make_case(rng, pooling, head, presentation, inputs, outputs, expected, sliding)
+
+
+def static_f32_case(rng):
+    """The commonest use: a sliding f32 max or average on static tensors."""
+    pooling, shape = random_pooling(rng, rng.choice(("max", "avg")), np.float32, adaptive=False)
+    return forward_case(rng, pooling, random_data(rng, shape, np.float32), Presentation())
+
+
+def pooling_case(rng):
+    kind, dtype = rng.choice(KINDS), rng.choice(FLOATS * 2 + INTEGERS)
+    pooling, shape = random_pooling(rng, kind, dtype)
+    index_type = None
+    if kind in ("max", "min") and rng.random() < 0.4:
+        pooling, index_type = with_indices(rng, pooling)
+    x = random_data(rng, shape, dtype)
+    return forward_case(rng, pooling, x, Presentation.random(rng), index_type)
+
+
+def unpooling_case(rng):
+    dtype = rng.choice(FLOATS + INTEGERS)
+    pooling, shape = random_pooling(rng, "max", dtype)
+    pooling, index_type = with_indices(rng, pooling)
+    codes = oracle.indices(pooling, random_data(rng, shape, dtype)).astype(index_type)
+    if rng.random() < 0.7:
+        codes = spoil_indices(rng, pooling, codes, shape, in_range=True)
+    values = random_data(rng, codes.shape, dtype)
+    used = ("index_encoding", *(WINDOW_ATTRIBUTES if pooling.index_encoding == "window" else ()))
+    keywords = {name: value for name, value in pooling.keywords().items() if name in used}
+    return make_case(
+        rng,
+        pooling,
+        op_head(rng, [f"pool.unpool{pooling.rank}d", pooling.layout], keywords),
+        Presentation.random(rng),
+        {"ins": {"values": values, "i": codes}},
+        {"x": (shape, dtype)},
+        lambda: [oracle.unpool(pooling, values, codes, shape)],
+    )
+
+
+def any_forward_case(rng):
+    return unpooling_case(rng) if rng.random() < 0.08 else pooling_case(rng)

@@ -1,0 +1,132 @@
+"""Bad input raises TypeError or ValueError that names the cause in the caller's terms."""
+
+import numpy as np
+import poolir
+import pytest
+
+X = np.ones((1, 2, 4, 4), np.float32)
+CODES = X.astype(np.int8)
+Y = np.ones((1, 2, 2, 2), np.float32)
+READ_ONLY = np.frombuffer(Y.tobytes(), Y.dtype).reshape(Y.shape)
+
+HALVE = """
+func.func @halve(%x: memref<1x2x4x4xf32>, %y: memref<1x2x2x2xf32>) {
+  pool.pool2d max channels_first kernel = [2, 2] strides = [2, 2]
+      ins(%x : memref<1x2x4x4xf32>) outs(%y : memref<1x2x2x2xf32>)
+  return
+}"""
+
+
+def assert_refused(cause, function, *arguments, **keywords):
+    with pytest.raises((TypeError, ValueError), match=cause) as raised:
+        function(*arguments, **keywords)
+    for compiler_text in ("func.func", "loc(", "tensor<", "memref<"):
+        assert compiler_text not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"x": X[0]}, "rank|dimensions"),
+        ({"x": X.astype(np.int64)}, "int64"),
+        ({"x": X.astype(np.complex64)}, "complex64"),
+        ({"x": X[:, :, :0]}, "size"),
+        ({"kind": "median"}, "median"),
+        ({"layout": "nhwc"}, "nhwc"),
+        ({"layout": "blocked"}, "rank|dimensions"),
+        ({"kernel": 0}, "kernel"),
+        ({"kernel": 5}, "kernel|window"),
+        ({"kernel": 2.5}, "kernel"),
+        ({"kernel": (2, 2, 2)}, "kernel"),
+        ({"kernel": 2**70}, "kernel"),
+        ({"strides": -1}, "stride"),
+        ({"strides": 2**24 + 1}, "stride"),
+        ({"dilations": 0}, "dilation"),
+        ({"padding": -1}, "pad"),
+        ({"padding": "same"}, "same"),
+        ({"padding": ((1, 2, 3), (0, 0))}, "pad"),
+        ({"padding": "same_upper", "rounding": "ceil"}, "rounding"),
+        ({"rounding": "up"}, "up"),
+        ({"divisor": "valid"}, "divisor"),
+        ({"kind": "avg", "divisor": 0}, "divisor"),
+        ({"kind": "avg", "divisor": 2**31}, "divisor"),
+        ({"kind": "avg", "nan": "ignore"}, "nan"),
+        ({"kind": "avg", "return_indices": True}, "indices"),
+        ({"kind": "lp", "divisor": -1}, "divisor"),
+        ({"kind": "lp", "p": 0}, r"\bp\b"),
+        ({"kind": "lp", "p": np.nan}, r"\bp\b"),
+        ({"kind": "lp", "p": 3, "x": CODES}, r"\bp\b"),
+        ({"return_indices": True, "index_encoding": "flat"}, "flat"),
+        ({"input_zero_point": 3}, "input_zero_point"),
+        ({"x": CODES, "input_zero_point": 128}, "input_zero_point"),
+        ({"x": CODES, "empty_value": 1.5}, "empty_value"),
+        ({"x": CODES, "scale": (0, 0)}, "scale"),
+        ({"x": CODES, "scale": (1, 63)}, "scale"),
+        ({"x": CODES, "scale": -0.5}, "scale"),
+        ({"out": X.copy()}, "out"),
+        ({"out": Y.astype(np.float64)}, "out"),
+        ({"out": READ_ONLY}, "out"),
+        ({"out": X, "kernel": 1}, "overlap"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "+".join(value),
+)
+def test_pool2d(changes, cause):
+    assert_refused(cause, poolir.pool2d, **{"x": X, "kind": "max", "kernel": 2} | changes)
+
+
+@pytest.mark.parametrize("output_size", [0, (2, -1), (1, 1, 1)])
+def test_adaptive_output_size(output_size):
+    assert_refused("output.size", poolir.adaptive_pool2d, X, "avg", output_size)
+
+
+@pytest.mark.parametrize(
+    ("indices", "keywords", "cause"),
+    [
+        (Y, {}, "indices"),
+        (X.astype(np.int64), {}, "indices"),
+        (Y.astype(np.uint8), {"index_encoding": "window"}, "kernel"),
+    ],
+)
+def test_unpool2d(indices, keywords, cause):
+    assert_refused(cause, poolir.unpool2d, Y, indices, (4, 4), **keywords)
+
+
+def test_output_shape_of_a_window_that_does_not_fit():
+    assert_refused("kernel|window", poolir.output_shape, X.shape, 5)
+
+
+def test_negative_thread_count():
+    assert_refused("-1", poolir.set_num_threads, -1)
+
+
+@pytest.mark.parametrize(
+    ("text", "keywords", "cause"),
+    [
+        (HALVE.replace("max", "median"), {}, "median"),
+        (HALVE.replace("[2, 2] strides", "[3, 3] strides"), {}, "expected"),
+        (HALVE, {"target": "z80"}, "z80"),
+        (HALVE, {"options": "strategy=guess"}, "guess"),
+        (HALVE, {"options": "speed=11"}, "speed"),
+    ],
+    ids=["kind", "shape", "target", "option value", "option name"],
+)
+def test_compile(text, keywords, cause):
+    with pytest.raises(ValueError, match=cause):
+        poolir.compile(text, **keywords)
+
+
+def test_a_compiled_function_checks_its_arrays_and_writes_nothing():
+    halve, y = poolir.compile(HALVE)["halve"], np.full_like(Y, 9)
+    for arrays in [
+        (X,),
+        (X, y, y),
+        (X[0], y),
+        (X[:, :1], y),
+        (X.astype(np.float64), y),
+        (X.astype(np.int32), y),
+        (X, READ_ONLY),
+        (None, y),
+    ]:
+        with pytest.raises((TypeError, ValueError)):
+            halve(*arrays)
+    assert (y == 9).all()

@@ -1,0 +1,59 @@
+"""Random forward problems against the oracle, on every target and under every forced schedule."""
+
+import re
+from collections import Counter
+
+import pytest
+from random_cases import any_forward_case, pooling_case, static_f32_case
+from sweeps import NEON, SVE_128_AND_256, Sweep
+from tools import BIN, run
+
+LANES = {
+    "window": ("channels", "taps"),
+    "direct": ("channels", "width"),
+    "buffered": ("channels", "width"),
+}
+FORCED = {
+    strategy: Sweep(strategy, pooling_case, quick, 300, options=f"strategy={strategy}")
+    for strategy, quick in [("scalar", 12), ("window", 24), ("direct", 24), ("buffered", 24)]
+}
+UNFORCED = Sweep("host", any_forward_case, 120, 5000)
+SPLIT = {"options": "task-bytes=1", "thread_counts": (1, 2)}
+SWEEPS = [
+    Sweep("static-f32", static_f32_case, 40, 1000),
+    Sweep("static-f32-split", static_f32_case, 10, 200, **SPLIT),
+    UNFORCED,
+    *FORCED.values(),
+    Sweep("small-tiles", pooling_case, 20, 300, options="scratch-bytes=256"),
+    Sweep("small-buffers", pooling_case, 12, 300, options="strategy=buffered scratch-bytes=256"),
+    Sweep("split", any_forward_case, 30, 500, **SPLIT),
+    Sweep("sse2", any_forward_case, 20, 300, "x86-64"),
+    Sweep("sse4", any_forward_case, 12, 300, "x86-64-v2"),
+    Sweep("512-bit", any_forward_case, 20, 300, options="vector-bits=512"),
+    Sweep("neon", any_forward_case, 20, 300, "aarch64", qemu_cpus=NEON),
+    Sweep("sve", any_forward_case, 20, 300, "aarch64-sve", qemu_cpus=SVE_128_AND_256),
+]
+
+
+def test_agrees_with_the_oracle(sweeper, sweep, number):
+    sweeper.check(sweep, number)
+
+
+def plans_reached(config, sweep):
+    """How many of the sweep's cases get each pair of a strategy and a lane axis."""
+    module = "".join(sweep.case(config, n).function(f"f{n}") for n in sweep.numbers(config))
+    schedule = f"--pool-schedule=target={sweep.target} {sweep.options}".strip()
+    scheduled = run(BIN / "pool-opt", schedule, "--mlir-print-local-scope", stdin=module)
+    return Counter(re.findall(r"#pool\.plan<strategy = (\w+)(?:, lanes = (\w+))?", scheduled))
+
+
+@pytest.mark.parametrize("strategy", LANES)
+def test_sweeps_reach_every_lane_axis_of(pytestconfig, strategy):
+    reached = plans_reached(pytestconfig, UNFORCED) + plans_reached(pytestconfig, FORCED[strategy])
+    missed = [lanes for lanes in LANES[strategy] if not reached[strategy, lanes]]
+    assert not missed, f"reached only {dict(reached)}"
+
+
+def test_scalar_sweep_reaches_only_the_scalar_strategy(pytestconfig):
+    reached = plans_reached(pytestconfig, FORCED["scalar"])
+    assert {strategy for strategy, _ in reached} == {"scalar"}

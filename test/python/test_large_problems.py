@@ -1,0 +1,63 @@
+"""Huge windows, pads, rows and tensors within the limits, on a thread with a small stack."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import poolir
+import pytest
+from geometry import LAYOUTS, shape_of
+from rows import assert_close, assert_exact, pool_row
+
+STACK_BYTES = 256 * 1024
+
+
+def pool_on_a_small_stack(x, *arguments, **keywords):
+    poolir.pool2d(x, *arguments, **keywords)  # Compiles, on an ordinary stack.
+    before = threading.stack_size(STACK_BYTES)
+    try:
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(poolir.pool2d, x, *arguments, **keywords).result()
+    finally:
+        threading.stack_size(before)
+
+
+def ramp(layout, plane):
+    """Planes whose elements are their own row-major positions, and the count of planes."""
+    shape = shape_of(layout, 1, 1, plane, 1)
+    x = np.arange(np.prod(plane), dtype=np.float32).reshape(shape)
+    return (x, 1) if layout == "channels_first" else (np.repeat(x, 3, -1), 3)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_window_of_a_million_taps(layout):
+    x, planes = ramp(layout, (1002, 1020))
+    corners = np.repeat(np.add.outer(1020 * np.arange(3), np.arange(21)), planes)
+    last = 999 * 1020 + 999
+    assert_exact(pool_on_a_small_stack(x, "max", 1000, 1, layout=layout), corners + last)
+    assert_close(pool_on_a_small_stack(x, "avg", 1000, 1, layout=layout), corners + last / 2)
+
+
+@pytest.mark.parametrize("layout", ["channels_first", "channels_last"])
+def test_a_row_of_ten_million_elements(layout):
+    x, planes = ramp(layout, (1, 10**7))
+    y = pool_on_a_small_stack(x, "max", (1, 5), (1, 2), layout=layout)
+    assert np.array_equal(y.ravel(), np.repeat(np.arange(4, 10**7, 2, np.float32), planes))
+
+
+def test_pads_strides_and_dilations_at_their_limit():
+    limit = 2**24
+    assert_exact(pool_row([1, 2], "max", 2, limit, (limit, limit)), [-np.inf, 2, -np.inf])
+    assert_exact(pool_row([1, 2], "max", 3, 1, (limit, limit), dilation=limit), [1, 2])
+    assert_close(pool_row([1, 2], "avg", limit, 1, (0, limit - 1)), [1.5, 2])
+
+
+def test_a_tensor_of_more_than_two_billion_elements(pytestconfig):
+    if not pytestconfig.getoption("full"):
+        pytest.skip("reads 2 GB; needs --full")
+    x = np.zeros((1, 9, 2**14, 2**14), np.int8)
+    x[0, :, -2, -3] = range(1, 10)
+    y, indices = poolir.pool2d(x, "max", 64, return_indices=True, index_encoding="tensor")
+    assert np.count_nonzero(y) == 9
+    assert_exact(y[0, :, -1, -1], range(1, 10))
+    assert_exact(indices[0, :, -1, -1], [plane * 2**28 - 2**14 - 3 for plane in range(1, 10)])

@@ -1,0 +1,140 @@
+"""The V rules of docs/spec.md, on values worked out by hand."""
+
+import numpy as np
+import poolir
+import pytest
+from geometry import LAYOUTS, shape_of
+from ml_dtypes import bfloat16
+from numpy import inf, nan
+from random_problems import FLOATS, INTEGERS
+from rows import assert_close, assert_exact, pool_row
+
+
+@pytest.mark.parametrize(
+    ("kind", "keywords", "expected"),
+    [
+        ("max", {}, 3),
+        ("min", {}, -4),
+        ("avg", {}, -0.5),
+        ("lp", {}, 5),
+        ("lp", {"p": 1}, 7),
+        ("lp", {"p": 3}, 91 ** (1 / 3)),
+        ("lp", {"divisor": "valid"}, 12.5**0.5),
+    ],
+)
+def test_V1_kinds(kind, keywords, expected):
+    assert_close(pool_row([3, -4], kind, 2, **keywords), [expected])
+
+
+def test_V1_integer_lp_is_taken_around_the_zero_point():
+    zero_points = {"input_zero_point": 100, "output_zero_point": 10}
+    assert_exact(pool_row([103, 96], "lp", 2, dtype=np.uint8, **zero_points), [15])
+
+
+@pytest.mark.parametrize(
+    ("divisor", "expected"), [("valid", 12), ("padded", 6), ("kernel", 4), (-3, -4)]
+)
+def test_V2_divisors_count_taps_on_the_dilated_grid(divisor, expected):
+    # The taps are at -1, 1 and 3: padding, valid and overhang.
+    y = pool_row([5, 12], "avg", 3, 3, (1, 0), dilation=2, rounding="ceil", divisor=divisor)
+    assert_close(y, [expected])
+
+
+@pytest.mark.parametrize(("kind", "sign"), [("max", 1), ("min", -1)])
+def test_V3_nan_propagates_or_is_ignored(kind, sign):
+    x = sign * np.array([1, nan, nan, 2, nan, nan, -inf, -inf, nan, -inf])
+    assert_exact(sign * pool_row(x, kind, 2, 2), [nan, nan, nan, -inf, nan])
+    assert_exact(sign * pool_row(x, kind, 2, 2, nan="ignore"), [1, 2, nan, -inf, -inf])
+
+
+@pytest.mark.parametrize(
+    ("kind", "dtype", "keywords", "expected"),
+    [
+        ("max", np.float32, {}, -inf),
+        ("min", np.float32, {}, inf),
+        ("avg", np.float32, {}, 0),
+        ("max", np.int8, {}, -128),
+        ("min", np.uint16, {}, 65535),
+        ("lp", np.uint8, {"output_zero_point": 7}, 7),
+        ("avg", np.float32, {"empty_value": 1.5, "divisor": "kernel"}, 1.5),
+        ("max", np.int8, {"empty_value": -3, "scale": (5, 0), "output_zero_point": 7}, -3),
+    ],
+)
+def test_V4_a_window_that_dilation_empties(kind, dtype, keywords, expected):
+    y = pool_row([1], kind, 2, pads=(1, 1), dilation=2, dtype=dtype, **keywords)
+    assert_exact(y, [expected])
+
+
+@pytest.mark.parametrize("dtype", dict.fromkeys(FLOATS + INTEGERS))
+def test_V5_the_output_has_the_input_type(dtype):
+    y = pool_row([2, 4, 8], "avg", 2, dtype=dtype)
+    assert y.dtype == dtype
+    assert_exact(y, [3, 6])
+
+
+@pytest.mark.parametrize("dtype", [np.float16, bfloat16])
+def test_V5_half_floats_accumulate_in_f32(dtype):
+    # In their own precision, 4096 + 1 is 4096.
+    y = pool_row([4096, *[1] * 64, -4096], "avg", 66, dtype=dtype, divisor=1)
+    assert_exact(y, [64])
+
+
+@pytest.mark.parametrize("dtype", INTEGERS)
+def test_V5_integer_sums_do_not_overflow(dtype):
+    extremes = [np.iinfo(dtype).min, np.iinfo(dtype).max]
+    x = np.broadcast_to(np.array(extremes, dtype).reshape(1, 2, 1, 1), (1, 2, 300, 300)).copy()
+    assert_exact(poolir.pool2d(x, "avg", 300), extremes)
+
+
+def test_V6_a_result_depends_on_its_own_taps_only():
+    x = np.ones(200)
+    x[[20, 60, 100]] = nan, 1e30, inf
+    expected = [x[start : start + 13].mean() for start in range(188)]
+    assert_close(pool_row(x, "avg", 13), expected)
+
+
+@pytest.mark.parametrize("plane", [(4096, 4096), (1, 1 << 24), (1 << 24, 1)])
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_V6_bound_holds_over_16_million_equal_elements(layout, plane):
+    x = np.full(shape_of(layout, 1, 1 if layout == "blocked" else 4, plane, 4), 0.1, np.float32)
+    assert_close(poolir.adaptive_pool2d(x, "avg", (1, 1), layout=layout), [0.1] * 4)
+
+
+def test_V6_thread_count_changes_no_bit():
+    x = np.random.default_rng(0).normal(size=(1, 8, 300, 300)).astype(np.float32)
+    before, results = poolir.get_num_threads(), set()
+    try:
+        for threads in (1, 2, 3):
+            poolir.set_num_threads(threads)
+            results.add(poolir.pool2d(x, "avg", 13, 1, padding=6).tobytes())
+    finally:
+        poolir.set_num_threads(before)
+    assert len(results) == 1
+
+
+@pytest.mark.parametrize(
+    ("int_rounding", "expected"),
+    [
+        ("half_away", [1, 2, 3, -1, -2, -3]),
+        ("half_even", [0, 2, 2, 0, -2, -2]),
+        ("toward_zero", [0, 1, 2, 0, -1, -2]),
+    ],
+)
+def test_V7_integer_ties(int_rounding, expected):
+    x = [0, 1, 1, 2, 2, 3, 0, -1, -1, -2, -2, -3]
+    assert_exact(pool_row(x, "avg", 2, 2, dtype=np.int8, int_rounding=int_rounding), expected)
+
+
+def test_V7_rounds_once_around_the_zero_point_then_saturates():
+    # The centred averages 0.5, -0.5, 127 and -128, times 5/2, are 1.25, -1.25, 317.5 and -320.
+    x = [128, 129, 127, 128, 255, 255, 0, 0]
+    quantization = {"input_zero_point": 128, "output_zero_point": 10, "scale": (5, 1)}
+    assert_exact(pool_row(x, "avg", 2, 2, dtype=np.uint8, **quantization), [11, 9, 255, 0])
+    assert_exact(pool_row(x, "max", 2, 2, dtype=np.uint8, **quantization), [13, 10, 255, 0])
+
+
+def test_V7_is_exact_beyond_64_bits():
+    # 8(2^31 - 1) * (2^31 - 1) / (8 * 2^31) is 2^31 - 2 + 2^-31: the product takes 65 bits.
+    top = 2**31 - 1
+    y = pool_row([top] * 8, "avg", 8, dtype=np.int32, scale=(top, 31), int_rounding="toward_zero")
+    assert_exact(y, [top - 1])

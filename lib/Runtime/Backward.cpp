@@ -26,8 +26,8 @@ static void forEachIndex(const Problem &problem, int64_t count, int64_t floats,
 }
 
 /// With y = mean^(1/p) and mean the average of |x|^p, dx is sign(x) |x|^(p-1)
-/// times the average's gradient of dy mean^(1/p-1). `power` raises |x| to p - 1
-/// and `meanPower` the mean to 1/p - 1.
+/// times the average's gradient of dy mean^(1/p-1). `power(base, less)` raises
+/// to p - less, and `meanPower` to 1/p - 1. dx holds |x|^p at first.
 template <typename Power, typename MeanPower>
 static poolrt_status lpBackward(const Problem &problem, const float *dy,
                                 const float *x, float *dx, Power power,

@@ -130,6 +130,7 @@ static poolrt_status readWindow(const poolrt_desc &desc, int i,
 }
 
 static poolrt_status readAxis(const poolrt_desc &desc, int i, Axis &axis) {
+  POOLRT_TRY(checkRange("size_rule", desc.size_rule, 0, POOLRT_ADAPTIVE));
   axis.input = desc.input[i];
   axis.output = desc.output[i];
   axis.adaptive = desc.size_rule == POOLRT_ADAPTIVE;
@@ -160,7 +161,6 @@ poolrt_status rt::readDescriptor(const poolrt_desc *from, Problem &problem) {
   POOLRT_TRY(checkReduction(problem));
   POOLRT_TRY(readLayout(problem));
   POOLRT_TRY(checkRange("rank", desc.rank, 2, kAxes));
-  POOLRT_TRY(checkRange("size_rule", desc.size_rule, 0, POOLRT_ADAPTIVE));
   POOLRT_TRY(checkRange("task_bytes", desc.task_bytes, 0, INT64_MAX));
   for (int i = 0; i < desc.rank; ++i)
     POOLRT_TRY(readAxis(desc, i, problem.axes[kAxes - desc.rank + i]));

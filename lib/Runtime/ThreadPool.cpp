@@ -164,7 +164,8 @@ void Pool::run(int32_t wanted, int64_t count, poolrt_task_fn task,
   gate += kSerial + threads * kAdmitted;
   opened.notify();
   work(0, threads);
-  if (inside(gate -= threads * kAdmitted) != 0)
+  gate -= threads * kAdmitted;
+  if (inside(gate) != 0)
     emptied.await([&] { return inside(gate) == 0; });
   busy.store(false, std::memory_order_release);
 }

@@ -156,6 +156,10 @@ TEST_P(Backward, WindowLargerThanThePlane) {
   checkInEveryLayout(9, {{5, 1000, 300, 700}, {6, 40, 30, 35}});
 }
 
+TEST_P(Backward, LongRowsOfFewChannels) {
+  checkInEveryLayout(3, {{5, 3, 1, 1}, {300, 4, 1, 2}});
+}
+
 TEST(LongAxis, BeyondSixteenBits) {
   Random random(1);
   for (int64_t kind : {POOLRT_MAX, POOLRT_AVG}) {

@@ -142,7 +142,8 @@ POOLRT_API poolrt_status poolrt_output_shape(const poolrt_desc *desc,
 
 /** Writes every element of the input gradient `dx` (B1 to B3). max and min use
     `indices` or, if that is NULL, search the input `x`; lp needs `x`; avg
-    needs neither. `dx` must not overlap the other buffers. */
+    needs neither. An index that names no valid tap of its own window sends
+    nothing. `dx` must not overlap the other buffers. */
 POOLRT_API poolrt_status poolrt_backward_f32(const poolrt_desc *desc,
                                              const float *dy, const float *x,
                                              const void *indices, float *dx);

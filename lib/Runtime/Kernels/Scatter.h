@@ -68,11 +68,10 @@ public:
   }
 
   [[gnu::noinline]] void run(const Pass &pass) const {
-    forEachStretch(pass.targetGrid, box, pass.lanes,
-                   [&](int64_t at, int64_t, int64_t size) {
-                     std::memset(pass.target.values + at, 0,
-                                 size * sizeof(float));
-                   });
+    auto zero = [&](int64_t at, int64_t, int64_t size) {
+      std::memset(pass.target.values + at, 0, size * sizeof(float));
+    };
+    forEachStretch(pass.targetGrid, box, pass.lanes, zero);
     float *corner =
         pass.target.values +
         pass.targetGrid.at(box[0].begin, box[1].begin, box[2].begin);
@@ -152,25 +151,25 @@ private:
       store(self.offsets + i, offset);
       store(self.values + i, Ints<Lanes>(load<Lanes>(valuesAt)) & valid);
     };
+    auto decodeStretch = [&](int64_t at, int64_t done, int64_t size) {
+      const Key *keysAt = keys + at;
+      const float *valuesAt = pass.source.values + at;
+      // Less than a vector is decoded from a copy; the next stretch overwrites
+      // the excess.
+      Key fewKeys[Lanes] = {};
+      float fewValues[Lanes] = {};
+      if (size < Lanes) {
+        std::copy_n(std::exchange(keysAt, fewKeys), size, fewKeys);
+        std::copy_n(std::exchange(valuesAt, fewValues), size, fewValues);
+        size = Lanes;
+      }
+      for (int64_t next = 0; next < size; next += Lanes) {
+        int64_t i = minOf(next, size - Lanes);
+        decode(keysAt + i, valuesAt + i, done + i);
+      }
+    };
     Box row{{{d, d + 1}, {h, h + 1}, sources[2]}};
-    forEachStretch(pass.sourceGrid, row, pass.lanes,
-                   [&](int64_t at, int64_t done, int64_t size) {
-                     const Key *keysAt = keys + at;
-                     const float *valuesAt = pass.source.values + at;
-                     Key fewKeys[Lanes] = {};
-                     float fewValues[Lanes] = {};
-                     if (size < Lanes) {
-                       keysAt = static_cast<Key *>(
-                           std::memcpy(fewKeys, keysAt, size * sizeof(Key)));
-                       valuesAt = static_cast<float *>(std::memcpy(
-                           fewValues, valuesAt, size * sizeof(float)));
-                       size = Lanes;
-                     }
-                     for (int64_t next = 0; next < size; next += Lanes) {
-                       int64_t i = minOf(next, size - Lanes);
-                       decode(keysAt + i, valuesAt + i, done + i);
-                     }
-                   });
+    forEachStretch(pass.sourceGrid, row, pass.lanes, decodeStretch);
   }
 
   const Axis *axes;

@@ -10,7 +10,7 @@ namespace {
 
 /// Interleaves runs of `Run` lanes within each group of four lanes, taking the
 /// group's low or high half. These are single instructions on every target.
-template <int Run, int Half, typename V, size_t... I>
+template <size_t Run, size_t Half, typename V, size_t... I>
 [[gnu::always_inline]] inline V zip(V a, V b, std::index_sequence<I...>) {
   return __builtin_shufflevector(a, b,
                                  (I / 4 * 4 + Half * 2 +

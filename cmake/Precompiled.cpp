@@ -1,0 +1,1 @@
+// The source file that owns the precompiled header.

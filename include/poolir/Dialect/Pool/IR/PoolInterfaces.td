@@ -1,0 +1,31 @@
+//===- PoolInterfaces.td - Pooling as passes see it --------*- tablegen -*-===//
+
+#ifndef POOLIR_DIALECT_POOL_IR_POOLINTERFACES_TD
+#define POOLIR_DIALECT_POOL_IR_POOLINTERFACES_TD
+
+include "mlir/IR/Interfaces.td"
+include "mlir/Interfaces/DestinationStyleOpInterface.td"
+
+def Pool_PoolingOp : OpInterface<"PoolingOp", [DestinationStyleOpInterface]> {
+  let cppNamespace = "::poolir";
+  let description = [{
+    Any op that relates an image to its pooled form, whatever its rank and
+    direction. Passes are written against this interface.
+  }];
+  let methods = [
+    InterfaceMethod<"Which way the data flows.",
+                    "::poolir::Direction", "getDirection">,
+    InterfaceMethod<"The number of spatial axes.",
+                    "unsigned", "getSpatialRank">,
+    InterfaceMethod<"The operands, by role.",
+                    "::poolir::PoolOperands", "getRoles">,
+  ];
+  let extraClassDeclaration = [{
+    /// The attributes, with the defaults filled in.
+    PoolSpec getSpec();
+    /// The plan, or null before scheduling.
+    PlanAttr getPlan();
+  }];
+}
+
+#endif // POOLIR_DIALECT_POOL_IR_POOLINTERFACES_TD

@@ -1,0 +1,102 @@
+//===- PoolSpec.h - What a pooling op computes ------------------*- C++ -*-===//
+
+#ifndef POOLIR_DIALECT_POOL_IR_POOLSPEC_H
+#define POOLIR_DIALECT_POOL_IR_POOLSPEC_H
+
+#include "mlir/IR/Attributes.h"
+#include "mlir/IR/BuiltinAttributes.h"
+#include "mlir/IR/Dialect.h"
+#include "mlir/IR/OpImplementation.h"
+#include "poolir/Geometry/Window.h"
+
+#include <optional>
+
+#include "poolir/Dialect/Pool/IR/PoolDialect.h.inc"
+#include "poolir/Dialect/Pool/IR/PoolEnums.h.inc"
+#define GET_ATTRDEF_CLASSES
+#include "poolir/Dialect/Pool/IR/PoolAttrs.h.inc"
+
+namespace poolir {
+
+/// Far beyond any memory, and small enough that byte offsets cannot overflow.
+constexpr int64_t kMaxElements = int64_t(1) << 48;
+
+enum class Direction : uint8_t { Forward, Gradient, Unpool };
+
+/// The operands of a pooling op, named by shape and not by direction.
+struct PoolOperands {
+  /// The forward input, the input gradient or the unpooled values.
+  mlir::Value image;
+  /// The forward output, the output gradient or the values to unpool.
+  mlir::Value pooled;
+  /// Indices in the shape of `pooled`, or null.
+  mlir::Value indices = {};
+  /// The forward input that a gradient reads, or null.
+  mlir::Value savedInput = {};
+};
+
+/// A count of taps, or a constant (V2).
+struct Divisor {
+  std::optional<TapCount> taps;
+  /// Applies when `taps` is empty.
+  int64_t constant = 1;
+};
+
+/// How integers are read and rounded (V5, V7).
+struct Quantization {
+  bool isUnsigned = false;
+  int64_t inputZeroPoint = 0;
+  int64_t outputZeroPoint = 0;
+  int64_t multiplier = 1;
+  int64_t shift = 0;
+  IntRounding rounding = IntRounding::HalfAway;
+
+  bool isScaled() const { return multiplier != int64_t(1) << shift; }
+  /// Whether a code stands for different values in the input and the output.
+  bool requantizes() const {
+    return isScaled() || inputZeroPoint != outputZeroPoint;
+  }
+  /// The codes of an integer type, with both ends included.
+  std::pair<int64_t, int64_t> codeRange(mlir::Type type) const;
+};
+
+/// The attributes of any pooling op as plain values. The windows share one
+/// SizeRule.
+struct PoolSpec {
+  PoolSpec(Kind kind, Layout layout, unsigned spatialRank);
+  PoolSpec(Kind kind, Layout layout, llvm::ArrayRef<Window> windows);
+
+  Kind kind;
+  Layout layout;
+  unsigned spatialRank;
+  /// One per spatial axis, or none for adaptive pooling.
+  llvm::SmallVector<Window, 3> windows;
+  Divisor divisor;
+  double p = 2;
+  NanMode nan = NanMode::Propagate;
+  /// An f64 or i64 attribute; null stands for the default of V4.
+  mlir::Attribute emptyValue;
+  Quantization quantization;
+  IndexEncoding indexEncoding = IndexEncoding::Plane;
+
+  bool isAdaptive() const { return windows.empty(); }
+  /// Whether the result is one of the taps: max and min.
+  bool selects() const { return kind == Kind::Max || kind == Kind::Min; }
+  /// The rank of the operands.
+  unsigned rank() const {
+    return spatialRank + (layout == Layout::Blocked ? 3 : 2);
+  }
+  unsigned firstSpatialDim() const {
+    return layout == Layout::ChannelsLast ? 1 : 2;
+  }
+  /// The spatial axis that an operand's dimension is, if any.
+  std::optional<unsigned> axisOf(unsigned dim) const;
+  /// The taps in a window. Pooling must not be adaptive.
+  int64_t kernelTaps() const;
+  /// The value of a window with no valid tap, as an attribute of `type` (V4).
+  mlir::TypedAttr getEmptyValue(mlir::Type type) const;
+};
+
+} // namespace poolir
+
+#endif // POOLIR_DIALECT_POOL_IR_POOLSPEC_H

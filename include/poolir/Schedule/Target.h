@@ -1,0 +1,33 @@
+//===- Target.h - The machine to generate code for --------------*- C++ -*-===//
+
+#ifndef POOLIR_SCHEDULE_TARGET_H
+#define POOLIR_SCHEDULE_TARGET_H
+
+#include "llvm/Support/Error.h"
+
+#include <string>
+
+namespace poolir {
+
+struct Target {
+  /// Resolves a name such as `x86-64-v3`, or an LLVM triple. A `cpu` replaces
+  /// the name's CPU, and `features` are added to its features.
+  static llvm::Expected<Target> get(llvm::StringRef name,
+                                    llvm::StringRef cpu = "",
+                                    llvm::StringRef features = "");
+
+  std::string triple;
+  std::string cpu;
+  std::string features;
+
+  /// The size of a vector register; its least size if it is scalable.
+  int64_t vectorBits = 128;
+  bool hasScalableVectors = false;
+  /// Whether one instruction takes a maximum that propagates NaN.
+  bool hasNativeMax = false;
+  bool hasNativeF16 = false;
+};
+
+} // namespace poolir
+
+#endif // POOLIR_SCHEDULE_TARGET_H

@@ -1,0 +1,10 @@
+# In order of dependence: each library may use only those before it.
+add_subdirectory(Runtime)
+add_subdirectory(Dialect/Pool/IR)
+add_subdirectory(Dialect/Pool/Transforms)
+add_subdirectory(Schedule)
+add_subdirectory(Emit)
+add_subdirectory(Conversion/PoolToAffine)
+add_subdirectory(Pipelines)
+add_subdirectory(Compiler)
+add_subdirectory(Tools)

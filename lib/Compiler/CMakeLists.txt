@@ -1,0 +1,7 @@
+add_poolir_library(Compiler
+  SOURCES
+    Compiler.cpp
+    Header.cpp
+    Jit.cpp
+    Optimize.cpp
+  LINKS PoolPipelines poolrt_static)

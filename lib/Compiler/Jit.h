@@ -1,0 +1,39 @@
+//===- Jit.h - Running compiled code in this process ------------*- C++ -*-===//
+
+#ifndef POOLIR_COMPILER_JIT_H
+#define POOLIR_COMPILER_JIT_H
+
+#include "Compiler/Compiler.h"
+
+namespace llvm::orc {
+class LLJIT;
+} // namespace llvm::orc
+
+namespace poolir {
+
+/// The code of a module, which lives as long as this does.
+class LoadedProgram {
+public:
+  using Entry = int32_t (*)(int64_t *slots);
+  struct Function {
+    Signature signature;
+    /// The entry points of Pipelines/Wrapper.h. `sizes` is null if the results
+    /// are static.
+    Entry call, sizes;
+  };
+
+  static llvm::Expected<std::shared_ptr<LoadedProgram>>
+  load(llvm::StringRef source, const PipelineOptions &options);
+
+  LoadedProgram();
+  ~LoadedProgram();
+
+  std::vector<Function> functions;
+
+private:
+  std::unique_ptr<llvm::orc::LLJIT> jit;
+};
+
+} // namespace poolir
+
+#endif // POOLIR_COMPILER_JIT_H

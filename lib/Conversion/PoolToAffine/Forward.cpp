@@ -1,0 +1,80 @@
+//===- Forward.cpp - The loop nest of a forward op ------------------------===//
+
+#include "Conversion/PoolToAffine/Forward.h"
+#include "Emit/Point.h"
+
+namespace poolir {
+
+static Index offsetOf(const View &view, const WindowPlace &place) {
+  return view.at(place.outer, place.row) +
+         place.group.first * view.axisStrides.back() + place.channel;
+}
+
+static void storeIndices(const Kernel &kernel, const WindowPlace &place,
+                         Value position, Value isEmpty) {
+  Emitter &b = kernel.b;
+  Type type = kernel.problem.indexType;
+  if (kernel.spec.indexEncoding != IndexEncoding::Window)
+    position = apply<arith::AddIOp>(b, position, place.group.starts);
+  Value channels = kernel.packsPixels()
+                       ? channelNumbers(kernel, place.group.pixels)
+                       : laneNumbers(b, place.lanes);
+  TensorPlace within{flatten(place.outer, kernel.shape.outer),
+                     apply<arith::AddIOp>(b, convert(b, channels, type),
+                                          place.channel.value(b, type))};
+  store(b, place.lanes,
+        encodeIndex(b, kernel.problem, kernel.shape, position, within, isEmpty),
+        kernel.indices.flat, offsetOf(kernel.indices, place));
+}
+
+void emitForward(Kernel &kernel) {
+  PlanAttr plan = kernel.plan;
+  const Shape &shape = kernel.shape;
+  if (plan.getStrategy() == Strategy::Window)
+    kernel.mergeWholeAxes();
+
+  Reduction reduction(kernel.b, kernel.problem, plan, bool(kernel.indices));
+  auto storeResults = [&](const WindowPlace &place, const Partial &partial,
+                          const WindowCounts &counts) {
+    store(kernel.b, place.lanes, reduction.finish(partial.value, counts),
+          kernel.pooled.flat, offsetOf(kernel.pooled, place));
+    if (kernel.indices)
+      storeIndices(kernel, place, partial.index, counts.isEmpty);
+  };
+  WindowReducer reducer(kernel, reduction, kernel.image, storeResults);
+
+  // The nest: column tiles, outer dimensions, channel tiles, leading axes.
+  Tiling columns(kernel.lastAxis().output, plan.getColumnTile());
+  Tiling channels(shape.inner, kernel.packsPixels() ? 0 : plan.getChannelTile(),
+                  plan.getWidth() * plan.getUnroll());
+  SmallVector<Index> counts = {columns.count};
+  counts.append(shape.outer);
+  counts.push_back(channels.count);
+  for (const Axis &axis : kernel.leadingAxes())
+    counts.push_back(axis.output);
+  counts.back() = ceilDiv(counts.back(), plan.getRows());
+
+  kernel.forEachTask(counts, [&](Task &task) {
+    std::optional<RowBuffer> buffer;
+    if (plan.getStrategy() == Strategy::Buffered)
+      buffer.emplace(kernel, reduction, task, plan.getRows(), columns,
+                     channels.largest);
+    task.enter(1, [&](ArrayRef<Index> columnTile) {
+      Span tile = columns.tile(columnTile[0]);
+      if (buffer)
+        buffer->moveTo(tile);
+      task.enter(shape.outer.size() + 1, [&](ArrayRef<Index> plane) {
+        Span channelTile = channels.tile(plane.back());
+        task.enterRest([&](ArrayRef<Index> rowGroup) {
+          SmallVector<Index> row(rowGroup);
+          if (!row.empty())
+            row.back() = row.back() * plan.getRows();
+          reducer.reduceRows(plane.drop_back(), row, tile, channelTile,
+                             buffer ? &*buffer : nullptr);
+        });
+      });
+    });
+  });
+}
+
+} // namespace poolir

@@ -1,0 +1,79 @@
+//===- Forward.h - Vector code for pooling ----------------------*- C++ -*-===//
+
+#ifndef POOLIR_CONVERSION_POOLTOAFFINE_FORWARD_H
+#define POOLIR_CONVERSION_POOLTOAFFINE_FORWARD_H
+
+#include "Conversion/PoolToAffine/RowBuffer.h"
+
+namespace poolir {
+
+/// One row of windows, and one vector's worth of its columns and channels.
+struct WindowPlace {
+  ArrayRef<Index> outer;
+  /// The windows' coordinates on the leading axes.
+  ArrayRef<Index> row;
+  const PixelGroup &group;
+  Index channel;
+  Lanes lanes;
+};
+
+/// Takes the reduction of some windows. Indices count from the windows' start
+/// on the last axis. A place may come twice, and the later partial holds.
+using WindowSink = function_ref<void(const WindowPlace &, const Partial &,
+                                     const WindowCounts &)>;
+
+/// Reduces the windows of `source` by the plan's strategy.
+class WindowReducer {
+public:
+  WindowReducer(const Kernel &kernel, const Reduction &reduction,
+                const View &source, WindowSink sink)
+      : kernel(kernel), b(kernel.b), reduction(reduction), source(source),
+        sink(sink) {}
+
+  /// Reduces the plan's number of rows from `row`, over `columns` and
+  /// `channels`. The buffered strategy needs a `buffer` at those columns.
+  void reduceRows(ArrayRef<Index> outer, ArrayRef<Index> row, const Span &columns,
+                  const Span &channels, const RowBuffer *buffer = nullptr);
+
+private:
+  struct Row {
+    SmallVector<Index> coordinates;
+    WindowCounts counts;
+  };
+  /// Gives a partial for each row and each of the groups.
+  using GroupReducer = function_ref<Bundle(
+      const AxisTaps &, const PixelGroup &, const Index &channel, Lanes)>;
+
+  Row describeRow(const Index &number) const;
+  Bundle reduceLeading(Lanes lanes, size_t size,
+                       function_ref<Bundle(const Index &)> read) const;
+  Bundle readColumn(Lanes lanes, const Index &column, const Index &lane) const;
+  void finish(const Row &row, const PixelGroup &group, const Index &channel,
+              Lanes lanes, const Partial &partial) const;
+  void reduceGroup(ArrayRef<Row> rows, const Index &first, int64_t width,
+                   AxisTaps::Options options, GroupReducer reduce) const;
+  void reduceInterior(ArrayRef<Row> rows, const Span &range,
+                      AxisTaps::Options options, GroupReducer reduce) const;
+
+  void reduceDirect(ArrayRef<Row> rows) const;
+  void reduceAlongTaps(const Row &row) const;
+  void fillBuffer(const RowBuffer &buffer) const;
+  void reduceBuffer(const RowBuffer &buffer) const;
+
+  const Kernel &kernel;
+  Emitter &b;
+  const Reduction &reduction;
+  const View &source;
+  WindowSink sink;
+
+  // The rows being reduced.
+  ArrayRef<Index> outer, firstRow;
+  Span columns, channels;
+  SmallVector<AxisTaps, 0> leading;
+};
+
+void emitForward(Kernel &kernel);
+
+} // namespace poolir
+
+#endif // POOLIR_CONVERSION_POOLTOAFFINE_FORWARD_H

@@ -1,0 +1,67 @@
+//===- Kernel.h - What the vector emitters share ----------------*- C++ -*-===//
+
+#ifndef POOLIR_CONVERSION_POOLTOAFFINE_KERNEL_H
+#define POOLIR_CONVERSION_POOLTOAFFINE_KERNEL_H
+
+#include "Conversion/PoolToAffine/Tasks.h"
+#include "Emit/Axis.h"
+
+namespace poolir {
+
+/// An operand as a flat run of elements whose innermost stride is 1.
+struct View {
+  Value flat;
+  Index offset;
+  SmallVector<Index> outerStrides, axisStrides;
+
+  explicit operator bool() const { return bool(flat); }
+  /// The offset of the pixel at the given coordinates; missing axes count as 0.
+  Index at(ArrayRef<Index> outer, ArrayRef<Index> position) const;
+};
+
+/// One op, ready to emit: outer x spatial axes x inner.
+struct Kernel {
+  /// Outer dimensions that are contiguous in every operand become one.
+  Kernel(Emitter &b, const Problem &problem, PlanAttr plan, Shape shape,
+         const PoolOperands &operands);
+
+  Emitter &b;
+  const Problem &problem;
+  const PoolSpec &spec;
+  PlanAttr plan;
+  Shape shape;
+  View image, pooled, indices, savedInput;
+
+  const Axis &lastAxis() const { return shape.axes.back(); }
+  ArrayRef<Axis> leadingAxes() const {
+    return ArrayRef(shape.axes).drop_back();
+  }
+  /// Whether a vector spans several pixels, and not a pixel's channels.
+  bool packsPixels() const { return plan.getLanes() != LaneAxis::Channels; }
+  /// The lanes that hold `pixels` whole pixels.
+  Lanes pixelLanes(int64_t pixels) const { return {pixels * problem.inner}; }
+  /// The group widths, in pixels, for `size` pixels that are packed.
+  SmallVector<int64_t> pixelWidths(const Index &size, int64_t unroll = 1) const;
+
+  /// Merges the last axes while one window covers each and they are contiguous.
+  void mergeWholeAxes();
+  /// Covers a range of contiguous elements with vectors.
+  void forEachVector(const Span &range, int64_t unroll,
+                     function_ref<void(const Index &, Lanes)> body) const;
+  void forEachTask(ArrayRef<Index> counts,
+                   function_ref<void(Task &)> body) const;
+
+private:
+  SmallVector<View *> views();
+  /// Whether every operand has the identity layout.
+  bool isContiguous = true;
+};
+
+/// Calls `body` with operands whose innermost stride is 1, which are copies of
+/// those whose stride is not.
+void withUnitStrides(Emitter &b, PoolingOp op,
+                     function_ref<void(const PoolOperands &)> body);
+
+} // namespace poolir
+
+#endif // POOLIR_CONVERSION_POOLTOAFFINE_KERNEL_H

@@ -1,0 +1,53 @@
+//===- Pixels.h - Lanes that span neighbouring windows ----------*- C++ -*-===//
+//
+// With few channels, a vector holds the same tap of the windows of several
+// neighbouring pixels of the output.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef POOLIR_CONVERSION_POOLTOAFFINE_PIXELS_H
+#define POOLIR_CONVERSION_POOLTOAFFINE_PIXELS_H
+
+#include "Conversion/PoolToAffine/Kernel.h"
+#include "Emit/Taps.h"
+
+namespace poolir {
+
+/// The windows of `pixels` neighbouring columns of the output.
+struct PixelGroup {
+  PixelGroup(const Kernel &kernel, const Index &first, int64_t pixels);
+
+  Index first;
+  int64_t pixels;
+  /// Each lane's position of tap 0, as an i32; a scalar for one pixel.
+  Value starts;
+  /// Each lane's number of taps, for several adaptive windows.
+  Value sizes;
+  /// The last axis's part of the counts.
+  WindowCounts counts;
+};
+
+/// Each lane's pixel, counted from 0 in steps of `step`, as an i32 constant.
+Value pixelNumbers(const Kernel &kernel, int64_t pixels, int64_t step = 1);
+/// Each lane's channel within its pixel, as an i32 constant.
+Value channelNumbers(const Kernel &kernel, int64_t pixels);
+
+/// Applies `shuffle` to the values and indices of each slot of `pieces`.
+Bundle shuffleBundles(Emitter &b, ArrayRef<Bundle> pieces, int64_t count,
+                      function_ref<int64_t(int64_t)> source);
+
+/// The tap at `position` of the first window of `group`, and the same tap of
+/// the others. `read` gives as many consecutive pixels from a position. If the
+/// read is `bounded`, it stays within the group's windows; otherwise it may go
+/// less than one stride beyond them.
+Bundle readStrided(const Kernel &kernel, const PixelGroup &group,
+                   const Index &position, bool bounded,
+                   function_ref<Bundle(const Index &)> read);
+
+/// Reduces the pixels of a vector to one.
+Partial foldPixels(const Kernel &kernel, const Reduction &reduction,
+                   Partial partial, int64_t pixels);
+
+} // namespace poolir
+
+#endif // POOLIR_CONVERSION_POOLTOAFFINE_PIXELS_H

@@ -1,0 +1,124 @@
+//===- RowBuffer.cpp - Rows already reduced -------------------------------===//
+
+#include "Conversion/PoolToAffine/RowBuffer.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/TypeUtilities.h"
+
+namespace poolir {
+
+RowBuffer::RowBuffer(const Kernel &kernel, const Reduction &reduction,
+                     Task &task, int64_t rows, const Tiling &columns,
+                     int64_t channels)
+    : kernel(kernel), reduction(reduction), rows(rows), channels(channels) {
+  const Axis &axis = kernel.lastAxis();
+  int64_t width = kernel.plan.getWidth();
+  Index capacity;
+  if (axis.window) {
+    int64_t stride = axis.window->stride;
+    // Strided reads may go less than a stride beyond the last tap.
+    capacity = (columns.largest - 1) * stride + axis.window->span() +
+               std::min(stride, kMaxShuffledStride) - 1;
+    // Align the first valid column of the first tile.
+    lead = llvm::mod(-axis.padBegin.low() * channels, width);
+  } else {
+    capacity =
+        minOf(axis.input, floorDiv(axis.input * columns.largest, axis.output) + 2);
+  }
+  pitch = ceilDiv(capacity * channels + lead, width) * width;
+  values = task.allocate(reduction.accumulator, pitch * rows);
+  if (reduction.withIndices)
+    indices = task.allocate(kernel.b.getI32Type(), pitch * rows);
+}
+
+Index RowBuffer::offsetOf(const Index &row, const Index &column) const {
+  return row * pitch + (column - reach.begin) * channels + lead;
+}
+
+void RowBuffer::moveTo(const Span &tile) {
+  Emitter &b = kernel.b;
+  const Axis &axis = kernel.lastAxis();
+  valid = reach = axis.reach(tile);
+  if (!axis.mayBeCut())
+    return;
+  valid.begin = clampTo(Index(0), reach.begin, reach.end);
+  valid.end = clampTo(axis.input, valid.begin, reach.end);
+  int64_t least = reach.size().low() - axis.padBegin.high() - axis.overhang;
+  valid.end = valid.begin + valid.size().pinned(std::max<int64_t>(least, 0),
+                                                reach.size().high());
+
+  // Filling whole vectors may spill into the valid columns, written later.
+  Lanes lanes{kernel.plan.getWidth()};
+  auto fill = [&](const Index &row, const Span &margin) {
+    Index rowStart = row * pitch;
+    Span vectors{floorDiv(offsetOf(0, margin.begin), lanes.count),
+                 ceilDiv(offsetOf(0, margin.end), lanes.count)};
+    forRange(b, vectors, [&](const Index &vector) {
+      Partial none = reduction.identity(lanes);
+      store(b, lanes, none.value, values, rowStart + vector * lanes.count);
+      if (indices)
+        store(b, lanes, none.index, indices, rowStart + vector * lanes.count);
+    });
+  };
+  forRange(b, {0, rows}, [&](const Index &row) {
+    if (axis.padBegin.high() > 0)
+      fill(row, {reach.begin, valid.begin});
+    if (axis.overhang > 0)
+      fill(row, {valid.end, reach.end});
+  });
+}
+
+void RowBuffer::write(Lanes lanes, const Partial &partial, const Index &row,
+                      const Index &column, const Index &lane) const {
+  Index offset = offsetOf(row, column) + lane;
+  store(kernel.b, lanes, partial.value, values, offset);
+  if (indices)
+    store(kernel.b, lanes, partial.index, indices, offset);
+}
+
+Partial RowBuffer::read(Lanes lanes, const Index &row, const Index &column,
+                        const Index &lane) const {
+  Index offset = offsetOf(row, column) + lane;
+  return {load(kernel.b, lanes, values, offset),
+          indices ? load(kernel.b, lanes, indices, offset) : Value()};
+}
+
+Partial RowBuffer::reduceGathered(const PixelGroup &group,
+                                  const Index &row) const {
+  using namespace arith;
+  Emitter &b = kernel.b;
+  const Axis &axis = kernel.lastAxis();
+  Lanes lanes = kernel.pixelLanes(group.pixels);
+  Type i32 = b.getI32Type();
+  Value starts = apply<SubIOp>(b, group.starts, reach.begin.value(b, i32));
+  auto gather = [&](Value buffer, Value columns) -> Value {
+    Value offsets = apply<AddIOp>(b, apply<MulIOp>(b, columns, channels),
+                                  channelNumbers(kernel, group.pixels));
+    Type element = getElementTypeOrSelf(buffer);
+    return vector::GatherOp::create(
+        b, cast<VectorType>(lanes.type(element)), buffer,
+        offsetOf(row, reach.begin).value(b), offsets,
+        constant(b, lanes, b.getBoolAttr(true)),
+        constant(b, lanes, b.getZeroAttr(element)));
+  };
+  Index taps = axis.window ? Index(axis.window->kernel)
+                           : ceilDiv(axis.input - 1, axis.output) + 1;
+  auto readTap = [&](const Index &tap) {
+    Value number = splat(b, lanes, tap.value(b, i32)), inside = number;
+    if (group.sizes)
+      inside = apply<MinSIOp>(b, number, apply<SubIOp>(b, group.sizes, 1));
+    Value step = apply<MulIOp>(b, inside, axis.dilation());
+    Value columns = apply<AddIOp>(b, starts, step);
+    Bundle bundle = {{gather(values, columns),
+                      indices ? gather(indices, columns) : Value()}};
+    bool byTap = kernel.spec.indexEncoding == IndexEncoding::Window;
+    if (indices)
+      addToIndices(reduction, bundle, byTap ? inside : step);
+    if (group.sizes && !reduction.isIdempotent())
+      bundle[0] = reduction.keepIf(compare(b, CmpIPredicate::eq, number, inside),
+                                   bundle[0]);
+    return bundle;
+  };
+  return reduceRange(reduction, {0, taps}, lanes, 1, readTap).front();
+}
+
+} // namespace poolir

@@ -1,0 +1,50 @@
+//===- RowBuffer.h - Rows already reduced, for one tile ---------*- C++ -*-===//
+//
+// It holds the reduction over the leading axes of a few rows of windows. Its
+// margins hold the identity, so the pass along the row has no borders.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef POOLIR_CONVERSION_POOLTOAFFINE_ROWBUFFER_H
+#define POOLIR_CONVERSION_POOLTOAFFINE_ROWBUFFER_H
+
+#include "Conversion/PoolToAffine/Pixels.h"
+
+namespace poolir {
+
+class RowBuffer {
+public:
+  /// Room for `rows` rows of any tile of `columns`, with `channels` per pixel.
+  RowBuffer(const Kernel &kernel, const Reduction &reduction, Task &task,
+            int64_t rows, const Tiling &columns, int64_t channels);
+
+  /// Moves to the windows of `tile`, and fills the margins.
+  void moveTo(const Span &tile);
+  /// The input's columns that the tile needs.
+  const Span &validColumns() const { return valid; }
+
+  /// Accesses start `lane` elements into the pixel at the input's `column`.
+  void write(Lanes lanes, const Partial &partial, const Index &row,
+             const Index &column, const Index &lane) const;
+  Partial read(Lanes lanes, const Index &row, const Index &column,
+               const Index &lane) const;
+
+  /// Reduces the windows of `group` in `row` by gathering their taps.
+  Partial reduceGathered(const PixelGroup &group, const Index &row) const;
+
+private:
+  Index offsetOf(const Index &row, const Index &column) const;
+
+  const Kernel &kernel;
+  const Reduction &reduction;
+  int64_t rows, channels;
+  /// The offset of a row's first column, and the distance between rows.
+  int64_t lead = 0;
+  Index pitch;
+  Value values, indices;
+  Span reach, valid;
+};
+
+} // namespace poolir
+
+#endif // POOLIR_CONVERSION_POOLTOAFFINE_ROWBUFFER_H

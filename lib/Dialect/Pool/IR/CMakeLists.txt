@@ -1,0 +1,9 @@
+add_poolir_library(Dialect
+  SOURCES
+    Canonicalize.cpp
+    PoolDialect.cpp
+    PoolOps.cpp
+    PoolSpec.cpp
+    Syntax.cpp
+    VerifyClauses.cpp
+    VerifyOperands.cpp)

@@ -1,0 +1,153 @@
+//===- Canonicalize.cpp - Canonical forms of the ops ----------------------===//
+
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/IR/PatternMatch.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "poolir/Dialect/Pool/IR/PoolOps.h"
+
+using namespace mlir;
+using namespace poolir;
+
+/// The spatial sizes of `value`, if all are static.
+static std::optional<ArrayRef<int64_t>> staticSpatialSizes(const PoolSpec &spec,
+                                                           Value value) {
+  ArrayRef<int64_t> sizes =
+      cast<ShapedType>(value.getType())
+          .getShape()
+          .slice(spec.firstSpatialDim(), spec.spatialRank);
+  if (ShapedType::isDynamicShape(sizes))
+    return std::nullopt;
+  return sizes;
+}
+
+static LogicalResult replace(PatternRewriter &rewriter, PoolingOp op,
+                             const PoolSpec &spec, const PoolOperands &roles) {
+  PoolingOp replacement =
+      createPoolingOp(rewriter, op.getLoc(), op.getDirection(), spec, roles);
+  replacement->setDiscardableAttrs(op->getDiscardableAttrDictionary());
+  rewriter.replaceOp(op, replacement);
+  return success();
+}
+
+/// One tap per window, taken as it is.
+static LogicalResult foldIdentity(PoolingOp op, PatternRewriter &rewriter) {
+  PoolSpec spec = op.getSpec();
+  Value input = op.getRoles().image;
+  auto isTrivial = [](const Window &window) {
+    return window.kernel == 1 && window.stride == 1 && window.padBegin == 0 &&
+           window.padEnd == 0;
+  };
+  if (op.getDirection() != Direction::Forward || op->getNumResults() != 1 ||
+      input.getType() != op->getResult(0).getType() || spec.isAdaptive() ||
+      !llvm::all_of(spec.windows, isTrivial) || spec.kind == Kind::Lp ||
+      spec.divisor.constant != 1 || spec.quantization.requantizes())
+    return failure();
+  rewriter.replaceOp(op, input);
+  return success();
+}
+
+/// G4 on static sizes gives explicit pads.
+static LogicalResult resolveSame(PoolingOp op, PatternRewriter &rewriter) {
+  PoolSpec spec = op.getSpec();
+  auto sizes = staticSpatialSizes(spec, op.getRoles().image);
+  if (spec.isAdaptive() || !spec.windows.front().isSame() || !sizes)
+    return failure();
+  for (auto [window, size] : llvm::zip(spec.windows, *sizes)) {
+    window = {window.kernel, window.stride, window.dilation,
+              window.resolvedPadBegin(size), window.resolvedPadEnd(size)};
+    if (std::max(window.padBegin, window.padEnd) > kMaxWindowParameter)
+      return failure();
+  }
+  return replace(rewriter, op, spec, op.getRoles());
+}
+
+/// Adaptive windows that divide the input evenly slide.
+static LogicalResult resolveAdaptive(PoolingOp op, PatternRewriter &rewriter) {
+  PoolSpec spec = op.getSpec();
+  auto inputs = staticSpatialSizes(spec, op.getRoles().image);
+  auto outputs = staticSpatialSizes(spec, op.getRoles().pooled);
+  if (!spec.isAdaptive() || op.getDirection() == Direction::Unpool || !inputs ||
+      !outputs)
+    return failure();
+  for (auto [input, output] : llvm::zip(*inputs, *outputs)) {
+    if (input % output != 0 || input / output > kMaxWindowParameter)
+      return failure();
+    spec.windows.push_back({input / output, input / output});
+  }
+  return replace(rewriter, op, spec, op.getRoles());
+}
+
+/// Whether taps that hold `stored` act just as padding does, even in a window
+/// that has no others.
+static bool actsAsPadding(const PoolSpec &spec, TypedAttr stored) {
+  if (spec.emptyValue)
+    return false;
+  if (spec.selects())
+    return spec.nan == NanMode::Propagate && !spec.quantization.requantizes() &&
+           stored == spec.getEmptyValue(stored.getType());
+  if (spec.divisor.taps == TapCount::Valid)
+    return false;
+  if (auto real = dyn_cast<FloatAttr>(stored))
+    return real.getValue().isZero();
+  APSInt code(cast<IntegerAttr>(stored).getValue(),
+              spec.quantization.isUnsigned);
+  return code == spec.quantization.inputZeroPoint;
+}
+
+/// Moves a constant tensor.pad into the op's own pads.
+static LogicalResult foldPad(PoolingOp op, PatternRewriter &rewriter) {
+  PoolSpec spec = op.getSpec();
+  PoolOperands roles = op.getRoles();
+  auto pad = roles.image.getDefiningOp<tensor::PadOp>();
+  if (!pad || pad.getNofold() || op.getDirection() != Direction::Forward ||
+      roles.indices || spec.isAdaptive() || spec.windows.front().isSame())
+    return failure();
+  TypedAttr stored;
+  Value padding = pad.getConstantPaddingValue();
+  // The op refuses an empty input, which a dynamic size could turn out to be.
+  auto sizes = staticSpatialSizes(spec, pad.getSource());
+  if (!padding || !matchPattern(padding, m_Constant(&stored)) ||
+      !isa<FloatAttr, IntegerAttr>(stored) || !actsAsPadding(spec, stored) ||
+      !sizes || llvm::is_contained(*sizes, 0))
+    return failure();
+
+  for (auto [dim, low, high] :
+       llvm::enumerate(pad.getStaticLow(), pad.getStaticHigh())) {
+    std::optional<unsigned> axis = spec.axisOf(dim);
+    if (low == 0 && high == 0)
+      continue;
+    if (!axis || low < 0 || high < 0)
+      return failure();
+    Window &window = spec.windows[*axis];
+    int64_t size = (*sizes)[*axis];
+    if (low > kMaxWindowParameter - window.padBegin ||
+        high > kMaxWindowParameter - window.padEnd)
+      return failure();
+    // `ceil` drops a window by where the input ends, which now moves.
+    int64_t outputs = window.outputSize(size + low + high);
+    window.padBegin += low;
+    window.padEnd += high;
+    if (window.outputSize(size) != outputs)
+      return failure();
+  }
+  roles.image = pad.getSource();
+  return replace(rewriter, op, spec, roles);
+}
+
+namespace {
+template <LogicalResult (*Rewrite)(PoolingOp, PatternRewriter &)>
+struct PoolingPattern : OpInterfaceRewritePattern<PoolingOp> {
+  using OpInterfaceRewritePattern::OpInterfaceRewritePattern;
+  LogicalResult matchAndRewrite(PoolingOp op,
+                                PatternRewriter &rewriter) const final {
+    return Rewrite(op, rewriter);
+  }
+};
+} // namespace
+
+void poolir::populateCanonicalizationPatterns(RewritePatternSet &patterns) {
+  patterns.add<PoolingPattern<foldIdentity>, PoolingPattern<resolveSame>,
+               PoolingPattern<resolveAdaptive>, PoolingPattern<foldPad>>(
+      patterns.getContext());
+}

@@ -1,0 +1,217 @@
+//===- PoolSpec.cpp - Between attributes and PoolSpec ---------------------===//
+
+#include "Detail.h"
+
+using namespace mlir;
+using namespace poolir;
+
+std::pair<int64_t, int64_t> Quantization::codeRange(Type type) const {
+  unsigned bits = type.getIntOrFloatBitWidth();
+  if (isUnsigned)
+    return {0, static_cast<int64_t>(llvm::maxUIntN(bits))};
+  return {llvm::minIntN(bits), llvm::maxIntN(bits)};
+}
+
+PoolSpec::PoolSpec(Kind kind, Layout layout, unsigned spatialRank)
+    : kind(kind), layout(layout), spatialRank(spatialRank) {
+  if (kind == Kind::Avg)
+    divisor.taps = TapCount::Valid;
+}
+
+PoolSpec::PoolSpec(Kind kind, Layout layout, ArrayRef<Window> windows)
+    : PoolSpec(kind, layout, windows.size()) {
+  this->windows.assign(windows);
+}
+
+std::optional<unsigned> PoolSpec::axisOf(unsigned dim) const {
+  if (dim < firstSpatialDim() || dim >= firstSpatialDim() + spatialRank)
+    return std::nullopt;
+  return dim - firstSpatialDim();
+}
+
+int64_t PoolSpec::kernelTaps() const {
+  uint64_t taps = 1;
+  for (const Window &window : windows)
+    taps = llvm::SaturatingMultiply<uint64_t>(taps, window.kernel);
+  return static_cast<int64_t>(std::min<uint64_t>(taps, INT64_MAX));
+}
+
+TypedAttr PoolSpec::getEmptyValue(Type type) const {
+  auto integer = dyn_cast_or_null<IntegerAttr>(emptyValue);
+  if (isa<FloatType>(type)) {
+    if (integer)
+      return FloatAttr::get(type, static_cast<double>(integer.getInt()));
+    if (emptyValue)
+      return FloatAttr::get(type,
+                            cast<FloatAttr>(emptyValue).getValueAsDouble());
+    double extreme = kind == Kind::Max ? -HUGE_VAL : HUGE_VAL;
+    return FloatAttr::get(type, selects() ? extreme : 0.0);
+  }
+  auto [lowest, highest] = quantization.codeRange(type);
+  int64_t code = quantization.outputZeroPoint;
+  if (integer)
+    code = integer.getInt();
+  else if (selects())
+    code = kind == Kind::Max ? lowest : highest;
+  return IntegerAttr::get(
+      type, APInt(64, code, true).trunc(type.getIntOrFloatBitWidth()));
+}
+
+namespace {
+/// A clause with one entry per axis.
+struct AxisClause {
+  StringLiteral name;
+  int64_t Window::*field;
+  bool required;
+};
+constexpr AxisClause kAxisClauses[] = {{"kernel", &Window::kernel, true},
+                                       {"strides", &Window::stride, true},
+                                       {"dilations", &Window::dilation, false},
+                                       {"pad_begin", &Window::padBegin, false},
+                                       {"pad_end", &Window::padEnd, false}};
+} // namespace
+
+template <typename AttrT>
+static AttrT getClause(Operation *op, StringRef name) {
+  return dyn_cast_or_null<AttrT>(op->getInherentAttr(name).value_or(nullptr));
+}
+
+template <typename AttrT, typename T>
+static void readClause(Operation *op, StringRef name, T &into) {
+  if (auto attr = getClause<AttrT>(op, name))
+    into = attr.getValue();
+}
+
+static void readInteger(Operation *op, StringRef name, int64_t &into) {
+  if (auto attr = getClause<IntegerAttr>(op, name))
+    into = attr.getInt();
+}
+
+SizeRule poolir::detail::getSizeRule(Operation *op) {
+  if (auto pad = getClause<AutoPadAttr>(op, "auto_pad"))
+    return pad.getValue() == AutoPad::SameUpper ? SizeRule::SameUpper
+                                                : SizeRule::SameLower;
+  Rounding rounding = Rounding::Floor;
+  readClause<RoundingAttr>(op, "rounding", rounding);
+  if (rounding == Rounding::Floor)
+    return SizeRule::Floor;
+  return rounding == Rounding::Ceil ? SizeRule::Ceil : SizeRule::CeilKeep;
+}
+
+void poolir::detail::addSizeRule(Builder &builder, NamedAttrList &attrs,
+                                 SizeRule rule) {
+  switch (rule) {
+  case SizeRule::Floor:
+    return;
+  case SizeRule::Ceil:
+    return attrs.append("rounding",
+                        builder.getAttr<RoundingAttr>(Rounding::Ceil));
+  case SizeRule::CeilKeep:
+    return attrs.append("rounding",
+                        builder.getAttr<RoundingAttr>(Rounding::CeilKeep));
+  case SizeRule::SameUpper:
+    return attrs.append("auto_pad",
+                        builder.getAttr<AutoPadAttr>(AutoPad::SameUpper));
+  case SizeRule::SameLower:
+    return attrs.append("auto_pad",
+                        builder.getAttr<AutoPadAttr>(AutoPad::SameLower));
+  }
+}
+
+PlanAttr PoolingOp::getPlan() { return getClause<PlanAttr>(*this, "plan"); }
+
+PoolSpec PoolingOp::getSpec() {
+  Operation *op = *this;
+  Kind kind = Kind::Max;
+  readClause<KindAttr>(op, "kind", kind);
+  PoolSpec spec(kind, getClause<LayoutAttr>(op, "layout").getValue(),
+                getSpatialRank());
+
+  if (getClause<DenseI64ArrayAttr>(op, "kernel"))
+    spec.windows.resize(spec.spatialRank);
+  for (auto [axis, window] : llvm::enumerate(spec.windows)) {
+    window.rule = detail::getSizeRule(op);
+    for (const AxisClause &clause : kAxisClauses)
+      if (auto values = getClause<DenseI64ArrayAttr>(op, clause.name))
+        window.*clause.field = values[axis];
+  }
+
+  readClause<TapCountAttr>(op, "divisor", spec.divisor.taps);
+  if (auto constant = getClause<IntegerAttr>(op, "divisor"))
+    spec.divisor = {std::nullopt, constant.getInt()};
+  if (auto p = getClause<FloatAttr>(op, "p"))
+    spec.p = p.getValueAsDouble();
+  readClause<NanModeAttr>(op, "nan", spec.nan);
+  spec.emptyValue = getClause<TypedAttr>(op, "empty_value");
+  readClause<IndexEncodingAttr>(op, "index_encoding", spec.indexEncoding);
+
+  Quantization &quantization = spec.quantization;
+  quantization.isUnsigned = bool(getClause<UnitAttr>(op, "is_unsigned"));
+  readInteger(op, "input_zero_point", quantization.inputZeroPoint);
+  readInteger(op, "output_zero_point", quantization.outputZeroPoint);
+  if (auto scale = getClause<DenseI64ArrayAttr>(op, "scale")) {
+    quantization.multiplier = scale[0];
+    quantization.shift = scale[1];
+  }
+  readClause<IntRoundingAttr>(op, "int_rounding", quantization.rounding);
+  return spec;
+}
+
+static void addWindows(Builder &builder, NamedAttrList &attrs,
+                       ArrayRef<Window> windows) {
+  for (const AxisClause &clause : kAxisClauses) {
+    auto values = llvm::map_to_vector(
+        windows, [&](const Window &window) { return window.*clause.field; });
+    if (clause.required ||
+        llvm::count(values, Window().*clause.field) != int64_t(values.size()))
+      attrs.append(clause.name, builder.getDenseI64ArrayAttr(values));
+  }
+  poolir::detail::addSizeRule(builder, attrs, windows.front().rule);
+}
+
+static void addQuantization(Builder &builder, NamedAttrList &attrs,
+                            const Quantization &quantization) {
+  if (quantization.isUnsigned)
+    attrs.append("is_unsigned", builder.getUnitAttr());
+  if (int64_t zero = quantization.inputZeroPoint)
+    attrs.append("input_zero_point", builder.getI64IntegerAttr(zero));
+  if (int64_t zero = quantization.outputZeroPoint)
+    attrs.append("output_zero_point", builder.getI64IntegerAttr(zero));
+  if (quantization.multiplier != 1 || quantization.shift != 0)
+    attrs.append("scale", builder.getDenseI64ArrayAttr(
+                              {quantization.multiplier, quantization.shift}));
+  if (quantization.rounding != IntRounding::HalfAway)
+    attrs.append("int_rounding",
+                 builder.getAttr<IntRoundingAttr>(quantization.rounding));
+}
+
+NamedAttrList poolir::detail::toAttributes(Builder &builder,
+                                           Direction direction,
+                                           const PoolSpec &spec) {
+  NamedAttrList attrs;
+  attrs.append("layout", builder.getAttr<LayoutAttr>(spec.layout));
+  if (!spec.isAdaptive())
+    addWindows(builder, attrs, spec.windows);
+  if (spec.indexEncoding != IndexEncoding::Plane)
+    attrs.append("index_encoding",
+                 builder.getAttr<IndexEncodingAttr>(spec.indexEncoding));
+  if (direction == Direction::Unpool)
+    return attrs;
+
+  attrs.append("kind", builder.getAttr<KindAttr>(spec.kind));
+  const Divisor &divisor = spec.divisor;
+  bool isAverage = spec.kind == Kind::Avg;
+  if (divisor.taps && !(isAverage && divisor.taps == TapCount::Valid))
+    attrs.append("divisor", builder.getAttr<TapCountAttr>(*divisor.taps));
+  if (!divisor.taps && (isAverage || divisor.constant != 1))
+    attrs.append("divisor", builder.getI64IntegerAttr(divisor.constant));
+  if (spec.p != 2)
+    attrs.append("p", builder.getF64FloatAttr(spec.p));
+  if (spec.nan != NanMode::Propagate)
+    attrs.append("nan", builder.getAttr<NanModeAttr>(spec.nan));
+  if (spec.emptyValue)
+    attrs.append("empty_value", spec.emptyValue);
+  if (direction == Direction::Forward)
+    addQuantization(builder, attrs, spec.quantization);
+  return attrs;
+}

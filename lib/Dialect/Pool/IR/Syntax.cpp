@@ -1,0 +1,353 @@
+//===- Syntax.cpp - Parsing and printing of the ops -----------------------===//
+//
+// One table of clauses serves every op. It is written by hand so that errors
+// name what was found, and because `-inf` is not an MLIR attribute.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Detail.h"
+#include "llvm/ADT/StringExtras.h"
+
+#include <charconv>
+#include <cmath>
+
+using namespace mlir;
+using namespace poolir;
+
+template <typename AttrT, unsigned (*MaxValue)()>
+static Attribute parseEnum(OpAsmParser &parser, StringRef name) {
+  using Enum = decltype(AttrT().getValue());
+  SMLoc loc = parser.getCurrentLocation();
+  StringRef found = "no keyword";
+  (void)parser.parseOptionalKeyword(&found);
+  if (std::optional<Enum> value = symbolizeEnum<Enum>(found))
+    return AttrT::get(parser.getContext(), *value);
+  SmallVector<StringRef> cases;
+  for (unsigned value = 0; value <= MaxValue(); ++value)
+    cases.push_back(stringifyEnum(static_cast<Enum>(value)));
+  parser.emitError(loc) << "expected '" << name << "' to be one of "
+                        << llvm::join(cases, ", ") << ", found " << found;
+  return {};
+}
+
+template <typename AttrT>
+static void printEnum(OpAsmPrinter &printer, Attribute attr) {
+  printer << stringifyEnum(cast<AttrT>(attr).getValue());
+}
+
+/// Parses an integer if there is one, as an attribute that is null on error.
+static std::optional<Attribute> parseOptionalInteger(OpAsmParser &parser) {
+  int64_t value = 0;
+  OptionalParseResult result = parser.parseOptionalInteger(value);
+  if (!result.has_value())
+    return std::nullopt;
+  return failed(*result) ? Attribute()
+                         : parser.getBuilder().getI64IntegerAttr(value);
+}
+
+static Attribute parseList(OpAsmParser &parser, StringRef) {
+  SmallVector<int64_t> values;
+  if (parser.parseCommaSeparatedList(AsmParser::Delimiter::Square, [&] {
+        return parser.parseInteger(values.emplace_back());
+      }))
+    return {};
+  return parser.getBuilder().getDenseI64ArrayAttr(values);
+}
+
+static void printList(OpAsmPrinter &printer, Attribute attr) {
+  printer << '[' << cast<DenseI64ArrayAttr>(attr).asArrayRef() << ']';
+}
+
+/// Parses an integer, a float, `inf`, `-inf` or `nan` as an i64 or an f64.
+static Attribute parseNumber(OpAsmParser &parser, StringRef name) {
+  Builder &builder = parser.getBuilder();
+  SMLoc loc = parser.getCurrentLocation();
+  int sign = succeeded(parser.parseOptionalMinus()) ? -1 : 1;
+  if (succeeded(parser.parseOptionalKeyword("inf")))
+    return builder.getF64FloatAttr(sign * HUGE_VAL);
+  if (succeeded(parser.parseOptionalKeyword("nan")))
+    return builder.getF64FloatAttr(std::nan(""));
+  if (std::optional<Attribute> integer = parseOptionalInteger(parser)) {
+    if (!*integer || sign > 0)
+      return *integer;
+    return IntegerAttr::get(builder.getI64Type(),
+                            -cast<IntegerAttr>(*integer).getValue());
+  }
+  if (StringRef found; succeeded(parser.parseOptionalKeyword(&found))) {
+    parser.emitError(loc) << "expected a number for '" << name << "', found "
+                          << found;
+    return {};
+  }
+  double value = 0;
+  return parser.parseFloat(value) ? Attribute()
+                                  : builder.getF64FloatAttr(sign * value);
+}
+
+static Attribute parseInteger(OpAsmParser &parser, StringRef name) {
+  SMLoc loc = parser.getCurrentLocation();
+  Attribute number = parseNumber(parser, name);
+  if (!isa_and_nonnull<FloatAttr>(number))
+    return number;
+  parser.emitError(loc) << "expected an integer for '" << name << "', found "
+                        << cast<FloatAttr>(number).getValueAsDouble();
+  return {};
+}
+
+static Attribute parseReal(OpAsmParser &parser, StringRef name) {
+  Attribute number = parseNumber(parser, name);
+  if (auto integer = dyn_cast_or_null<IntegerAttr>(number))
+    return parser.getBuilder().getF64FloatAttr(
+        static_cast<double>(integer.getInt()));
+  return number;
+}
+
+static void printNumber(OpAsmPrinter &printer, Attribute attr) {
+  auto real = dyn_cast<FloatAttr>(attr);
+  if (!real) {
+    printer << cast<IntegerAttr>(attr).getInt();
+    return;
+  }
+  // The shortest text that reads back the same, with the point that MLIR needs.
+  std::array<char, 32> digits{};
+  std::to_chars(digits.data(), digits.data() + digits.size(),
+                real.getValueAsDouble());
+  auto [mantissa, exponent] = StringRef(digits.data()).split('e');
+  printer << mantissa;
+  if (real.getValue().isFinite() && !mantissa.contains('.'))
+    printer << ".0";
+  if (!exponent.empty())
+    printer << 'e' << exponent;
+}
+
+static Attribute parseDivisor(OpAsmParser &parser, StringRef name) {
+  if (std::optional<Attribute> integer = parseOptionalInteger(parser))
+    return *integer;
+  return parseEnum<TapCountAttr, getMaxEnumValForTapCount>(parser, name);
+}
+
+static void printDivisor(OpAsmPrinter &printer, Attribute attr) {
+  (isa<IntegerAttr>(attr) ? printNumber : printEnum<TapCountAttr>)(printer,
+                                                                   attr);
+}
+
+static Attribute parsePlan(OpAsmParser &parser, StringRef) {
+  PlanAttr plan;
+  return parser.parseAttribute(plan) ? Attribute() : plan;
+}
+
+static void printPlan(OpAsmPrinter &printer, Attribute attr) {
+  printer << attr;
+}
+
+namespace {
+/// `keyword = value`, or a bare keyword if it has no parser.
+struct Clause {
+  StringLiteral keyword;
+  Attribute (*parse)(OpAsmParser &, StringRef);
+  void (*print)(OpAsmPrinter &, Attribute);
+
+  /// The attribute's name; `unsigned` cannot name a C++ member.
+  StringRef name() const { return parse ? StringRef(keyword) : "is_unsigned"; }
+};
+
+template <typename AttrT, unsigned (*MaxValue)()>
+constexpr Clause enumClause(StringLiteral keyword) {
+  return {keyword, parseEnum<AttrT, MaxValue>, printEnum<AttrT>};
+}
+
+/// These are written as bare values, in this order, before the others.
+constexpr Clause kLeadingClauses[] = {
+    enumClause<KindAttr, getMaxEnumValForKind>("kind"),
+    enumClause<LayoutAttr, getMaxEnumValForLayout>("layout")};
+
+constexpr Clause kSizeRuleClauses[] = {
+    enumClause<AutoPadAttr, getMaxEnumValForAutoPad>("auto_pad"),
+    enumClause<RoundingAttr, getMaxEnumValForRounding>("rounding")};
+
+constexpr Clause kPoolingClauses[] = {
+    {"kernel", parseList, printList},
+    {"strides", parseList, printList},
+    {"dilations", parseList, printList},
+    {"pad_begin", parseList, printList},
+    {"pad_end", parseList, printList},
+    kSizeRuleClauses[0],
+    kSizeRuleClauses[1],
+    {"divisor", parseDivisor, printDivisor},
+    {"p", parseReal, printNumber},
+    enumClause<NanModeAttr, getMaxEnumValForNanMode>("nan"),
+    {"empty_value", parseNumber, printNumber},
+    {"unsigned", nullptr, nullptr},
+    {"input_zero_point", parseInteger, printNumber},
+    {"output_zero_point", parseInteger, printNumber},
+    {"scale", parseList, printList},
+    enumClause<IntRoundingAttr, getMaxEnumValForIntRounding>("int_rounding"),
+    enumClause<IndexEncodingAttr, getMaxEnumValForIndexEncoding>(
+        "index_encoding"),
+    {"plan", parsePlan, printPlan}};
+
+constexpr Clause kOutputSizeClauses[] = {
+    {"kernel", parseInteger, printNumber},
+    {"stride", parseInteger, printNumber},
+    {"dilation", parseInteger, printNumber},
+    {"pad_begin", parseInteger, printNumber},
+    {"pad_end", parseInteger, printNumber},
+    kSizeRuleClauses[0],
+    kSizeRuleClauses[1]};
+} // namespace
+
+static bool declares(OperationName op, const Clause &clause) {
+  return llvm::is_contained(op.getAttributeNames(), clause.name());
+}
+
+/// Parses clauses in any order, then the attribute dictionary. If `next` is not
+/// empty, it is the keyword that must follow, which is consumed.
+static ParseResult parseClauses(OpAsmParser &parser, OperationState &state,
+                                ArrayRef<Clause> clauses, StringRef next) {
+  SmallVector<StringRef> known;
+  for (const Clause &clause : clauses)
+    if (declares(state.name, clause))
+      known.push_back(clause.keyword);
+
+  StringRef keyword;
+  for (SMLoc loc = parser.getCurrentLocation();
+       succeeded(parser.parseOptionalKeyword(&keyword, known));
+       loc = parser.getCurrentLocation()) {
+    const Clause &clause = *llvm::find_if(
+        clauses, [&](const Clause &each) { return each.keyword == keyword; });
+    if (state.attributes.get(clause.name()))
+      return parser.emitError(loc)
+             << "expected '" << keyword << "' once, found it twice";
+    Attribute value = parser.getBuilder().getUnitAttr();
+    if (clause.parse)
+      value = parser.parseEqual() ? Attribute() : clause.parse(parser, keyword);
+    if (!value)
+      return failure();
+    state.addAttribute(clause.name(), value);
+  }
+
+  SMLoc loc = parser.getCurrentLocation();
+  if (parser.parseOptionalAttrDict(state.attributes) ||
+      failed(state.name.verifyInherentAttrs(
+          state.attributes, [&] { return parser.emitError(loc); })))
+    return failure();
+  if (next.empty() || succeeded(parser.parseOptionalKeyword(next)))
+    return success();
+  keyword = "no keyword";
+  (void)parser.parseOptionalKeyword(&keyword);
+  return parser.emitError(loc)
+         << "expected '" << next << "' or one of the clauses "
+         << llvm::join(known, ", ") << ", found " << keyword;
+}
+
+static void printClauses(OpAsmPrinter &printer, Operation *op,
+                         ArrayRef<Clause> clauses) {
+  for (const Clause &clause : clauses) {
+    Attribute value = op->getInherentAttr(clause.name()).value_or(nullptr);
+    if (!value)
+      continue;
+    printer << ' ' << clause.keyword;
+    if (clause.print) {
+      printer << " = ";
+      clause.print(printer, value);
+    }
+  }
+  printer.printOptionalAttrDict(op->getDiscardableAttrDictionary().getValue());
+}
+
+/// Parses `(%a, %b : A, B)` with from `least` to `most` operands.
+static ParseResult parseOperands(OpAsmParser &parser, OperationState &state,
+                                 StringRef group, size_t least, size_t most) {
+  SMLoc loc = parser.getCurrentLocation();
+  SmallVector<OpAsmParser::UnresolvedOperand> operands;
+  SmallVector<Type> types;
+  if (parser.parseLParen() || parser.parseOperandList(operands) ||
+      parser.parseColonTypeList(types) || parser.parseRParen())
+    return failure();
+  if (operands.size() < least || operands.size() > most)
+    return parser.emitError(loc)
+           << "expected " << least << (least == most ? "" : " or 2")
+           << " operand(s) in '" << group << "', found " << operands.size();
+  return parser.resolveOperands(operands, types, loc, state.operands);
+}
+
+static void printOperands(OpAsmPrinter &printer, StringRef group,
+                          ArrayRef<Value> operands) {
+  SmallVector<Value> present(llvm::make_filter_range(
+      operands, [](Value operand) { return bool(operand); }));
+  if (!present.empty())
+    printer << ' ' << group << '(' << present << " : " << TypeRange(present)
+            << ')';
+}
+
+ParseResult poolir::detail::parse(OpAsmParser &parser, OperationState &state,
+                                  Direction direction) {
+  for (const Clause &clause : kLeadingClauses) {
+    if (!declares(state.name, clause))
+      continue;
+    Attribute value = clause.parse(parser, clause.keyword);
+    if (!value)
+      return failure();
+    state.addAttribute(clause.keyword, value);
+  }
+  size_t inputs = direction == Direction::Unpool ? 2 : 1;
+  if (parseClauses(parser, state, kPoolingClauses, "ins") ||
+      parseOperands(parser, state, "ins", inputs, inputs))
+    return failure();
+
+  if (direction == Direction::Gradient) {
+    SmallVector<int32_t> segments = {1};
+    for (StringRef group : {"input", "indices"}) {
+      segments.push_back(succeeded(parser.parseOptionalKeyword(group)));
+      if (segments.back() && parseOperands(parser, state, group, 1, 1))
+        return failure();
+    }
+    segments.push_back(1);
+    state.addAttribute("operandSegmentSizes",
+                       parser.getBuilder().getDenseI32ArrayAttr(segments));
+  }
+
+  size_t outputs = direction == Direction::Forward ? 2 : 1;
+  if (parser.parseKeyword("outs") ||
+      parseOperands(parser, state, "outs", 1, outputs))
+    return failure();
+  if (failed(parser.parseOptionalArrow()))
+    return success();
+  bool parenthesized = succeeded(parser.parseOptionalLParen());
+  return failure(parser.parseTypeList(state.types) ||
+                 (parenthesized && parser.parseRParen()));
+}
+
+void poolir::detail::print(OpAsmPrinter &printer, PoolingOp op) {
+  for (const Clause &clause : kLeadingClauses) {
+    if (!declares(op->getName(), clause))
+      continue;
+    printer << ' ';
+    clause.print(printer, op->getAttr(clause.keyword));
+  }
+  printClauses(printer, op, kPoolingClauses);
+  if (op.getDirection() == Direction::Gradient) {
+    PoolOperands roles = op.getRoles();
+    printOperands(printer, "ins", roles.pooled);
+    printOperands(printer, "input", roles.savedInput);
+    printOperands(printer, "indices", roles.indices);
+  } else {
+    printOperands(printer, "ins", op.getDpsInputs());
+  }
+  printOperands(printer, "outs", llvm::to_vector(op.getDpsInits()));
+  if (op->getNumResults())
+    printer << " -> " << op->getResultTypes();
+}
+
+ParseResult OutputSizeOp::parse(OpAsmParser &parser, OperationState &result) {
+  OpAsmParser::UnresolvedOperand input;
+  Type index = parser.getBuilder().getIndexType();
+  result.addTypes(index);
+  return failure(parser.parseOperand(input) ||
+                 parser.resolveOperand(input, index, result.operands) ||
+                 parseClauses(parser, result, kOutputSizeClauses, ""));
+}
+
+void OutputSizeOp::print(OpAsmPrinter &p) {
+  p << ' ' << getInput();
+  printClauses(p, *this, kOutputSizeClauses);
+}

@@ -1,0 +1,163 @@
+//===- VerifyClauses.cpp - Checks of the ops' attributes ------------------===//
+
+#include "Detail.h"
+#include "mlir/IR/TypeUtilities.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace poolir;
+
+static Attribute getClause(Operation *op, StringRef name) {
+  return op->getInherentAttr(name).value_or(nullptr);
+}
+
+static LogicalResult verifyRange(Operation *op, StringRef name, int64_t value,
+                                 int64_t low, int64_t high) {
+  if (value >= low && value <= high)
+    return success();
+  return op->emitOpError() << "expected '" << name << "' from " << low << " to "
+                           << high << ", found " << value;
+}
+
+/// Refuses each of `names` that is present unless it `applies`.
+static LogicalResult verifyApplies(Operation *op, ArrayRef<StringRef> names,
+                                   bool applies, StringRef expected,
+                                   const Twine &found) {
+  for (StringRef name : names)
+    if (!applies && getClause(op, name))
+      return op->emitOpError()
+             << "expected '" << (name == "is_unsigned" ? "unsigned" : name)
+             << "' only " << expected << ", found it " << found;
+  return success();
+}
+
+/// G4, G5 and the limits. `plural` ends the names of per-axis lists.
+static LogicalResult verifyWindow(Operation *op, const Window &window,
+                                  StringRef plural) {
+  auto check = [&](const Twine &name, int64_t value, int64_t low) {
+    return failed(verifyRange(op, name.str(), value, low, kMaxWindowParameter));
+  };
+  if (check("kernel", window.kernel, 1) ||
+      check("stride" + plural, window.stride, 1) ||
+      check("dilation" + plural, window.dilation, 1) ||
+      check("pad_begin", window.padBegin, 0) ||
+      check("pad_end", window.padEnd, 0))
+    return failure();
+  if (window.span() > kMaxExtent)
+    return op->emitOpError() << "expected a window that spans at most "
+                             << kMaxExtent << ", found " << window.span();
+  return verifyApplies(op, {"pad_begin", "pad_end", "rounding"},
+                       !window.isSame(), "without 'auto_pad'", "with it");
+}
+
+LogicalResult OutputSizeOp::verify() {
+  return verifyWindow(*this, getWindow(), "");
+}
+
+/// What getSpec() relies on: lists of the right length.
+static LogicalResult verifyLists(PoolingOp op) {
+  auto verifyLength = [&](StringRef name, int64_t length) -> LogicalResult {
+    auto list = cast_or_null<DenseI64ArrayAttr>(getClause(op, name));
+    if (!list || list.size() == length)
+      return success();
+    return op->emitOpError() << "expected " << length << " values in '" << name
+                             << "', found " << list.size();
+  };
+  for (StringRef name :
+       {"kernel", "strides", "dilations", "pad_begin", "pad_end"})
+    if (failed(verifyLength(name, op.getSpatialRank())))
+      return failure();
+  return verifyLength("scale", 2);
+}
+
+static LogicalResult verifyWindows(PoolingOp op, const PoolSpec &spec) {
+  bool slides = op->getInherentAttr("kernel").has_value();
+  if (op.getDirection() == Direction::Unpool)
+    slides = !spec.isAdaptive() || spec.indexEncoding == IndexEncoding::Window;
+  for (StringRef name : {"kernel", "strides"})
+    if (slides && !getClause(op, name))
+      return op->emitOpError()
+             << "expected a '" << name << "' clause, found none";
+  if (!slides && spec.indexEncoding == IndexEncoding::Window)
+    return op->emitOpError("expected 'index_encoding' plane or tensor for "
+                           "adaptive windows, found window");
+  for (const Window &window : spec.windows)
+    if (failed(verifyWindow(op, window, "s")))
+      return failure();
+  if (spec.kernelTaps() > kMaxExtent)
+    return op->emitOpError()
+           << "expected at most " << kMaxExtent << " taps in 'kernel', found "
+           << spec.kernelTaps();
+  return verifyApplies(
+      op,
+      {"strides", "dilations", "pad_begin", "pad_end", "auto_pad", "rounding"},
+      slides, "with 'kernel'", "without");
+}
+
+static LogicalResult verifyApplicability(PoolingOp op, const PoolSpec &spec,
+                                         bool isInteger) {
+  std::string onKind = ("on " + stringifyKind(spec.kind)).str();
+  return failure(
+      failed(verifyApplies(op, {"divisor"}, !spec.selects(), "on avg and lp",
+                           onKind)) ||
+      failed(verifyApplies(op, {"p"}, spec.kind == Kind::Lp, "on lp", onKind)) ||
+      failed(verifyApplies(op, {"nan"}, spec.selects(), "on max and min",
+                           onKind)) ||
+      failed(verifyApplies(op, {"nan"}, !isInteger, "on floats",
+                           "on integers")) ||
+      failed(verifyApplies(op, {"index_encoding"}, bool(op.getRoles().indices),
+                           "with indices", "without")) ||
+      failed(verifyApplies(op,
+                           {"is_unsigned", "input_zero_point",
+                            "output_zero_point", "scale", "int_rounding"},
+                           isInteger, "on integers", "on floats")));
+}
+
+/// V1 and V2.
+static LogicalResult verifyFormula(PoolingOp op, const PoolSpec &spec,
+                                   bool isInteger) {
+  if (!(spec.p > 0) || std::isinf(spec.p))
+    return op->emitOpError()
+           << "expected a finite 'p' above 0, found " << spec.p;
+  if (isInteger && spec.p != 2)
+    return op->emitOpError()
+           << "expected 'p' to be 2 on integers, found " << spec.p;
+  if (spec.divisor.constant == 0)
+    return op->emitOpError("expected a non-zero 'divisor', found 0");
+  return verifyRange(op, "divisor", spec.divisor.constant,
+                     spec.kind == Kind::Lp ? 1 : -INT32_MAX, INT32_MAX);
+}
+
+/// V4 and V7.
+static LogicalResult verifyCodes(PoolingOp op, const PoolSpec &spec,
+                                 Type element) {
+  const Quantization &quantization = spec.quantization;
+  auto [low, high] = quantization.codeRange(element);
+  if (auto real = dyn_cast_or_null<FloatAttr>(spec.emptyValue))
+    return op->emitOpError() << "expected an integer 'empty_value' on integers"
+                             << ", found " << real.getValueAsDouble();
+  int64_t empty =
+      spec.emptyValue ? cast<IntegerAttr>(spec.emptyValue).getInt() : 0;
+  return failure(
+      failed(verifyRange(op, "empty_value", empty, low, high)) ||
+      failed(verifyRange(op, "input_zero_point", quantization.inputZeroPoint,
+                         low, high)) ||
+      failed(verifyRange(op, "output_zero_point", quantization.outputZeroPoint,
+                         low, high)) ||
+      failed(verifyRange(op, "scale multiplier", quantization.multiplier, 1,
+                         INT32_MAX)) ||
+      failed(verifyRange(op, "scale shift", quantization.shift, 0, 62)));
+}
+
+LogicalResult poolir::detail::verifyClauses(PoolingOp op) {
+  if (failed(verifyLists(op)))
+    return failure();
+  PoolSpec spec = op.getSpec();
+  Type element = getElementTypeOrSelf(op.getRoles().image);
+  bool isInteger = isa<IntegerType>(element);
+  return failure(failed(verifyWindows(op, spec)) ||
+                 failed(verifyApplicability(op, spec, isInteger)) ||
+                 failed(verifyFormula(op, spec, isInteger)) ||
+                 (isInteger && failed(verifyCodes(op, spec, element))));
+}

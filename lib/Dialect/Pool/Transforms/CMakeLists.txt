@@ -1,0 +1,4 @@
+add_poolir_library(Transforms
+  SOURCES
+    Bufferization.cpp
+  LINKS PoolDialect)

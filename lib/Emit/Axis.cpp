@@ -1,0 +1,128 @@
+//===- Axis.cpp - The windows of one spatial axis, in IR ------------------===//
+
+#include "Emit/Axis.h"
+#include "mlir/IR/PatternMatch.h"
+
+namespace poolir {
+
+Axis::Axis(std::optional<Window> window, const Index &input, const Index &output)
+    : window(window), input(input), output(output) {
+  if (!window)
+    return;
+  int64_t samePad = window->span() - 1;
+  padBegin = window->resolvedPadBegin(input);
+  padEnd = window->resolvedPadEnd(input);
+  if (window->isSame()) {
+    int64_t odd = window->rule == SizeRule::SameLower ? 1 : 0;
+    padBegin = padBegin.within(0, (samePad + odd) / 2);
+    padEnd = padEnd.within(0, (samePad + 1 - odd) / 2);
+  }
+  bool roundsUp = !window->isSame() && window->rule != SizeRule::Floor;
+  overhang = padEnd.high() + (roundsUp ? window->stride - 1 : 0);
+  if (input.isConstant())
+    overhang = maxOf((reach({0, output}).end - input).high(), 0);
+}
+
+bool Axis::mayBeEmpty() const {
+  if (!mayBeCut())
+    return false;
+  // With `ceil`, only padding puts the start of a window beyond the input.
+  int64_t beyond = window->rule == SizeRule::Ceil && !input.isConstant()
+                       ? padEnd.high()
+                       : overhang;
+  return std::max(padBegin.high(), beyond) >= window->span() ||
+         window->dilation > input.low();
+}
+
+bool Axis::isWhole() const {
+  return output.is(1) && (!window || (window->dilation == 1 && padBegin.is(0) &&
+                                      input.is(window->kernel)));
+}
+
+Index Axis::start(const Index &index) const {
+  if (window)
+    return index * window->stride - padBegin;
+  return adaptiveWindow(index, input, output).begin.within(0, input.high() - 1);
+}
+
+Span Axis::reach(const Span &windows) const {
+  Index last = windows.end - 1;
+  if (window)
+    return {start(windows.begin), start(last) + window->span()};
+  return {start(windows.begin),
+          adaptiveWindow(last, input, output).end.within(1, input.high())};
+}
+
+Span Axis::validTaps(const Index &index) const {
+  if (!window) {
+    int64_t most = input.high() / output.low() + 2;
+    if (input.isConstant() && output.isConstant() &&
+        input.low() % output.low() == 0)
+      return {0, input.low() / output.low()};
+    return {0, reach({index, index + 1})
+                   .size()
+                   .within(maxOf(input.low() / output.high(), 1), most)};
+  }
+  if (!mayBeCut())
+    return {0, window->kernel};
+  Span taps = window->tapsWithin(start(index), Span{0, input});
+  return {taps.begin, overhang > 0 ? taps.end : window->kernel};
+}
+
+Span Axis::covering(const Span &positions) const {
+  auto around = [&](const Index &position) {
+    return window ? window->covering(position, output, padBegin)
+                  : adaptiveWindow(position, output, input);
+  };
+  return {around(positions.begin).begin, around(positions.end - 1).end};
+}
+
+Span Axis::countedPositions(TapCount taps) const {
+  if (taps == TapCount::Valid)
+    return {0, input};
+  return {0 - padBegin, input + padEnd};
+}
+
+bool Axis::isCountUniform(TapCount taps) const {
+  if (taps == TapCount::Valid)
+    return !mayBeCut();
+  return taps == TapCount::Kernel || window->isSame() ||
+         overhang <= padEnd.low();
+}
+
+Index Axis::count(TapCount taps, const Index &index) const {
+  if (!window || taps == TapCount::Valid)
+    return validTaps(index).size();
+  if (isCountUniform(taps))
+    return window->kernel;
+  return window->tapsWithin(start(index), countedPositions(taps)).end;
+}
+
+WindowCounts countTaps(Emitter &b, const PoolSpec &spec, ArrayRef<Axis> axes,
+                       ArrayRef<Index> indices, bool withConstant) {
+  WindowCounts counts;
+  if (withConstant && spec.divisor.constant != 1)
+    counts.factors.push_back(
+        Index(spec.divisor.constant).value(b, b.getI32Type()));
+  for (auto [axis, index] : llvm::zip_equal(axes, indices)) {
+    if (spec.divisor.taps)
+      counts.factors.push_back(
+          axis.count(*spec.divisor.taps, index).value(b, b.getI32Type()));
+    if (axis.mayBeEmpty())
+      counts.isEmpty = either(b, counts.isEmpty,
+                              isLess(b, axis.validTaps(index).size(), 1));
+  }
+  return counts;
+}
+
+LogicalResult lowerOutputSize(OutputSizeOp op, PatternRewriter &rewriter) {
+  Emitter b(op.getLoc(), rewriter);
+  Index input(b, op.getInput());
+  Index size = maxOf(op.getWindow().outputSize(input), 0);
+  Value fits = both(b, isLess(b, 0, input), isLess(b, input, kMaxExtent + 1));
+  Value result = size.value(b);
+  rewriter.replaceOp(op, select(b, fits, result, Index(0).value(b)));
+  return success();
+}
+
+} // namespace poolir

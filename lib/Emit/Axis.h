@@ -1,0 +1,68 @@
+//===- Axis.h - The windows of one spatial axis, in IR ----------*- C++ -*-===//
+
+#ifndef POOLIR_EMIT_AXIS_H
+#define POOLIR_EMIT_AXIS_H
+
+#include "Emit/Reduction.h"
+
+namespace poolir {
+
+struct Axis {
+  /// Sliding windows if there is a `window`, and adaptive ones otherwise.
+  Axis(std::optional<Window> window, const Index &input, const Index &output);
+
+  std::optional<Window> window;
+  Index input, output, padBegin, padEnd;
+  /// How far past the input's end a window's last tap can lie.
+  int64_t overhang = 0;
+  /// What one step along this axis adds to an index.
+  Index indexWeight = 1;
+
+  int64_t dilation() const { return window ? window->dilation : 1; }
+  /// Whether some window may reach outside the input, or miss it altogether.
+  bool mayBeCut() const { return padBegin.high() > 0 || overhang > 0; }
+  bool mayBeEmpty() const;
+  /// Whether the only window is the whole input.
+  bool isWhole() const;
+
+  /// The position of tap 0 of window `index`.
+  Index start(const Index &index) const;
+  /// The positions from the first tap to the last of some windows.
+  Span reach(const Span &windows) const;
+  /// The numbers of the valid taps of window `index`.
+  Span validTaps(const Index &index) const;
+  /// The windows whose span holds one of the `positions`.
+  Span covering(const Span &positions) const;
+  /// The positions whose taps `taps` counts; it is not `kernel`.
+  Span countedPositions(TapCount taps) const;
+  /// Whether `taps` counts the whole kernel in every window.
+  bool isCountUniform(TapCount taps) const;
+  Index count(TapCount taps, const Index &index) const;
+};
+
+/// The sizes of an op's operands, once they have passed their checks.
+struct Shape {
+  /// Emits the checks of G7 and of the limits that dynamic sizes need.
+  Shape(Emitter &b, PoolingOp op, const Problem &problem);
+
+  SmallVector<Index> outer;
+  SmallVector<Axis, 3> axes;
+  Index inner = 1;
+
+  /// The elements in a plane of the image, and of the pooled operands.
+  Index imagePlane() const;
+  Index pooledPlane() const;
+  /// Sets the axes' index weights for an encoding.
+  void weighAxes(IndexEncoding encoding);
+};
+
+/// The counts of the window at `indices`, one for each of `axes`. A constant
+/// divisor is a factor only if `withConstant`.
+WindowCounts countTaps(Emitter &b, const PoolSpec &spec, ArrayRef<Axis> axes,
+                       ArrayRef<Index> indices, bool withConstant = true);
+
+LogicalResult lowerOutputSize(OutputSizeOp op, PatternRewriter &rewriter);
+
+} // namespace poolir
+
+#endif // POOLIR_EMIT_AXIS_H

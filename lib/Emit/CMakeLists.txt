@@ -1,0 +1,14 @@
+add_poolir_library(Emit
+  SOURCES
+    Axis.cpp
+    Derivative.cpp
+    Elements.cpp
+    Index.cpp
+    Lanes.cpp
+    Loops.cpp
+    Point.cpp
+    Reduction.cpp
+    Shape.cpp
+    Taps.cpp
+    Tidy.cpp
+  LINKS PoolSchedule)

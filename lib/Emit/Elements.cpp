@@ -1,0 +1,196 @@
+//===- Elements.cpp - Conversions of stored elements ----------------------===//
+
+#include "Emit/Elements.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/TypeUtilities.h"
+
+namespace poolir {
+using namespace arith;
+
+/// The difference of the exponent biases of f32 and f16, in place in an f32.
+constexpr int64_t kRebias = (127 - 15) << 23;
+/// The bits that the significand of f32 has beyond that of f16.
+constexpr int64_t kDroppedBits = 13;
+
+static Value isBelow(Emitter &b, Value value, int64_t bound) {
+  return compare(b, CmpIPredicate::slt, value, integerLike(b, value, bound));
+}
+
+Value widenFloat(Emitter &b, Value stored, bool nativeF16) {
+  Type element = getElementTypeOrSelf(stored), f32 = b.getF32Type();
+  if (!element.isF16() && !element.isBF16())
+    return stored;
+  if (element.isF16() && nativeF16)
+    return convert(b, stored, f32);
+  Value bits =
+      ExtUIOp::create(b, typeLike(stored, b.getI32Type()), bitsOf(b, stored));
+  if (element.isBF16())
+    return bitcast(b, apply<ShLIOp>(b, bits, 16), f32);
+
+  Value magnitude = apply<AndIOp>(b, bits, 0x7fff);
+  Value normal =
+      apply<AddIOp>(b, apply<ShLIOp>(b, magnitude, kDroppedBits), kRebias);
+  Value special = apply<AddIOp>(b, normal, kRebias);
+  Value small = convert(b, magnitude, f32);
+  small = bitsOf(b, apply<MulFOp>(b, small, floatLike(b, small, 0x1p-24)));
+  Value result =
+      select(b, isBelow(b, magnitude, 0x400), small,
+             select(b, isBelow(b, magnitude, 0x7c00), normal, special));
+  Value sign = apply<ShLIOp>(b, apply<AndIOp>(b, bits, 0x8000), 16);
+  return bitcast(b, apply<OrIOp>(b, result, sign), f32);
+}
+
+/// Shifts right, rounding to nearest with ties to even.
+static Value shiftRounded(Emitter &b, Value bits, int64_t shift) {
+  Value odd = apply<AndIOp>(b, apply<ShRUIOp>(b, bits, shift), 1);
+  Value bias = apply<AddIOp>(b, odd, (int64_t(1) << (shift - 1)) - 1);
+  return apply<ShRUIOp>(b, apply<AddIOp>(b, bits, bias), shift);
+}
+
+/// The bits of the f16 nearest to the f32 `value`, in an i32.
+static Value roundToHalf(Emitter &b, Value value) {
+  Value bits = bitsOf(b, value);
+  Value magnitude = apply<AndIOp>(b, bits, INT32_MAX);
+  Value normal =
+      shiftRounded(b, apply<SubIOp>(b, magnitude, kRebias), kDroppedBits);
+  // Adding one half leaves a small value in units of 2^-24, rounded.
+  Value half = floatLike(b, value, 0.5);
+  Value small = apply<AddFOp>(b, bitcast(b, magnitude, b.getF32Type()), half);
+  small = apply<SubIOp>(b, bitsOf(b, small), bitsOf(b, half));
+  Value special =
+      select(b, isBelow(b, magnitude, 0x7f800001), integerLike(b, bits, 0x7c00),
+             integerLike(b, bits, 0x7e00));
+  Value result =
+      select(b, isBelow(b, magnitude, (127 - 14) << 23), small,
+             select(b, isBelow(b, magnitude, (127 + 16) << 23), normal, special));
+  return apply<OrIOp>(b, result,
+                      apply<AndIOp>(b, apply<ShRUIOp>(b, bits, 16), 0x8000));
+}
+
+Value narrowFloat(Emitter &b, Value value, Type element, bool nativeF16,
+                  bool isExact) {
+  if (!element.isBF16() && (!element.isF16() || nativeF16))
+    return convert(b, value, element);
+  Value bits = bitsOf(b, value);
+  if (element.isF16())
+    bits = roundToHalf(b, value);
+  else if (isExact)
+    bits = apply<ShRUIOp>(b, bits, 16);
+  else
+    bits = select(b, compare(b, CmpFPredicate::UNO, value, value),
+                  integerLike(b, bits, 0x7fc0), shiftRounded(b, bits, 16));
+  return bitcast(b, convert(b, bits, b.getI16Type()), element);
+}
+
+Value centerCode(Emitter &b, const Quantization &quantization, Value code,
+                 Type type) {
+  Value wide = quantization.isUnsigned && getElementTypeOrSelf(code) != type
+                   ? ExtUIOp::create(b, typeLike(code, type), code)
+                   : convert(b, code, type);
+  return apply<SubIOp>(b, wide, quantization.inputZeroPoint);
+}
+
+/// The results that do not saturate, before the zero point is added.
+static std::pair<int64_t, int64_t> resultRange(const Problem &problem) {
+  const Quantization &quantization = problem.spec.quantization;
+  auto [low, high] = quantization.codeRange(problem.element);
+  return {low - quantization.outputZeroPoint,
+          high - quantization.outputZeroPoint};
+}
+
+static Value toCode(Emitter &b, const Problem &problem, Value result) {
+  return convert(
+      b, apply<AddIOp>(b, result, problem.spec.quantization.outputZeroPoint),
+      problem.element);
+}
+
+/// Limits a float to `bound` from the side that `predicate` allows.
+static Value limit(Emitter &b, CmpFPredicate predicate, Value value,
+                   double bound) {
+  Value edge = floatLike(b, value, bound);
+  return select(b, compare(b, predicate, value, edge), value, edge);
+}
+
+Value roundToCode(Emitter &b, const Problem &problem, Value quotient) {
+  const PoolSpec &spec = problem.spec;
+  if (spec.quantization.requantizes() || !spec.divisor.taps ||
+      spec.kind == Kind::Lp) {
+    auto [low, high] = resultRange(problem);
+    quotient = limit(b, CmpFPredicate::OGT, quotient, double(low));
+    quotient = limit(b, CmpFPredicate::OLT, quotient, double(high));
+  }
+  bool isSingle = getElementTypeOrSelf(quotient).isF32();
+  if (spec.quantization.rounding == IntRounding::HalfEven) {
+    // A sum this large has no fraction, so the addition rounds.
+    Value large = floatLike(b, quotient, isSingle ? 0x1.8p23 : 0x1.8p52);
+    quotient = SubFOp::create(b, AddFOp::create(b, quotient, large), large);
+  } else if (spec.quantization.rounding == IntRounding::HalfAway) {
+    // Just under a half: a half would carry the float below 0.5 up to 1.
+    Value half = floatLike(b, quotient, 0.5 - (isSingle ? 0x1p-25 : 0x1p-54));
+    quotient = AddFOp::create(b, quotient,
+                              math::CopySignOp::create(b, half, quotient));
+  }
+  Type integer = b.getIntegerType(problem.element.isInteger(32) ? 64 : 32);
+  return toCode(b, problem, convert(b, quotient, integer));
+}
+
+/// Corrects an estimate of the quotient by its exact remainder, since a
+/// division of 128-bit integers would be a call.
+static Value divideWide(Emitter &b, const Problem &problem, Value sum,
+                        Value divisor, Value estimate) {
+  const Quantization &quantization = problem.spec.quantization;
+  Type i64 = b.getI64Type(), i128 = b.getIntegerType(128);
+  auto magnitude = [&](Value value) {
+    return convert(b, math::AbsIOp::create(b, convert(b, value, i64)), i128);
+  };
+  Value numerator = apply<MulIOp>(b, magnitude(sum), quantization.multiplier);
+  Value denominator = apply<ShLIOp>(b, magnitude(divisor), quantization.shift);
+  Value quotient = convert(
+      b, limit(b, CmpFPredicate::OLT, math::AbsFOp::create(b, estimate), 0x1p34),
+      i64);
+  // The estimate errs by less than one, so this is up to two too small.
+  quotient = apply<SubIOp>(b, quotient, 1);
+  Value rest = apply<SubIOp>(
+      b, numerator, apply<MulIOp>(b, convert(b, quotient, i128), denominator));
+  auto incrementIf = [&](Value condition) {
+    quotient = apply<SubIOp>(b, quotient, convert(b, condition, i64));
+  };
+  for (int correction = 0; correction < 2; ++correction) {
+    Value fits = compare(b, CmpIPredicate::sge, rest, denominator);
+    rest = select(b, fits, apply<SubIOp>(b, rest, denominator), rest);
+    incrementIf(fits);
+  }
+  Value twice = apply<ShLIOp>(b, rest, 1);
+  if (quantization.rounding == IntRounding::HalfAway)
+    incrementIf(compare(b, CmpIPredicate::sge, twice, denominator));
+  if (quantization.rounding == IntRounding::HalfEven) {
+    Value odd = convert(b, apply<AndIOp>(b, quotient, 1), i128);
+    incrementIf(
+        compare(b, CmpIPredicate::sgt, apply<OrIOp>(b, twice, odd), denominator));
+  }
+
+  Value isNegative =
+      compare(b, CmpFPredicate::OLT, estimate, floatLike(b, estimate, 0));
+  quotient = select(b, isNegative, apply<MulIOp>(b, quotient, -1), quotient);
+  auto [low, high] = resultRange(problem);
+  return toCode(b, problem,
+                apply<MinSIOp>(b, apply<MaxSIOp>(b, quotient, low), high));
+}
+
+Value divideToCode(Emitter &b, const Problem &problem, Value sum,
+                   Value divisor) {
+  const Quantization &quantization = problem.spec.quantization;
+  FloatType exact = problem.exactQuotient();
+  Type real = exact ? exact : b.getF64Type();
+  Value numerator = convert(b, sum, real);
+  double scale = std::ldexp(static_cast<double>(quantization.multiplier),
+                            -static_cast<int>(quantization.shift));
+  numerator = apply<MulFOp>(b, numerator, floatLike(b, numerator, scale));
+  Value quotient = apply<DivFOp>(b, numerator, convert(b, divisor, real));
+  if (exact)
+    return roundToCode(b, problem, quotient);
+  return divideWide(b, problem, sum, splat(b, Lanes::of(sum), divisor),
+                    quotient);
+}
+
+} // namespace poolir

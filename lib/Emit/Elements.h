@@ -1,0 +1,33 @@
+//===- Elements.h - Conversions of stored elements --------------*- C++ -*-===//
+//
+// None of them needs a helper function from a compiler's support library.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef POOLIR_EMIT_ELEMENTS_H
+#define POOLIR_EMIT_ELEMENTS_H
+
+#include "Emit/Lanes.h"
+#include "Schedule/Problem.h"
+
+namespace poolir {
+
+/// f16 and bf16 become f32; other values pass through.
+Value widenFloat(Emitter &b, Value stored, bool nativeF16);
+/// Rounds to the nearest `element`. If `isExact`, the value is known to be one.
+Value narrowFloat(Emitter &b, Value value, Type element, bool nativeF16,
+                  bool isExact = false);
+
+/// An integer code minus the input zero point, in a type that holds it.
+Value centerCode(Emitter &b, const Quantization &quantization, Value code,
+                 Type type);
+/// V7: scales the integer `sum`, divides by the i32 `divisor`, rounds once, and
+/// gives the output code.
+Value divideToCode(Emitter &b, const Problem &problem, Value sum,
+                   Value divisor);
+/// Rounds a float that is already scaled, and gives the output code.
+Value roundToCode(Emitter &b, const Problem &problem, Value quotient);
+
+} // namespace poolir
+
+#endif // POOLIR_EMIT_ELEMENTS_H

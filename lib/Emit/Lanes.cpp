@@ -1,0 +1,177 @@
+//===- Lanes.cpp - Elementwise code on scalars and vectors alike ----------===//
+
+#include "Emit/Lanes.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/IR/TypeUtilities.h"
+
+namespace poolir {
+
+Lanes Lanes::of(Value value) {
+  auto vector = dyn_cast<VectorType>(value.getType());
+  return vector ? Lanes{vector.getDimSize(0), vector.isScalable()} : Lanes{};
+}
+
+Type Lanes::type(Type element) const {
+  return isScalar() ? element : VectorType::get(count, element, scalable);
+}
+
+Value constant(Emitter &b, Lanes lanes, TypedAttr element) {
+  if (lanes.isScalar())
+    return arith::ConstantOp::create(b, element);
+  auto type = cast<ShapedType>(lanes.type(element.getType()));
+  return arith::ConstantOp::create(b, DenseElementsAttr::get(type, element));
+}
+
+Value integerLike(Emitter &b, Value like, int64_t value) {
+  Type type = getElementTypeOrSelf(like);
+  APInt bits = APInt(64, value, true).sextOrTrunc(type.getIntOrFloatBitWidth());
+  return constant(b, Lanes::of(like), b.getIntegerAttr(type, bits));
+}
+
+Value floatLike(Emitter &b, Value like, double value) {
+  return constant(b, Lanes::of(like),
+                  b.getFloatAttr(getElementTypeOrSelf(like), value));
+}
+
+Value splat(Emitter &b, Lanes lanes, Value value) {
+  if (lanes.isScalar() || isa<VectorType>(value.getType()))
+    return value;
+  return b.createOrFold<vector::BroadcastOp>(lanes.type(value.getType()), value);
+}
+
+Value laneNumbers(Emitter &b, Lanes lanes) {
+  if (!lanes.scalable)
+    return laneConstants(b, lanes.count, [](int64_t lane) { return lane; });
+  return arith::IndexCastOp::create(
+      b, lanes.type(b.getI32Type()),
+      vector::StepOp::create(b, lanes.type(b.getIndexType())));
+}
+
+Value laneConstants(Emitter &b, int64_t count,
+                    function_ref<int64_t(int64_t)> valueOf) {
+  SmallVector<int32_t> values;
+  for (int64_t lane = 0; lane < count; ++lane)
+    values.push_back(static_cast<int32_t>(valueOf(lane)));
+  if (count == 1)
+    return arith::ConstantOp::create(b, b.getI32IntegerAttr(values[0]));
+  return arith::ConstantOp::create(b, b.getI32VectorAttr(values));
+}
+
+Value bitcast(Emitter &b, Value value, Type element) {
+  if (getElementTypeOrSelf(value) == element)
+    return value;
+  return b.createOrFold<arith::BitcastOp>(typeLike(value, element), value);
+}
+
+Value bitsOf(Emitter &b, Value value) {
+  return bitcast(
+      b, value,
+      b.getIntegerType(getElementTypeOrSelf(value).getIntOrFloatBitWidth()));
+}
+
+Value convert(Emitter &b, Value value, Type element) {
+  Type from = getElementTypeOrSelf(value), to = typeLike(value, element);
+  if (from == element)
+    return value;
+  bool widens = element.getIntOrFloatBitWidth() > from.getIntOrFloatBitWidth();
+  if (isa<FloatType>(from) != isa<FloatType>(element))
+    return isa<FloatType>(from) ? b.createOrFold<arith::FPToSIOp>(to, value)
+                                : b.createOrFold<arith::SIToFPOp>(to, value);
+  if (isa<FloatType>(from))
+    return widens ? b.createOrFold<arith::ExtFOp>(to, value)
+                  : b.createOrFold<arith::TruncFOp>(to, value);
+  return widens ? b.createOrFold<arith::ExtSIOp>(to, value)
+                : b.createOrFold<arith::TruncIOp>(to, value);
+}
+
+Value compare(Emitter &b, arith::CmpIPredicate predicate, Value a, Value c) {
+  return b.createOrFold<arith::CmpIOp>(predicate, a, splat(b, Lanes::of(a), c));
+}
+
+Value compare(Emitter &b, arith::CmpFPredicate predicate, Value a, Value c) {
+  return arith::CmpFOp::create(b, predicate, a, c);
+}
+
+Value select(Emitter &b, Value condition, Value yes, Value no) {
+  return b.createOrFold<arith::SelectOp>(condition, yes, no);
+}
+
+Value blend(Emitter &b, Value condition, Value yes, Value no) {
+  if (Lanes::of(yes).isScalar() || matchPattern(condition, m_Constant()))
+    return select(b, condition, yes, no);
+  Value yesBits = bitsOf(b, yes), noBits = bitsOf(b, no);
+  Value mask = convert(b, condition, getElementTypeOrSelf(yesBits));
+  Value kept = apply<arith::AndIOp>(b, yesBits, mask);
+  Value other =
+      apply<arith::AndIOp>(b, apply<arith::XOrIOp>(b, mask, -1), noBits);
+  return bitcast(b, apply<arith::OrIOp>(b, kept, other),
+                 getElementTypeOrSelf(yes));
+}
+
+Value either(Emitter &b, Value a, Value c) {
+  if (!a || !c)
+    return a ? a : c;
+  return apply<arith::OrIOp>(b, a, c);
+}
+
+Value both(Emitter &b, Value a, Value c) {
+  if (!a || !c)
+    return a ? a : c;
+  return apply<arith::AndIOp>(b, a, c);
+}
+
+Value shuffle(Emitter &b, ArrayRef<Value> pieces, int64_t count,
+              function_ref<int64_t(int64_t)> source) {
+  int64_t size = Lanes::of(pieces[0]).count;
+  if (count == 1) {
+    Value piece = pieces[source(0) / size];
+    return size == 1 ? piece
+                     : vector::ExtractOp::create(b, piece, source(0) % size);
+  }
+  SmallVector<int64_t> sources = llvm::map_to_vector(llvm::seq(count), source);
+  auto pick = [&](Value first, Value second, int64_t from, int64_t to) -> Value {
+    // Lanes from pieces before `from` are already in place in `first`.
+    SmallVector<int64_t> mask;
+    for (auto [lane, each] : llvm::enumerate(sources)) {
+      if (each >= to * size)
+        mask.push_back(vector::ShuffleOp::kPoisonIndex);
+      else if (each < from * size)
+        mask.push_back(static_cast<int64_t>(lane));
+      else
+        mask.push_back(from == 0 ? each : each - (from - 1) * size);
+    }
+    return vector::ShuffleOp::create(b, first, second, mask);
+  };
+  assert((pieces.size() <= 2 || count == size) && "a chain keeps one size");
+  Value result = pick(pieces[0], pieces[pieces.size() > 1 ? 1 : 0], 0, 2);
+  for (int64_t next = 2; next < static_cast<int64_t>(pieces.size()); ++next)
+    result = pick(result, pieces[next], next, next + 1);
+  return result;
+}
+
+Value load(Emitter &b, Lanes lanes, Value memref, const Index &offset) {
+  Value index = offset.value(b);
+  if (lanes.isScalar())
+    return memref::LoadOp::create(b, memref, index);
+  Type element = getElementTypeOrSelf(memref);
+  auto type = cast<VectorType>(lanes.type(element));
+  if (!lanes.mask)
+    return vector::LoadOp::create(b, type, memref, index);
+  return vector::MaskedLoadOp::create(b, type, memref, index, lanes.mask,
+                                      constant(b, lanes, b.getZeroAttr(element)));
+}
+
+void store(Emitter &b, Lanes lanes, Value value, Value memref,
+           const Index &offset) {
+  Value index = offset.value(b);
+  if (lanes.isScalar())
+    memref::StoreOp::create(b, value, memref, index);
+  else if (lanes.mask)
+    vector::MaskedStoreOp::create(b, memref, index, lanes.mask, value);
+  else
+    vector::StoreOp::create(b, value, memref, index);
+}
+
+} // namespace poolir

@@ -1,0 +1,81 @@
+//===- Lanes.h - Elementwise code on scalars and vectors alike --*- C++ -*-===//
+
+#ifndef POOLIR_EMIT_LANES_H
+#define POOLIR_EMIT_LANES_H
+
+#include "Emit/Index.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
+namespace poolir {
+
+/// The shape of a value. One fixed lane is a scalar.
+struct Lanes {
+  int64_t count = 1;
+  bool scalable = false;
+  /// The lanes that loads and stores touch; null for all.
+  Value mask = {};
+
+  static Lanes of(Value value);
+  bool isScalar() const { return count == 1 && !scalable; }
+  Type type(Type element) const;
+};
+
+/// `element` in the shape of `value`.
+inline Type typeLike(Value value, Type element) {
+  return Lanes::of(value).type(element);
+}
+
+Value constant(Emitter &b, Lanes lanes, TypedAttr element);
+/// A constant in the type of `like`.
+Value integerLike(Emitter &b, Value like, int64_t value);
+Value floatLike(Emitter &b, Value like, double value);
+/// Repeats a scalar in all lanes, and leaves a vector as it is.
+Value splat(Emitter &b, Lanes lanes, Value value);
+/// The i32 lanes 0, 1, 2...
+Value laneNumbers(Emitter &b, Lanes lanes);
+/// An i32 constant with a value for each of a fixed number of lanes.
+Value laneConstants(Emitter &b, int64_t count,
+                    function_ref<int64_t(int64_t)> valueOf);
+
+Value bitcast(Emitter &b, Value value, Type element);
+/// The bits of a float or an integer, as an integer.
+Value bitsOf(Emitter &b, Value value);
+/// Converts between signed integers and floats of any size.
+Value convert(Emitter &b, Value value, Type element);
+
+Value compare(Emitter &b, arith::CmpIPredicate predicate, Value a, Value c);
+Value compare(Emitter &b, arith::CmpFPredicate predicate, Value a, Value c);
+Value select(Emitter &b, Value condition, Value yes, Value no);
+/// A select by bitwise operations, which a scalar condition cannot turn into a
+/// branch.
+Value blend(Emitter &b, Value condition, Value yes, Value no);
+/// The OR or the AND of two conditions, either of which may be null or scalar.
+Value either(Emitter &b, Value a, Value c);
+Value both(Emitter &b, Value a, Value c);
+
+/// Applies a binary op, first repeating a scalar operand if the other is not.
+template <typename OpT>
+Value apply(Emitter &b, Value a, Value c) {
+  Lanes lanes = Lanes::of(isa<VectorType>(a.getType()) ? a : c);
+  Value left = splat(b, lanes, a), right = splat(b, lanes, c);
+  return b.createOrFold<OpT>(left, right);
+}
+
+/// Applies a binary op to `a` and an integer constant.
+template <typename OpT>
+Value apply(Emitter &b, Value a, int64_t c) {
+  return b.createOrFold<OpT>(a, integerLike(b, a, c));
+}
+
+/// Lane `i` of the result is lane `source(i)` of the concatenated `pieces`.
+Value shuffle(Emitter &b, ArrayRef<Value> pieces, int64_t count,
+              function_ref<int64_t(int64_t)> source);
+
+/// Accesses to consecutive elements of a one-dimensional memref.
+Value load(Emitter &b, Lanes lanes, Value memref, const Index &offset);
+void store(Emitter &b, Lanes lanes, Value value, Value memref,
+           const Index &offset);
+
+} // namespace poolir
+
+#endif // POOLIR_EMIT_LANES_H

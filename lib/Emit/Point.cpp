@@ -1,0 +1,192 @@
+//===- Point.cpp - One element of any pooling op, as scalar code ----------===//
+
+#include "Emit/Point.h"
+#include "Emit/Derivative.h"
+#include "Emit/Elements.h"
+#include "Emit/Taps.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace poolir {
+
+Index flatten(ArrayRef<Index> coordinates, ArrayRef<Index> sizes) {
+  Index flat = 0;
+  for (auto [coordinate, size] : llvm::zip_equal(coordinates, sizes))
+    flat = flat * size + coordinate;
+  return flat;
+}
+
+Value encodeIndex(Emitter &b, const Problem &problem, const Shape &shape,
+                  Value position, const TensorPlace &place, Value isEmpty) {
+  Type type = problem.indexType;
+  Value index = convert(b, position, type);
+  if (problem.spec.indexEncoding == IndexEncoding::Tensor) {
+    Index base = place.plane * shape.imagePlane() * shape.inner;
+    index = apply<arith::MulIOp>(b, index, shape.inner.value(b, type));
+    index = apply<arith::AddIOp>(
+        b, index, apply<arith::AddIOp>(b, place.inner, base.value(b, type)));
+  }
+  return isEmpty ? select(b, isEmpty, integerLike(b, index, -1), index) : index;
+}
+
+namespace {
+class PointEmitter {
+public:
+  PointEmitter(Emitter &b, PoolingOp op, const Problem &problem,
+               const Shape &shape, PlanAttr plan, ArrayRef<Index> coordinates,
+               ElementReader read)
+      : b(b), roles(op.getRoles()), problem(problem), spec(problem.spec),
+        shape(shape),
+        reduction(b, problem, plan,
+                  problem.direction == Direction::Forward ? bool(roles.indices)
+                                                          : spec.selects()),
+        coordinates(coordinates),
+        spatial(coordinates.slice(spec.firstSpatialDim(), spec.spatialRank)),
+        read(read) {}
+
+  Values pool() const;
+  /// Gathers from the windows that cover this element, for a gradient or for
+  /// unpooling.
+  Value gather() const;
+
+private:
+  Value readAt(Value operand, ArrayRef<Index> position) const {
+    SmallVector<Index> at(coordinates);
+    llvm::copy(position, at.begin() + spec.firstSpatialDim());
+    return read(operand, at);
+  }
+  Partial reduceWindow(Value image, ArrayRef<Index> window) const;
+  Value encode(Value position, Value isEmpty) const;
+  Value isTapOf(ArrayRef<Index> window) const;
+  Value isWinnerOf(ArrayRef<Index> window) const;
+  Value addWindow(ArrayRef<Index> window, Value soFar) const;
+  Value foldWindows(ArrayRef<Index> outer, Value initial) const;
+
+  Emitter &b;
+  PoolOperands roles;
+  const Problem &problem;
+  const PoolSpec &spec;
+  const Shape &shape;
+  Reduction reduction;
+  ArrayRef<Index> coordinates, spatial;
+  ElementReader read;
+};
+} // namespace
+
+Partial PointEmitter::reduceWindow(Value image, ArrayRef<Index> window) const {
+  SmallVector<AxisTaps, 0> taps;
+  for (auto [axis, index] : llvm::zip_equal(shape.axes, window))
+    taps.emplace_back(reduction, axis, index,
+                      AxisTaps::Options{/*count=*/1, /*loop=*/true});
+  return reduceAxes(taps, {}, 1, [&](ArrayRef<Index> position) {
+           return Bundle{reduction.widen(readAt(image, position))};
+         }).front();
+}
+
+Value PointEmitter::encode(Value position, Value isEmpty) const {
+  Index inner = spec.layout == Layout::ChannelsFirst ? 0 : coordinates.back();
+  TensorPlace place{
+      flatten(coordinates.take_front(shape.outer.size()), shape.outer),
+      inner.value(b, problem.indexType)};
+  return encodeIndex(b, problem, shape, position, place, isEmpty);
+}
+
+Values PointEmitter::pool() const {
+  Partial reduced = reduceWindow(roles.image, spatial);
+  WindowCounts counts = countTaps(b, spec, shape.axes, spatial);
+  Values results = {reduction.finish(reduced.value, counts)};
+  if (roles.indices)
+    results.push_back(encode(reduced.index, counts.isEmpty));
+  return results;
+}
+
+/// A dilated window may span this element and still miss it. Null means yes.
+Value PointEmitter::isTapOf(ArrayRef<Index> window) const {
+  Value isTap;
+  for (auto [axis, index, at] : llvm::zip_equal(shape.axes, window, spatial)) {
+    if (axis.dilation() == 1)
+      continue;
+    Index offset = at - axis.start(index);
+    Index rest = offset - floorDiv(offset, axis.dilation()) * axis.dilation();
+    isTap = both(b, isTap, isLess(b, rest, 1));
+  }
+  return isTap;
+}
+
+Value PointEmitter::isWinnerOf(ArrayRef<Index> window) const {
+  Index own = 0;
+  for (auto [axis, index, at] : llvm::zip_equal(shape.axes, window, spatial)) {
+    Index step = at;
+    if (spec.indexEncoding == IndexEncoding::Window)
+      step = floorDiv(at - axis.start(index), axis.dilation());
+    own = own + step * axis.indexWeight;
+  }
+  Value position = own.value(b, b.getI32Type());
+  if (roles.indices)
+    return compare(b, arith::CmpIPredicate::eq, readAt(roles.indices, window),
+                   encode(position, {}));
+  return compare(b, arith::CmpIPredicate::eq,
+                 reduceWindow(roles.savedInput, window).index, position);
+}
+
+Value PointEmitter::addWindow(ArrayRef<Index> window, Value soFar) const {
+  Value pooled = readAt(roles.pooled, window);
+  Value takes;
+  // Plane and tensor indices may name any element, in a window or not.
+  if (!roles.indices || spec.indexEncoding == IndexEncoding::Window)
+    takes = isTapOf(window);
+  if (spec.selects())
+    takes = both(b, takes, isWinnerOf(window));
+  if (problem.direction == Direction::Unpool)
+    return select(b, takes, bitsOf(b, pooled), soFar);
+
+  Value share = widenFloat(b, pooled, reduction.nativeF16);
+  if (!spec.selects())
+    share = windowShare(
+        reduction, share, countTaps(b, spec, shape.axes, window),
+        spec.kind == Kind::Lp ? reduceWindow(roles.savedInput, window).value
+                              : Value());
+  Value sum = arith::AddFOp::create(b, soFar, convert(b, share, soFar.getType()));
+  return takes ? select(b, takes, sum, soFar) : sum;
+}
+
+Value PointEmitter::foldWindows(ArrayRef<Index> outer, Value initial) const {
+  if (outer.size() == shape.axes.size())
+    return addWindow(outer, initial);
+  const Axis &axis = shape.axes[outer.size()];
+  const Index &at = spatial[outer.size()];
+  bool anywhere = problem.direction == Direction::Unpool &&
+                  spec.indexEncoding != IndexEncoding::Window;
+  Span windows = anywhere ? Span{0, axis.output} : axis.covering({at, at + 1});
+  return foldRange(b, windows.begin, windows.end, initial,
+                   [&](const Index &index, ValueRange soFar) {
+                     SmallVector<Index> window(outer);
+                     window.push_back(index);
+                     return Values{foldWindows(window, soFar[0])};
+                   })
+      .front();
+}
+
+Value PointEmitter::gather() const {
+  Type element = problem.element;
+  if (problem.direction == Direction::Unpool) {
+    Type bits = b.getIntegerType(element.getIntOrFloatBitWidth());
+    return bitcast(b, foldWindows({}, constant(b, {}, b.getZeroAttr(bits))),
+                   element);
+  }
+  Value sum =
+      convert(b, foldWindows({}, constant(b, {}, b.getF64FloatAttr(0))),
+              reduction.accumulator);
+  Value tap =
+      spec.kind == Kind::Lp ? readAt(roles.savedInput, spatial) : Value();
+  return finishGradient(reduction, sum, tap);
+}
+
+Values emitPoint(Emitter &b, PoolingOp op, const Problem &problem,
+                 const Shape &shape, PlanAttr plan, ArrayRef<Index> coordinates,
+                 ElementReader read) {
+  PointEmitter emitter(b, op, problem, shape, plan, coordinates, read);
+  return problem.direction == Direction::Forward ? emitter.pool()
+                                                 : Values{emitter.gather()};
+}
+
+} // namespace poolir

@@ -1,0 +1,40 @@
+//===- Point.h - One element of any pooling op, as scalar code --*- C++ -*-===//
+//
+// The plain affine lowering and the linalg one wrap this in their own loops.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef POOLIR_EMIT_POINT_H
+#define POOLIR_EMIT_POINT_H
+
+#include "Emit/Axis.h"
+#include "Emit/Loops.h"
+
+namespace poolir {
+
+/// Reads the element of a tensor or memref at some coordinates.
+using ElementReader = function_ref<Value(Value, ArrayRef<Index>)>;
+
+/// The element of each destination of `op` at `coordinates`.
+Values emitPoint(Emitter &b, PoolingOp op, const Problem &problem,
+                 const Shape &shape, PlanAttr plan, ArrayRef<Index> coordinates,
+                 ElementReader read);
+
+/// Where a pixel's elements lie in the whole input, for `tensor` indices.
+struct TensorPlace {
+  /// The flat number of the outer coordinates.
+  Index plane;
+  /// The inner coordinate of each lane, as an integer of the indices' type.
+  Value inner;
+};
+
+/// I2: turns the i32 position within a plane, or tap number, into an index.
+Value encodeIndex(Emitter &b, const Problem &problem, const Shape &shape,
+                  Value position, const TensorPlace &place, Value isEmpty);
+
+/// The flat number of `coordinates` among `sizes`.
+Index flatten(ArrayRef<Index> coordinates, ArrayRef<Index> sizes);
+
+} // namespace poolir
+
+#endif // POOLIR_EMIT_POINT_H

@@ -1,0 +1,225 @@
+//===- Reduction.cpp - A pooling kind as widen, combine and finish --------===//
+
+#include "Emit/Reduction.h"
+#include "Emit/Elements.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+
+namespace poolir {
+using namespace arith;
+
+Reduction::Reduction(Emitter &b, const Problem &problem, PlanAttr plan,
+                     bool withIndices)
+    : b(b), problem(problem), accumulator(problem.accumulator()),
+      withIndices(withIndices), nativeF16(plan && plan.getNativeF16()),
+      nativeMax(!plan || plan.getNativeMax()) {}
+
+/// An integer type that holds any code minus any zero point.
+static Type centeredType(Emitter &b, Type element) {
+  return b.getIntegerType(element.isInteger(32) ? 64 : 32);
+}
+
+Partial Reduction::widen(Value stored) const {
+  const PoolSpec &spec = problem.spec;
+  Value value = stored;
+  if (isa<FloatType>(problem.element))
+    value = widenFloat(b, stored, nativeF16);
+  else if (spec.kind == Kind::Avg)
+    value = centerCode(b, spec.quantization, stored, accumulator);
+  else if (spec.kind == Kind::Lp)
+    value = convert(b,
+                    centerCode(b, spec.quantization, stored,
+                               centeredType(b, problem.element)),
+                    accumulator);
+  if (spec.kind != Kind::Lp)
+    return {value};
+  if (spec.p == 2)
+    return {MulFOp::create(b, value, value)};
+  value = math::AbsFOp::create(b, value);
+  if (spec.p != 1)
+    value = math::PowFOp::create(b, value, floatLike(b, value, spec.p));
+  return {value};
+}
+
+Partial Reduction::identity(Lanes lanes) const {
+  PoolSpec spec = problem.spec;
+  spec.emptyValue = {};
+  TypedAttr value = b.getZeroAttr(accumulator);
+  if (spec.nan == NanMode::Ignore)
+    value = b.getFloatAttr(accumulator, std::nan(""));
+  else if (spec.selects())
+    value = spec.getEmptyValue(accumulator);
+  return {constant(b, lanes, value),
+          withIndices ? constant(b, lanes, b.getI32IntegerAttr(INT32_MIN))
+                      : Value()};
+}
+
+static Value indexOf(Emitter &b, const Partial &partial) {
+  return partial.index
+             ? partial.index
+             : constant(b, Lanes::of(partial.value), b.getI32IntegerAttr(0));
+}
+
+Partial Reduction::keepIf(Value isValid, const Partial &partial) const {
+  Partial none = identity(Lanes::of(partial.value));
+  return {blend(b, isValid, partial.value, none.value),
+          withIndices ? blend(b, isValid, indexOf(b, partial), none.index)
+                      : Value()};
+}
+
+/// Whether `challenger` is strictly better; never, if either is NaN.
+Value Reduction::beats(Value challenger, Value holder) const {
+  bool isMax = problem.spec.kind == Kind::Max;
+  if (isa<FloatType>(accumulator))
+    return compare(b, isMax ? CmpFPredicate::OGT : CmpFPredicate::OLT,
+                   challenger, holder);
+  if (problem.spec.quantization.isUnsigned)
+    return compare(b, isMax ? CmpIPredicate::ugt : CmpIPredicate::ult,
+                   challenger, holder);
+  return compare(b, isMax ? CmpIPredicate::sgt : CmpIPredicate::slt, challenger,
+                 holder);
+}
+
+static Value isNan(Emitter &b, Value value) {
+  return compare(b, CmpFPredicate::UNO, value, value);
+}
+
+Value Reduction::selectValue(ArrayRef<Partial> partials) const {
+  bool isFloat = isa<FloatType>(accumulator);
+  bool propagates = isFloat && problem.spec.nan == NanMode::Propagate;
+  Value best = partials.front().value;
+  for (const Partial &next : partials.drop_front()) {
+    if (propagates && nativeMax) {
+      best = problem.spec.kind == Kind::Max
+                 ? apply<MaximumFOp>(b, best, next.value)
+                 : apply<MinimumFOp>(b, best, next.value);
+      continue;
+    }
+    // This is one instruction on x86, and gives `next` if either is NaN.
+    Value winner = select(b, beats(best, next.value), best, next.value);
+    best = isFloat && !propagates
+               ? select(b, isNan(b, next.value), best, winner)
+               : winner;
+  }
+  if (!propagates || nativeMax)
+    return best;
+  // So only the last NaN got through. One comparison finds the others two at a
+  // time, and its mask of all ones is itself a NaN.
+  Value bits = bitsOf(b, best);
+  for (size_t first = 0; first + 1 < partials.size(); first += 2) {
+    Value found = compare(b, CmpFPredicate::UNO, partials[first].value,
+                          partials[first + 1].value);
+    bits = apply<OrIOp>(b, bits, convert(b, found, getElementTypeOrSelf(bits)));
+  }
+  return bitcast(b, bits, accumulator);
+}
+
+/// I1.
+Partial Reduction::selectWithIndex(const Partial &first, const Partial &second,
+                                   bool inOrder) const {
+  Value firstIndex = indexOf(b, first), secondIndex = indexOf(b, second);
+  bool isFloat = isa<FloatType>(accumulator);
+  bool propagates = problem.spec.nan == NanMode::Propagate;
+  auto invert = [&](Value condition) { return apply<XOrIOp>(b, condition, -1); };
+  // Whether `later` replaces `earlier`.
+  auto replaces = [&](Value later, Value earlier) {
+    Value wins = beats(later, earlier);
+    if (!isFloat)
+      return wins;
+    return either(b, wins,
+                  propagates
+                      ? isNan(b, later)
+                      : both(b, isNan(b, earlier), invert(isNan(b, later))));
+  };
+  Value takeSecond = replaces(second.value, first.value);
+  if (!inOrder) {
+    Value isLater = compare(b, CmpIPredicate::ugt, secondIndex, firstIndex);
+    takeSecond = select(b, isLater, takeSecond,
+                        invert(replaces(first.value, second.value)));
+  }
+  return {select(b, takeSecond, second.value, first.value),
+          select(b, takeSecond, secondIndex, firstIndex)};
+}
+
+Partial Reduction::combine(ArrayRef<Partial> partials, bool inOrder) const {
+  if (partials.size() == 1)
+    return {partials[0].value, withIndices ? indexOf(b, partials[0]) : Value()};
+  if (isIdempotent() && !withIndices)
+    return {selectValue(partials)};
+  Partial result = partials.front();
+  for (const Partial &next : partials.drop_front()) {
+    if (withIndices)
+      result = selectWithIndex(result, next, inOrder);
+    else if (isa<FloatType>(accumulator))
+      result.value = AddFOp::create(b, result.value, next.value);
+    else
+      result.value = AddIOp::create(b, result.value, next.value);
+  }
+  return result;
+}
+
+Value Reduction::divide(Value value, const WindowCounts &counts) const {
+  // Each factor's reciprocal is computed in the outermost loop that it can be.
+  Value scale = constant(b, {}, b.getFloatAttr(accumulator, 1));
+  for (Value factor : counts.factors) {
+    Value real = convert(b, factor, accumulator);
+    scale =
+        apply<MulFOp>(b, apply<DivFOp>(b, floatLike(b, real, 1), real), scale);
+  }
+  return apply<MulFOp>(b, value, scale);
+}
+
+Value Reduction::root(Value value) const {
+  double p = problem.spec.p;
+  if (problem.spec.kind != Kind::Lp || p == 1)
+    return value;
+  if (p == 2)
+    return math::SqrtOp::create(b, value);
+  return math::PowFOp::create(b, value, floatLike(b, value, 1 / p));
+}
+
+Value Reduction::finishCode(Value reduced, const WindowCounts &counts) const {
+  const PoolSpec &spec = problem.spec;
+  const Quantization &quantization = spec.quantization;
+  Value divisor = constant(b, {}, b.getI32IntegerAttr(1));
+  for (Value factor : counts.factors)
+    divisor = apply<MulIOp>(b, factor, divisor);
+  if (spec.kind == Kind::Avg)
+    return divideToCode(b, problem, reduced, divisor);
+  if (spec.selects()) {
+    if (!quantization.requantizes())
+      return reduced;
+    return divideToCode(
+        b, problem,
+        centerCode(b, quantization, reduced, centeredType(b, problem.element)),
+        divisor);
+  }
+  Value result =
+      root(apply<DivFOp>(b, reduced, convert(b, divisor, accumulator)));
+  if (quantization.isScaled() || problem.element.isInteger(32)) {
+    result = convert(b, result, b.getF64Type());
+    result = apply<MulFOp>(
+        b, result,
+        floatLike(b, result,
+                  std::ldexp(static_cast<double>(quantization.multiplier),
+                             -static_cast<int>(quantization.shift))));
+  }
+  return roundToCode(b, problem, result);
+}
+
+Value Reduction::finish(Value reduced, const WindowCounts &counts) const {
+  Value result;
+  if (isa<IntegerType>(problem.element))
+    result = finishCode(reduced, counts);
+  else
+    result = narrowFloat(b, root(divide(reduced, counts)), problem.element,
+                         nativeF16, /*isExact=*/problem.spec.selects());
+  if (!counts.isEmpty)
+    return result;
+  // As integers, since some targets convert f16 and bf16 to select among them.
+  Value empty = constant(b, Lanes::of(result),
+                         problem.spec.getEmptyValue(problem.element));
+  return bitcast(b, select(b, counts.isEmpty, bitsOf(b, empty), bitsOf(b, result)),
+                 problem.element);
+}
+
+} // namespace poolir

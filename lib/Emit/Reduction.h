@@ -1,0 +1,75 @@
+//===- Reduction.h - A pooling kind as widen, combine and finish *- C++ -*-===//
+//
+// This is the only place in the forward lowerings that knows the kinds.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef POOLIR_EMIT_REDUCTION_H
+#define POOLIR_EMIT_REDUCTION_H
+
+#include "Emit/Lanes.h"
+#include "Schedule/Problem.h"
+
+namespace poolir {
+
+/// The reduction of some taps.
+struct Partial {
+  Value value;
+  /// With indices, an unsigned i32 that grows in the taps' row-major order.
+  /// Null stands for 0.
+  Value index = {};
+};
+
+/// What the result of a window depends on besides its taps. Each value is a
+/// scalar, or has the lanes of the result.
+struct WindowCounts {
+  /// The i32 factors of the divisor.
+  SmallVector<Value, 3> factors;
+  /// Whether no tap is valid; null if one always is.
+  Value isEmpty;
+};
+
+class Reduction {
+public:
+  /// The plan, which may be null, tells what the target has instructions for.
+  Reduction(Emitter &b, const Problem &problem, PlanAttr plan, bool withIndices);
+
+  /// Whether taking a tap twice changes nothing.
+  bool isIdempotent() const { return problem.spec.selects(); }
+  /// Whether long chains of `combine` lose accuracy (V6).
+  bool drifts() const { return !isIdempotent() && accumulator.isF32(); }
+
+  Partial widen(Value stored) const;
+  /// The reduction of no taps, which loses every tie.
+  Partial identity(Lanes lanes) const;
+  /// `partial` where `isValid`, and the identity elsewhere.
+  Partial keepIf(Value isValid, const Partial &partial) const;
+  /// If `inOrder`, all taps of each partial precede those of the next, and none
+  /// is the identity; that makes indices cheaper.
+  Partial combine(ArrayRef<Partial> partials, bool inOrder) const;
+  /// The element to store.
+  Value finish(Value reduced, const WindowCounts &counts) const;
+  /// Multiplies floats by the reciprocal of the divisor.
+  Value divide(Value value, const WindowCounts &counts) const;
+  /// The p-th root of lp.
+  Value root(Value value) const;
+
+  Emitter &b;
+  const Problem &problem;
+  const Type accumulator;
+  const bool withIndices;
+  const bool nativeF16;
+
+private:
+  Value beats(Value challenger, Value holder) const;
+  Value selectValue(ArrayRef<Partial> partials) const;
+  Partial selectWithIndex(const Partial &first, const Partial &second,
+                          bool inOrder) const;
+  Value finishCode(Value reduced, const WindowCounts &counts) const;
+
+  bool nativeMax;
+};
+
+} // namespace poolir
+
+#endif // POOLIR_EMIT_REDUCTION_H

@@ -1,0 +1,122 @@
+//===- Shape.cpp - The run-time checks of dynamic sizes -------------------===//
+
+#include "Emit/Axis.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/IR/Matchers.h"
+
+namespace poolir {
+
+static void require(Emitter &b, PoolingOp op, Value condition,
+                    const Twine &expectation) {
+  if (!matchPattern(condition, m_One()))
+    cf::AssertOp::create(
+        b, condition,
+        (op->getName().getStringRef() + " expected " + expectation).str());
+}
+
+static Value isEqual(Emitter &b, const Index &a, const Index &c) {
+  return compare(b, arith::CmpIPredicate::eq, a.value(b), c.value(b));
+}
+
+/// Multiplies in f64, which cannot overflow.
+static Value isProductAtMost(Emitter &b, ArrayRef<Index> sizes, int64_t limit) {
+  Value product = constant(b, {}, b.getF64FloatAttr(1));
+  for (const Index &size : sizes)
+    product = apply<arith::MulFOp>(
+        b, product, convert(b, size.value(b, b.getI64Type()), b.getF64Type()));
+  return b.createOrFold<arith::CmpFOp>(
+      arith::CmpFPredicate::OLE, product,
+      floatLike(b, product, static_cast<double>(limit)));
+}
+
+static void checkLimits(Emitter &b, PoolingOp op, const Problem &problem,
+                        ArrayRef<Index> image, ArrayRef<Index> pooled) {
+  const PoolSpec &spec = problem.spec;
+  for (ArrayRef<Index> sizes : {image, pooled}) {
+    for (auto [dim, size] : llvm::enumerate(sizes)) {
+      if (spec.axisOf(dim))
+        require(b, op,
+                both(b, isLess(b, 0, size), isLess(b, size, kMaxExtent + 1)),
+                "spatial sizes from 1 to 2^30, in the input and the output");
+      else
+        require(b, op, isLess(b, -1, size), "sizes that are not negative");
+    }
+    require(b, op, isProductAtMost(b, sizes, kMaxElements),
+            "at most 2^48 elements");
+  }
+  bool searches = problem.direction == Direction::Gradient && spec.selects();
+  if (problem.indexType || spec.isAdaptive() || searches)
+    require(b, op,
+            isProductAtMost(
+                b, image.slice(spec.firstSpatialDim(), spec.spatialRank),
+                kMaxExtent),
+            "at most 2^30 elements in a plane");
+  if (spec.indexEncoding == IndexEncoding::Tensor &&
+      problem.indexType.isInteger(32))
+    require(b, op, isProductAtMost(b, image, INT32_MAX),
+            "an input that i32 indices can address");
+}
+
+Shape::Shape(Emitter &b, PoolingOp op, const Problem &problem) {
+  const PoolSpec &spec = problem.spec;
+  PoolOperands roles = op.getRoles();
+  SmallVector<Index> image = sizesOf(b, roles.image);
+  SmallVector<Index> pooled = sizesOf(b, roles.pooled);
+  checkLimits(b, op, problem, image, pooled);
+  auto requireSizes = [&](Value operand, ArrayRef<Index> expected,
+                          const Twine &expectation) {
+    if (!operand)
+      return;
+    SmallVector<Index> found = sizesOf(b, operand);
+    for (auto [size, wanted] : llvm::zip_equal(found, expected))
+      require(b, op, isEqual(b, size, wanted), expectation);
+  };
+  requireSizes(roles.indices, pooled, "indices in the pooled shape");
+  requireSizes(roles.savedInput, image, "an input in the gradient's shape");
+
+  for (auto [dim, size] : llvm::enumerate(image)) {
+    std::optional<unsigned> axis = spec.axisOf(dim);
+    if (axis && !spec.isAdaptive()) {
+      // The bounds hold only after the checks above, which never fold away.
+      Index output = spec.windows[*axis].outputSize(size.within(1, kMaxExtent));
+      require(b, op, isEqual(b, pooled[dim], output),
+              "the pooled size that its window gives on spatial axis " +
+                  Twine(*axis));
+      axes.emplace_back(spec.windows[*axis], size.within(1, kMaxExtent),
+                        output.isConstant() ? output
+                                            : pooled[dim].within(1, kMaxExtent));
+    } else if (axis) {
+      axes.emplace_back(std::nullopt, size.within(1, kMaxExtent),
+                        pooled[dim].within(1, kMaxExtent));
+    } else {
+      require(b, op, isEqual(b, pooled[dim], size),
+              "equal sizes in dimension " + Twine(dim));
+      if (axes.empty())
+        outer.push_back(size.within(0, kMaxElements));
+      else
+        inner = size.within(0, kMaxElements);
+    }
+  }
+  weighAxes(spec.indexEncoding);
+}
+
+Index Shape::imagePlane() const {
+  return productOf(
+      llvm::map_to_vector(axes, [](const Axis &axis) { return axis.input; }));
+}
+
+Index Shape::pooledPlane() const {
+  return productOf(
+      llvm::map_to_vector(axes, [](const Axis &axis) { return axis.output; }));
+}
+
+void Shape::weighAxes(IndexEncoding encoding) {
+  Index weight = 1;
+  for (Axis &axis : llvm::reverse(axes)) {
+    axis.indexWeight = weight;
+    bool byTap = encoding == IndexEncoding::Window && axis.window;
+    weight = weight * (byTap ? axis.window->kernel : axis.input);
+  }
+}
+
+} // namespace poolir

@@ -1,0 +1,81 @@
+//===- Taps.h - Reducing the taps of windows along one axis -----*- C++ -*-===//
+
+#ifndef POOLIR_EMIT_TAPS_H
+#define POOLIR_EMIT_TAPS_H
+
+#include "Emit/Axis.h"
+
+namespace poolir {
+
+/// The partials of several windows that are reduced side by side.
+using Bundle = SmallVector<Partial, 4>;
+
+/// Combines `read(i)` over `range`. Long float sums go in blocks (V6). Each
+/// read gives `size` partials of `lanes`.
+Bundle reduceRange(const Reduction &reduction, const Span &range, Lanes lanes,
+                   size_t size, function_ref<Bundle(const Index &)> read);
+
+/// Adds an i32 scalar or vector to the partials' indices.
+void addToIndices(const Reduction &reduction, Bundle &bundle, Value amount);
+
+/// The taps of `count` neighbouring windows. Building it works out where they
+/// are, so build it outside the loops that use it.
+class AxisTaps {
+public:
+  struct Options {
+    int64_t count = 1;
+    /// Whether to loop over the valid taps even if there are few.
+    bool loop = false;
+    /// Whether every tap can be read as it is, padding included.
+    bool interior = false;
+    /// Whether all axes after this one are reduced inside it.
+    bool inOrder = true;
+    /// Whether plane indices count from the window's start, not the input's.
+    bool relative = false;
+  };
+
+  /// Windows past the axis's last give junk, from valid addresses.
+  AxisTaps(const Reduction &reduction, const Axis &axis, const Index &first,
+           Options options);
+
+  /// Reduces `read(position)` over each window. The result has the `size`
+  /// partials of the first window, then those of the next.
+  Bundle reduce(Lanes lanes, size_t size,
+                function_ref<Bundle(const Index &)> read) const;
+
+  int64_t count() const { return options.count; }
+
+private:
+  struct Tap {
+    /// From the start of the first window.
+    int64_t offset;
+    /// Always one that can be read.
+    Index position;
+    /// Null if the tap is valid, or stands for a valid one of its window.
+    Value isValid;
+  };
+
+  Tap locate(int64_t offset) const;
+  Bundle readTap(const Index &position, const Index &number,
+                 function_ref<Bundle(const Index &)> read) const;
+  void reduceShared(int64_t begin, int64_t end, ArrayRef<Tap> pending,
+                    Bundle shared, function_ref<Bundle(const Index &)> read,
+                    Bundle &results) const;
+
+  const Reduction &reduction;
+  const Axis &axis;
+  Options options;
+  Index start;
+  /// The taps to write out, or else the numbers of those to loop over.
+  SmallVector<Tap, 0> taps;
+  Span numbers;
+};
+
+/// Reduces over several axes, the first outermost. `read` gets one position for
+/// each, and gives `size` partials.
+Bundle reduceAxes(ArrayRef<AxisTaps> axes, Lanes lanes, size_t size,
+                  function_ref<Bundle(ArrayRef<Index>)> read);
+
+} // namespace poolir
+
+#endif // POOLIR_EMIT_TAPS_H

@@ -1,0 +1,11 @@
+add_poolir_library(Pipelines
+  SOURCES
+    Bufferize.cpp
+    ConvertToLLVM.cpp
+    OutlineParallel.cpp
+    PackedEntries.cpp
+    ParallelCalls.cpp
+    Pipelines.cpp
+    Registration.cpp
+    WrapFunctions.cpp
+  LINKS PoolTransforms PoolToAffine)

@@ -1,0 +1,114 @@
+//===- ConvertToLLVM.cpp - The last stage ---------------------------------===//
+
+#include "Pipelines/ParallelCalls.h"
+#include "mlir/Conversion/Passes.h"
+#include "mlir/Dialect/Arith/Transforms/Passes.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Linalg/Passes.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/MemRef/Transforms/Passes.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/Passes.h"
+#include "poolir/Passes.h"
+#include "poolir/Schedule/Target.h"
+
+using namespace mlir;
+
+namespace poolir {
+#define GEN_PASS_DEF_POOLCONVERTTOLLVM
+#include "poolir/Passes.h.inc"
+
+static void addConversions(OpPassManager &manager) {
+  manager.addPass(createConvertLinalgToLoopsPass());
+  manager.addPass(memref::createExpandStridedMetadataPass());
+  manager.addPass(createLowerAffinePass());
+  manager.addPass(arith::createArithExpandOpsPass());
+  manager.addPass(createCSEPass());
+  manager.addPass(createLoopInvariantCodeMotionPass());
+  manager.addPass(createConvertVectorToLLVMPass());
+  manager.addPass(createSCFToControlFlowPass());
+  manager.addPass(createConvertMathToLLVMPass());
+  manager.addPass(createFinalizeMemRefToLLVMConversionPass());
+  manager.addPass(createConvertFuncToLLVMPass());
+  manager.addPass(createArithToLLVMConversionPass());
+  manager.addPass(createConvertControlFlowToLLVMPass());
+  manager.addPass(createConvertIndexToLLVMPass());
+  manager.addPass(createUBToLLVMConversionPass());
+  manager.addPass(createReconcileUnrealizedCastsPass());
+}
+
+/// A strided memref.copy would call MLIR's runner library.
+static void expandStridedCopies(ModuleOp module) {
+  module.walk([](memref::CopyOp copy) {
+    auto from = dyn_cast<MemRefType>(copy.getSource().getType());
+    auto to = dyn_cast<MemRefType>(copy.getTarget().getType());
+    if (!from || !to ||
+        (from.getLayout().isIdentity() && to.getLayout().isIdentity()))
+      return;
+    OpBuilder builder(copy);
+    linalg::CopyOp::create(builder, copy.getLoc(), copy.getSource(),
+                           copy.getTarget());
+    copy.erase();
+  });
+}
+
+static void recordTarget(ModuleOp module, const Target &target) {
+  MLIRContext *context = module.getContext();
+  module->setDiscardableAttr(LLVM::LLVMDialect::getTargetTripleAttrName(),
+                             StringAttr::get(context, target.triple));
+  for (auto function : module.getOps<LLVM::LLVMFuncOp>()) {
+    if (function.isExternal())
+      continue;
+    if (function.isPrivate())
+      function.setLinkage(LLVM::Linkage::Internal);
+    function.setTargetCpu(target.cpu);
+    if (!target.features.empty())
+      function.setTargetFeaturesAttr(
+          LLVM::TargetFeaturesAttr::get(context, StringRef(target.features)));
+  }
+}
+
+static LogicalResult verifyConverted(ModuleOp module) {
+  Operation *left = nullptr;
+  module.walk([&](Operation *op) {
+    // A leftover cast only points at another op.
+    if (!isa<ModuleOp>(op) && !isa_and_nonnull<LLVM::LLVMDialect>(op->getDialect()) &&
+        (!left || isa<UnrealizedConversionCastOp>(left)))
+      left = op;
+  });
+  if (!left)
+    return success();
+  return emitError(left->getLoc())
+         << "expected ops that lower to LLVM, found " << left->getName();
+}
+
+namespace {
+struct ConvertPass : impl::PoolConvertToLLVMBase<ConvertPass> {
+  using Base::Base;
+
+  void getDependentDialects(DialectRegistry &registry) const override {
+    OpPassManager manager(ModuleOp::getOperationName());
+    addConversions(manager);
+    manager.getDependentDialects(registry);
+  }
+
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    llvm::Expected<Target> machine = Target::get(target, cpu, features);
+    if (!machine) {
+      emitError(module.getLoc(), toString(machine.takeError()));
+      return signalPassFailure();
+    }
+    expandStridedCopies(module);
+    OpPassManager manager(ModuleOp::getOperationName());
+    addConversions(manager);
+    if (failed(runPipeline(manager, module)) || failed(verifyConverted(module)))
+      return signalPassFailure();
+    lowerParallelCalls(module);
+    recordTarget(module, *machine);
+  }
+};
+} // namespace
+} // namespace poolir

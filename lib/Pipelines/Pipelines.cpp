@@ -1,0 +1,46 @@
+//===- Pipelines.cpp - The order of the passes ----------------------------===//
+
+#include "poolir/Pipelines.h"
+#include "mlir/Transforms/Passes.h"
+#include "poolir/Passes.h"
+
+using namespace mlir;
+
+namespace poolir {
+#define GEN_PASS_REGISTRATION
+#include "poolir/Passes.h.inc"
+
+void buildPoolToLLVMPipeline(OpPassManager &manager,
+                             const PipelineOptions &options,
+                             Convention convention) {
+  // A wrapper can only turn the checks of its own body into a status.
+  if (convention != Convention::Mlir)
+    manager.addPass(createInlinerPass({}, [](OpPassManager &) {}));
+  manager.addPass(createPoolBufferize());
+  manager.addPass(createPoolSchedule({options.target, options.cpu,
+                                      options.features, options.strategy,
+                                      options.vectorBits, options.taskBytes,
+                                      options.scratchBytes}));
+  manager.addPass(
+      createConvertPoolToAffine({options.target, options.cpu, options.features}));
+  manager.addPass(createPoolOutlineParallel({options.threads == Switch::On}));
+  if (convention != Convention::Mlir)
+    manager.addPass(createPoolWrapFunctions({convention == Convention::Packed}));
+  manager.addPass(
+      createPoolConvertToLLVM({options.target, options.cpu, options.features}));
+}
+
+void registerPasses() {
+  [[maybe_unused]] static const bool done = [] {
+    registerPoolPasses();
+    PassPipelineRegistration<PipelineOptions>(
+        "pool-to-llvm-pipeline",
+        "Compiles pooling, and the upstream ops around it, to the LLVM dialect",
+        [](OpPassManager &manager, const PipelineOptions &options) {
+          buildPoolToLLVMPipeline(manager, options);
+        });
+    return true;
+  }();
+}
+
+} // namespace poolir

@@ -1,0 +1,265 @@
+//===- WrapFunctions.cpp - The C calling convention -----------------------===//
+
+#include "Pipelines/Wrapper.h"
+#include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
+#include "mlir/Conversion/LLVMCommon/TypeConverter.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "poolir/Passes.h"
+
+using namespace mlir;
+
+namespace poolir {
+#define GEN_PASS_DEF_POOLWRAPFUNCTIONS
+#include "poolir/Passes.h.inc"
+
+SmallVector<int64_t> getLayoutFields(MemRefType type) {
+  SmallVector<int64_t> fields(type.getShape());
+  if (!type.getLayout().isIdentity()) {
+    auto [strides, offset] = type.getStridesAndOffset();
+    fields.append(strides);
+    fields.push_back(offset);
+  }
+  return fields;
+}
+
+LogicalResult collectPureSlice(Value value, SetVector<Operation *> &slice) {
+  Operation *op = value.getDefiningOp();
+  if (!op)
+    return success(value.getParentBlock()->isEntryBlock());
+  if (slice.contains(op))
+    return success();
+  if (op->getNumRegions() || !isMemoryEffectFree(op) ||
+      llvm::any_of(op->getOperands(), [&](Value operand) {
+        return failed(collectPureSlice(operand, slice));
+      }))
+    return failure();
+  slice.insert(op);
+  return success();
+}
+
+static LogicalResult verifySignature(func::FuncOp function) {
+  auto isNumber = [](Type type) {
+    return type.isIndex() || isa<Float32Type, Float64Type>(type) ||
+           (type.isSignlessInteger() &&
+            llvm::is_contained({8U, 16U, 32U, 64U}, type.getIntOrFloatBitWidth()));
+  };
+  auto isArray = [&](Type type) {
+    auto memref = dyn_cast<MemRefType>(type);
+    return memref && memref.isStrided() && !memref.getMemorySpace() &&
+           (isNumber(memref.getElementType()) ||
+            isa<Float16Type, BFloat16Type>(memref.getElementType()));
+  };
+  for (Type type : function.getArgumentTypes())
+    if (!isNumber(type) && !isArray(type))
+      return emitError(function.getLoc())
+             << "expected arguments that are numbers or ranked arrays of them, "
+             << "found " << type;
+  for (Type type : function.getResultTypes())
+    if (!isArray(type))
+      return emitError(function.getLoc())
+             << "expected results that are ranked arrays of numbers, found "
+             << type;
+  if (function.getNumResults() && !function.getBody().hasOneBlock())
+    return emitError(function.getLoc(),
+                     "expected one block in a function with results, found more");
+  return success();
+}
+
+/// A memref over `pointer`, whose dynamic fields become arguments of `entry`.
+static Value describe(ImplicitLocOpBuilder &b, Block &entry, Value pointer,
+                      MemRefType type) {
+  Location loc = b.getLoc();
+  auto constant = [&](int64_t value) -> Value {
+    return LLVM::ConstantOp::create(b, b.getI64Type(), value);
+  };
+  SmallVector<Value> fields;
+  for (int64_t field : getLayoutFields(type))
+    fields.push_back(ShapedType::isStatic(field)
+                         ? constant(field)
+                         : entry.addArgument(b.getI64Type(), loc));
+  unsigned rank = type.getRank();
+  bool isDense = type.getLayout().isIdentity();
+  auto descriptor = MemRefDescriptor::poison(
+      b, loc, LLVMTypeConverter(b.getContext()).convertType(type));
+  descriptor.setAllocatedPtr(b, loc, pointer);
+  descriptor.setAlignedPtr(b, loc, pointer);
+  descriptor.setOffset(b, loc, isDense ? constant(0) : fields.back());
+  Value stride = constant(1);
+  for (unsigned dim = rank; dim-- > 0;) {
+    descriptor.setSize(b, loc, dim, fields[dim]);
+    descriptor.setStride(b, loc, dim, isDense ? stride : fields[rank + dim]);
+    stride = LLVM::MulOp::create(b, stride, fields[dim]);
+  }
+  return UnrealizedConversionCastOp::create(b, type, Value(descriptor))
+      .getResult(0);
+}
+
+/// Replaces the memref arguments by pointers and sizes, and returns a memref for
+/// each of the `results`.
+static SmallVector<Value> takePointers(func::FuncOp function,
+                                       ArrayRef<Type> results) {
+  Block &entry = function.front();
+  auto b = ImplicitLocOpBuilder::atBlockBegin(function.getLoc(), &entry);
+  for (Type type : results)
+    entry.addArgument(type, b.getLoc());
+  SmallVector<Value> values;
+  for (BlockArgument argument : llvm::to_vector(entry.getArguments())) {
+    auto type = dyn_cast<MemRefType>(argument.getType());
+    if (!type)
+      continue;
+    auto uses = llvm::to_vector(llvm::make_pointer_range(argument.getUses()));
+    argument.setType(b.getType<LLVM::LLVMPointerType>());
+    values.push_back(describe(b, entry, argument, type));
+    for (OpOperand *use : uses)
+      use->set(values.back());
+  }
+  return llvm::to_vector(ArrayRef(values).take_back(results.size()));
+}
+
+/// Computes each result in the caller's buffer, or else copies it there. Gives
+/// the dynamic sizes that the results have.
+static FailureOr<SmallVector<Value>>
+writeResults(func::ReturnOp exit, ArrayRef<Value> destinations) {
+  ImplicitLocOpBuilder b(exit.getLoc(), exit);
+  SmallVector<Value> sizes;
+  for (auto [number, destination] : llvm::enumerate(destinations)) {
+    Value result = exit.getOperand(number);
+    auto type = cast<MemRefType>(destination.getType());
+    for (int64_t dim = 0; dim < type.getRank(); ++dim) {
+      if (!type.isDynamicDim(dim))
+        continue;
+      sizes.push_back(b.createOrFold<memref::DimOp>(result, dim));
+      if (SetVector<Operation *> slice; failed(collectPureSlice(sizes.back(), slice)))
+        return emitError(exit.getLoc())
+               << "expected result sizes that follow from the arguments' sizes, "
+               << "found another in dimension " << dim << " of result " << number;
+      cf::AssertOp::create(
+          b,
+          arith::CmpIOp::create(b, arith::CmpIPredicate::eq, sizes.back(),
+                                memref::DimOp::create(b, destination, dim)),
+          ("expected result " + Twine(number) +
+           " to have the computed size in dimension " + Twine(dim))
+              .str());
+    }
+    while (auto cast = result.getDefiningOp<memref::CastOp>())
+      result = cast.getSource();
+    if (auto alloc = result.getDefiningOp<memref::AllocOp>();
+        alloc && alloc.getType().getLayout().isIdentity()) {
+      OpBuilder here(alloc);
+      alloc.replaceAllUsesWith(here.createOrFold<memref::CastOp>(
+          alloc.getLoc(), alloc.getType(), destination));
+      alloc.erase();
+      continue;
+    }
+    memref::CopyOp::create(b, result, destination);
+  }
+  return sizes;
+}
+
+/// Frees the results that were copied out. Bufferization leaves a function the
+/// owner of those that it allocated.
+static void freeResults(func::ReturnOp exit) {
+  ImplicitLocOpBuilder b(exit.getLoc(), exit);
+  SetVector<Value> owned;
+  for (Value result : exit.getOperands()) {
+    while (auto view = result.getDefiningOp<ViewLikeOpInterface>())
+      result = view.getViewSource();
+    if (result.getDefiningOp<memref::AllocOp>())
+      owned.insert(result);
+  }
+  for (Value buffer : owned)
+    memref::DeallocOp::create(b, buffer);
+}
+
+/// Moves the checks ahead of every effect where it can, and makes each return
+/// its own status. Gives their messages.
+static ArrayAttr returnStatuses(func::FuncOp function) {
+  Block &entry = function.front();
+  SetVector<Operation *> early;
+  for (cf::AssertOp check : entry.getOps<cf::AssertOp>())
+    if (succeeded(collectPureSlice(check.getArg(), early)))
+      early.insert(check);
+  for (Operation *op : llvm::reverse(early))
+    op->moveBefore(&entry, entry.begin());
+
+  SmallVector<Attribute> messages;
+  for (cf::AssertOp check : llvm::to_vector(function.getOps<cf::AssertOp>())) {
+    messages.push_back(check.getMsgAttr());
+    ImplicitLocOpBuilder b(check.getLoc(), check.getContext());
+    Block *before = check->getBlock(), *after = before->splitBlock(check);
+    Block *refusal = b.createBlock(after);
+    func::ReturnOp::create(
+        b, arith::ConstantIntOp::create(b, int64_t(messages.size()), 32)
+               .getResult());
+    b.setInsertionPointToEnd(before);
+    cf::CondBranchOp::create(b, check.getArg(), after, refusal);
+    check.erase();
+  }
+  return ArrayAttr::get(function.getContext(), messages);
+}
+
+static LogicalResult wrap(func::FuncOp function, bool packed) {
+  if (failed(verifySignature(function)))
+    return failure();
+  Builder builder(function);
+  SmallVector<Type> results;
+  for (Type type : function.getResultTypes())
+    results.push_back(
+        MemRefType(MemRefType::Builder(cast<MemRefType>(type)).setLayout({})));
+  function->setDiscardableAttr(
+      kSignatureAttrName,
+      TypeAttr::get(builder.getFunctionType(function.getArgumentTypes(), results)));
+  function->removeDiscardableAttr("llvm.emit_c_interface");
+  function.removeArgAttrsAttr();
+  function.removeResAttrsAttr();
+
+  SmallVector<Value> destinations = takePointers(function, results), sizes;
+  for (func::ReturnOp exit : function.getOps<func::ReturnOp>()) {
+    FailureOr<SmallVector<Value>> written = writeResults(exit, destinations);
+    if (failed(written))
+      return failure();
+    sizes = *written;
+    freeResults(exit);
+    OpBuilder here(exit);
+    exit->setOperands(
+        arith::ConstantIntOp::create(here, exit.getLoc(), 0, 32)->getResults());
+  }
+  function.setType(builder.getFunctionType(function.front().getArgumentTypes(),
+                                           builder.getI32Type()));
+  if (packed)
+    addPackedEntries(function, sizes);
+  function->setDiscardableAttr(kChecksAttrName, returnStatuses(function));
+  return success();
+}
+
+namespace {
+struct WrapPass : impl::PoolWrapFunctionsBase<WrapPass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    SymbolTable symbols(module);
+    SymbolTableCollection tables;
+    SymbolUserMap users(tables, module);
+    SmallVector<func::FuncOp> functions(llvm::make_filter_range(
+        module.getOps<func::FuncOp>(),
+        [](func::FuncOp each) { return each.isPublic() && !each.isExternal(); }));
+    // Callers within the module keep the old convention.
+    for (func::FuncOp &function : functions) {
+      if (users.useEmpty(function))
+        continue;
+      func::FuncOp inner = function.clone();
+      inner.setPrivate();
+      StringAttr name = symbols.insert(inner);
+      (void)SymbolTable::replaceAllSymbolUses(function, name, module);
+    }
+    for (func::FuncOp function : functions)
+      if (failed(wrap(function, packed)))
+        return signalPassFailure();
+  }
+};
+} // namespace
+} // namespace poolir

@@ -1,0 +1,43 @@
+//===- Wrapper.h - The C calling convention ---------------------*- C++ -*-===//
+//
+// A wrapper takes the arguments, then the results, then an int64_t for every
+// `?` among their types. Memrefs are plain pointers.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef POOLIR_PIPELINES_WRAPPER_H
+#define POOLIR_PIPELINES_WRAPPER_H
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/BuiltinTypes.h"
+
+namespace poolir {
+
+/// On a wrapper: the type that the function had on memrefs.
+constexpr llvm::StringLiteral kSignatureAttrName = "pool.signature";
+/// On a wrapper: the message of each status, from 1 up.
+constexpr llvm::StringLiteral kChecksAttrName = "pool.checks";
+
+/// `int32_t(int64_t *slots)` calls the wrapper with one slot for each of its
+/// parameters. A float is passed as the bits of a double.
+constexpr llvm::StringLiteral kPackedSuffix = ".packed";
+/// `int32_t(int64_t *slots)` fills in the slots of the results' sizes.
+constexpr llvm::StringLiteral kSizesSuffix = ".sizes";
+
+/// The sizes of `type`, then any strides and offset that its layout spells out.
+/// Each dynamic one is a parameter.
+llvm::SmallVector<int64_t> getLayoutFields(mlir::MemRefType type);
+
+/// Adds the two entry points above for `wrapper`, whose last parameters are the
+/// `resultSizes`. Those may depend on its other parameters by pure ops alone.
+void addPackedEntries(mlir::func::FuncOp wrapper,
+                      llvm::ArrayRef<mlir::Value> resultSizes);
+
+/// Collects the pure ops that compute `value` from its function's arguments,
+/// each after those that it uses. Fails if there is more to it than that.
+llvm::LogicalResult collectPureSlice(mlir::Value value,
+                                     llvm::SetVector<mlir::Operation *> &slice);
+
+} // namespace poolir
+
+#endif // POOLIR_PIPELINES_WRAPPER_H

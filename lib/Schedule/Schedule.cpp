@@ -1,0 +1,275 @@
+//===- Schedule.cpp - The heuristics --------------------------------------===//
+//
+// docs/architecture.md describes the strategies. Every choice here follows from
+// general properties: overlap, the vector width and the size of the L1 cache.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Schedule/Schedule.h"
+
+using namespace mlir;
+using namespace poolir;
+
+/// The most elements of a pixel for which lanes may span several pixels.
+constexpr int64_t kMaxPackedInner = 32;
+/// Rows longer than this many elements are split, so that threads share them.
+constexpr int64_t kMaxRowElements = int64_t(1) << 15;
+
+llvm::Expected<Scheduler> Scheduler::create(llvm::Expected<Target> target,
+                                            StringRef strategy,
+                                            int64_t vectorBits,
+                                            int64_t taskBytes,
+                                            int64_t scratchBytes) {
+  if (!target)
+    return target.takeError();
+  auto refuse = [](StringRef name, StringRef expected, const Twine &found) {
+    return llvm::createStringError("expected '" + name + "' to be " + expected +
+                                   ", found " + found);
+  };
+  Scheduler scheduler{*target, symbolizeStrategy(strategy), taskBytes,
+                      scratchBytes};
+  if (!scheduler.forced && strategy != "auto")
+    return refuse("strategy", "auto, scalar, window, direct, buffered or scatter",
+                  strategy);
+  if (!llvm::is_contained({0, 128, 256, 512}, vectorBits))
+    return refuse("vector-bits", "0, 128, 256 or 512", Twine(vectorBits));
+  if (taskBytes < 0 || taskBytes > kMaxExtent)
+    return refuse("task-bytes", "from 0 to 2^30", Twine(taskBytes));
+  if (scratchBytes < 1 || scratchBytes > kMaxExtent)
+    return refuse("scratch-bytes", "from 1 to 2^30", Twine(scratchBytes));
+  if (vectorBits)
+    scheduler.target.vectorBits = vectorBits;
+  return scheduler;
+}
+
+bool poolir::isApplicable(const Problem &problem, Strategy strategy,
+                          LaneAxis lanes) {
+  if (problem.direction != Direction::Forward)
+    return strategy == Strategy::Scalar;
+  if (lanes != LaneAxis::Channels &&
+      (!problem.denseRows || problem.inner < 1 ||
+       problem.inner > kMaxPackedInner))
+    return false;
+  bool slides = !problem.spec.isAdaptive();
+  Window last = slides ? problem.spec.windows.back() : Window();
+  switch (strategy) {
+  case Strategy::Scalar:
+    return lanes == LaneAxis::Channels;
+  case Strategy::Window:
+    return lanes == LaneAxis::Channels ||
+           (lanes == LaneAxis::Taps && last.dilation == 1);
+  case Strategy::Direct:
+    return slides && (lanes == LaneAxis::Channels ||
+                      (lanes == LaneAxis::Width &&
+                       last.stride <= kMaxShuffledStride &&
+                       last.kernel <= kMaxUnrolledTaps));
+  case Strategy::Buffered:
+    // The row buffer holds the padding of a window, which must not be vast.
+    return (lanes == LaneAxis::Width ||
+            (lanes == LaneAxis::Channels && slides)) &&
+           last.span() <= (1 << 14);
+  case Strategy::Scatter:
+    return false;
+  }
+  llvm_unreachable("unknown strategy");
+}
+
+/// Whether every operation of the problem exists on scalable vectors.
+static bool allowsScalable(const Problem &problem) {
+  if (problem.spec.kind == Kind::Lp)
+    return problem.spec.p == 1 || problem.spec.p == 2;
+  return isa<FloatType>(problem.element) || problem.exactQuotient();
+}
+
+/// Whether one step may compute several windows along `axis`.
+static bool allowsSharing(const Problem &problem, unsigned axis) {
+  return !problem.spec.isAdaptive() && !problem.indexType &&
+         problem.maxTaps(axis) <= kMaxUnrolledTaps;
+}
+
+bool poolir::isApplicable(const Problem &problem, PlanAttr plan) {
+  unsigned last = problem.spec.spatialRank - 1;
+  bool shares = plan.getStrategy() == Strategy::Direct ||
+                plan.getStrategy() == Strategy::Buffered;
+  return isApplicable(problem, plan.getStrategy(), plan.getLanes()) &&
+         (plan.getRows() == 1 || (shares && allowsSharing(problem, last - 1))) &&
+         (plan.getColumns() == 1 || (shares && allowsSharing(problem, last))) &&
+         (!plan.getScalable() || allowsScalable(problem)) &&
+         (plan.getStrategy() != Strategy::Buffered ||
+          (plan.getColumnTile() && (plan.getLanes() == LaneAxis::Width ||
+                                    plan.getChannelTile())));
+}
+
+/// Of the powers of two up to `most`, the largest whose groups cover `size`
+/// with little work done twice.
+static int64_t groupFor(int64_t size, int64_t most) {
+  if (ShapedType::isDynamic(size))
+    return most;
+  int64_t group = most;
+  while (group > 1 && ceilDiv(size, group) * group * 5 > size * 6)
+    group /= 2;
+  return group;
+}
+
+namespace {
+/// A plan in the making.
+struct Planner {
+  Planner(const Scheduler &scheduler, const Problem &problem)
+      : scheduler(scheduler), problem(problem),
+        last(problem.spec.spatialRank - 1),
+        laneBytes(std::max<int64_t>(
+            problem.accumulator().getIntOrFloatBitWidth() / 8,
+            problem.indexType ? 4 : 1)),
+        width(scheduler.target.vectorBits / 8 / laneBytes) {}
+
+  void chooseStrategy();
+  void chooseSteps();
+  void chooseTiles();
+
+  /// How many windows hold one input along `axis`, if they can share its work.
+  int64_t overlap(unsigned axis) const {
+    if (!allowsSharing(problem, axis))
+      return 1;
+    const Window &window = problem.spec.windows[axis];
+    return window.stride % window.dilation
+               ? 1
+               : ceilDiv(window.span(), window.stride);
+  }
+  /// The vectors that the channels fill.
+  int64_t channelVectors() const {
+    return ShapedType::isDynamic(problem.inner) ? problem.inner
+                                                : ceilDiv(problem.inner, width);
+  }
+
+  const Scheduler &scheduler;
+  const Problem &problem;
+  unsigned last;
+  int64_t laneBytes, width;
+  Strategy strategy = Strategy::Window;
+  LaneAxis lanes = LaneAxis::Channels;
+  int64_t unroll = 1, rows = 1, columns = 1, columnTile = 0, channelTile = 0;
+};
+} // namespace
+
+void Planner::chooseStrategy() {
+  int64_t inner = problem.inner, outputs = problem.output.back();
+  bool fewChannels = inner > 0 && inner < width &&
+                     (inner == 3 || llvm::isPowerOf2_64(inner)) &&
+                     isApplicable(problem, Strategy::Buffered, LaneAxis::Width);
+  bool slides = !problem.spec.isAdaptive();
+  Window window = slides ? problem.spec.windows.back() : Window();
+  int64_t taps = problem.maxTaps(last);
+
+  SmallVector<Strategy> preferred;
+  if (scheduler.forced)
+    preferred.push_back(*scheduler.forced);
+  if (outputs == 1) {
+    preferred.push_back(Strategy::Window);
+  } else if (fewChannels) {
+    // Long windows that barely overlap fill the lanes by themselves.
+    bool apart = slides ? window.stride > kMaxShuffledStride &&
+                              window.stride * 2 > taps
+                        : taps != kMaxExtent;
+    if (apart && taps * inner >= 2 * width)
+      preferred.push_back(Strategy::Window);
+    if (!problem.mayBeCut(last) && (taps <= window.stride || problem.indexType))
+      preferred.push_back(Strategy::Direct);
+    preferred.push_back(Strategy::Buffered);
+  } else if (slides && problem.maxTaps() <= 2 * kMaxUnrolledTaps &&
+             window.kernel <= 3 * window.stride) {
+    preferred.push_back(Strategy::Direct);
+  } else if (window.kernel > window.stride) {
+    preferred.push_back(Strategy::Buffered);
+  }
+  preferred.push_back(Strategy::Window);
+  if (problem.direction != Direction::Forward)
+    preferred.push_back(Strategy::Scalar);
+
+  bool narrow = fewChannels || inner == 1;
+  for (Strategy each : preferred) {
+    strategy = each;
+    if (each == Strategy::Scalar || !narrow)
+      lanes = LaneAxis::Channels;
+    else
+      lanes = each == Strategy::Window ? LaneAxis::Taps : LaneAxis::Width;
+    if (isApplicable(problem, strategy, lanes))
+      return;
+  }
+  lanes = LaneAxis::Channels;
+}
+
+void Planner::chooseSteps() {
+  int64_t registers = problem.indexType ? 2 : 8;
+  if (strategy == Strategy::Window) {
+    if (lanes == LaneAxis::Channels)
+      unroll = groupFor(channelVectors(), registers);
+    else if (problem.maxTaps() * problem.inner >= 32 * width)
+      unroll = registers / 2;
+    return;
+  }
+  // A group of windows shares most when it is about half as long as they are.
+  auto shared = [&](unsigned axis, int64_t most) {
+    int64_t group = std::min<int64_t>(
+        most, llvm::bit_floor<uint64_t>(overlap(axis) / 2 + 1));
+    return groupFor(problem.output[axis], group);
+  };
+  bool isDirect = strategy == Strategy::Direct;
+  rows = shared(last - 1, isDirect ? 2 : 8);
+  if (lanes == LaneAxis::Channels)
+    columns = shared(last, isDirect ? 2 : 8);
+  if (!isDirect && problem.maxTaps(last - 1) > kMaxUnrolledTaps)
+    unroll = registers / 2;
+}
+
+void Planner::chooseTiles() {
+  bool alongChannels = lanes == LaneAxis::Channels;
+  int64_t inner = ShapedType::isDynamic(problem.inner)
+                      ? 16 * width
+                      : std::max<int64_t>(problem.inner, 1);
+  if (strategy != Strategy::Buffered) {
+    columnTile = std::max<int64_t>(kMaxRowElements / inner, 64);
+    if (strategy == Strategy::Window && alongChannels)
+      channelTile = 32 * width;
+    return;
+  }
+
+  int64_t elements = scheduler.scratchBytes / rows /
+                     (laneBytes * (problem.indexType ? 2 : 1));
+  int64_t span = 1, stride = 1;
+  if (!problem.spec.isAdaptive()) {
+    span = problem.spec.windows.back().span();
+    stride = problem.spec.windows.back().stride;
+  } else if (problem.maxTaps(last) != kMaxExtent) {
+    span = stride = problem.maxTaps(last);
+  }
+  // Neighbouring tiles both reduce the columns that they share, so a tile
+  // should be several windows long. Fewer channels make room for that.
+  int64_t least = pixelsPerVector(width, inner) * 2;
+  if (alongChannels) {
+    int64_t wanted = std::max(4 * span / stride, 2 * columns);
+    if (ShapedType::isStatic(problem.output.back()))
+      wanted = std::min(wanted, problem.output.back());
+    int64_t fitting = elements / ((wanted - 1) * stride + span);
+    inner = channelTile =
+        std::min(inner, std::max(fitting / (2 * width), int64_t(1)) * 2 * width);
+    least = wanted;
+  }
+  columnTile = std::max((elements / inner - span) / stride + 1,
+                        stride > kMaxUnrolledTaps ? 1 : least);
+}
+
+PlanAttr Scheduler::plan(const Problem &problem) const {
+  Planner planner(*this, problem);
+  planner.chooseStrategy();
+  bool isScalar = planner.strategy == Strategy::Scalar;
+  if (!isScalar) {
+    planner.chooseSteps();
+    planner.chooseTiles();
+  }
+  return PlanAttr::get(
+      problem.element.getContext(), planner.strategy, planner.lanes,
+      isScalar ? 1 : planner.width, planner.unroll, planner.rows,
+      planner.columns, planner.columnTile, planner.channelTile, taskBytes,
+      !isScalar && target.hasScalableVectors && allowsScalable(problem),
+      target.hasNativeMax, target.hasNativeF16 && problem.element.isF16());
+}

@@ -1,0 +1,49 @@
+//===- Schedule.h - From a problem and a target to a plan -------*- C++ -*-===//
+
+#ifndef POOLIR_SCHEDULE_SCHEDULE_H
+#define POOLIR_SCHEDULE_SCHEDULE_H
+
+#include "Schedule/Problem.h"
+#include "poolir/Schedule/Target.h"
+
+namespace poolir {
+
+class Scheduler {
+public:
+  /// Reads the options of any pass or pipeline that has the schedule's.
+  template <typename Options>
+  static llvm::Expected<Scheduler> fromOptions(const Options &options) {
+    return create(Target::get(options.target, options.cpu, options.features),
+                  options.strategy, options.vectorBits, options.taskBytes,
+                  options.scratchBytes);
+  }
+
+  PlanAttr plan(const Problem &problem) const;
+
+  Target target;
+  /// The strategy to use wherever it applies.
+  std::optional<Strategy> forced;
+  int64_t taskBytes = 0;
+  int64_t scratchBytes = 0;
+
+private:
+  static llvm::Expected<Scheduler> create(llvm::Expected<Target> target,
+                                          llvm::StringRef strategy,
+                                          int64_t vectorBits, int64_t taskBytes,
+                                          int64_t scratchBytes);
+};
+
+/// Whether the lowering can serve `problem` in this way.
+bool isApplicable(const Problem &problem, Strategy strategy, LaneAxis lanes);
+
+/// Whether the lowering can follow a plan, which may be written by hand.
+bool isApplicable(const Problem &problem, PlanAttr plan);
+
+/// How many pixels of `inner` elements fill whole vectors of `width` lanes.
+inline int64_t pixelsPerVector(int64_t width, int64_t inner) {
+  return width / std::gcd(width, inner);
+}
+
+} // namespace poolir
+
+#endif // POOLIR_SCHEDULE_SCHEDULE_H

@@ -1,0 +1,123 @@
+//===- Target.cpp - Target names and their properties ---------------------===//
+
+#include "poolir/Schedule/Target.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/MC/MCSubtargetInfo.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Support/TargetSelect.h"
+#include "llvm/TargetParser/Host.h"
+#include "llvm/TargetParser/SubtargetFeature.h"
+
+using namespace llvm;
+
+namespace {
+struct NamedTarget {
+  StringLiteral name, triple, cpu, features;
+};
+constexpr NamedTarget kNamedTargets[] = {
+    {"x86-64", "x86_64-unknown-linux-gnu", "x86-64", ""},
+    {"x86-64-v2", "x86_64-unknown-linux-gnu", "x86-64-v2", ""},
+    {"x86-64-v3", "x86_64-unknown-linux-gnu", "x86-64-v3", ""},
+    {"x86-64-v4", "x86_64-unknown-linux-gnu", "x86-64-v4", ""},
+    {"aarch64", "aarch64-unknown-linux-gnu", "generic", "+neon"},
+    {"aarch64-sve", "aarch64-unknown-linux-gnu", "generic", "+neon,+sve"}};
+} // namespace
+
+static void initializeBackEnds() {
+  [[maybe_unused]] static const bool done = [] {
+    LLVMInitializeX86TargetInfo();
+    LLVMInitializeX86Target();
+    LLVMInitializeX86TargetMC();
+    LLVMInitializeX86AsmPrinter();
+    LLVMInitializeAArch64TargetInfo();
+    LLVMInitializeAArch64Target();
+    LLVMInitializeAArch64TargetMC();
+    LLVMInitializeAArch64AsmPrinter();
+    return true;
+  }();
+}
+
+static Expected<poolir::Target> lookUp(StringRef name) {
+  if (name == "host") {
+    SubtargetFeatures features;
+    for (const auto &feature : sys::getHostCPUFeatures())
+      features.AddFeature(feature.first(), feature.second);
+    return poolir::Target{sys::getProcessTriple(), sys::getHostCPUName().str(),
+                          features.getString()};
+  }
+  SmallVector<StringRef> names;
+  for (const NamedTarget &named : kNamedTargets) {
+    if (named.name == name)
+      return poolir::Target{named.triple.str(), named.cpu.str(),
+                            named.features.str()};
+    names.push_back(named.name);
+  }
+  Triple triple(Triple::normalize(name));
+  bool isX86 = triple.getArch() == Triple::x86_64;
+  if ((isX86 || triple.getArch() == Triple::aarch64) && !triple.isX32() &&
+      (!triple.isOSUnknown() || name.ends_with("elf")))
+    return poolir::Target{triple.str(), isX86 ? "x86-64" : "generic", ""};
+  return createStringError("expected the target to be host, " +
+                           join(names, ", ") +
+                           " or an x86_64 or aarch64 triple, found '" + name +
+                           "'");
+}
+
+/// LLVM only warns of a CPU or feature that it does not know.
+static Error checkNames(const MCSubtargetInfo &info, StringRef cpu,
+                        StringRef features) {
+  std::string triple = info.getTargetTriple().str();
+  if (!cpu.empty() && !info.isCPUStringValid(cpu))
+    return createStringError("expected an LLVM CPU name for " + triple +
+                             ", found '" + cpu + "'");
+  SubtargetFeatures list(features);
+  for (StringRef feature : list.getFeatures())
+    if (!SubtargetFeatures::hasFlag(feature) ||
+        none_of(info.getAllProcessorFeatures(), [&](const auto &known) {
+          return feature.drop_front() == known.Key;
+        }))
+      return createStringError("expected + or - and an LLVM feature of " +
+                               triple + ", found '" + feature + "'");
+  return Error::success();
+}
+
+Expected<poolir::Target> poolir::Target::get(StringRef name, StringRef cpu,
+                                             StringRef features) {
+  initializeBackEnds();
+  Expected<Target> target = lookUp(name);
+  if (!target)
+    return target;
+  Triple triple(target->triple);
+  std::string problem;
+  const llvm::Target *backEnd = TargetRegistry::lookupTarget(triple, problem);
+  if (!backEnd)
+    return createStringError(problem);
+
+  std::unique_ptr<MCSubtargetInfo> info(
+      backEnd->createMCSubtargetInfo(triple, "", ""));
+  if (Error error = checkNames(*info, cpu, features))
+    return error;
+  if (!cpu.empty()) {
+    target->cpu = cpu;
+    if (name == "host")
+      target->features.clear();
+  }
+  if (!features.empty())
+    target->features += (target->features.empty() ? "" : ",") + features.str();
+
+  info.reset(
+      backEnd->createMCSubtargetInfo(triple, target->cpu, target->features));
+  if (!info->checkFeatures(triple.isAArch64() ? "+neon" : "+64bit,+sse2"))
+    return createStringError("expected a 64-bit CPU with SSE2 or NEON, found '" +
+                             target->cpu + "' with '" + features + "'");
+  if (triple.isAArch64()) {
+    target->hasScalableVectors = info->checkFeatures("+sve");
+    target->hasNativeMax = target->hasNativeF16 = true;
+  } else {
+    target->vectorBits = info->checkFeatures("+avx512f") ? 512
+                         : info->checkFeatures("+avx")   ? 256
+                                                         : 128;
+    target->hasNativeF16 = info->checkFeatures("+f16c");
+  }
+  return target;
+}

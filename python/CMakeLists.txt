@@ -1,0 +1,21 @@
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind REQUIRED CONFIG)
+
+# The package is importable from the build tree, with PYTHONPATH=build/python.
+set(package ${PROJECT_BINARY_DIR}/python/poolir)
+nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE native/Call.cpp native/Module.cpp)
+target_include_directories(_core PRIVATE ${PROJECT_SOURCE_DIR}/lib)
+# Ahead of the copy that Debian links into the headers of Python itself.
+target_include_directories(_core BEFORE PRIVATE ${Python_NumPy_INCLUDE_DIRS})
+target_link_libraries(_core PRIVATE PoolTools)
+set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/poolir
+  poolir/*.py poolir/*.pyi poolir/py.typed)
+foreach(source ${sources})
+  cmake_path(GET source PARENT_PATH folder)
+  file(MAKE_DIRECTORY ${package}/${folder})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/poolir/${source} ${package}/${source} SYMBOLIC)
+endforeach()

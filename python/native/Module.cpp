@@ -1,0 +1,71 @@
+//===- Module.cpp - The extension module poolir._core ---------------------===//
+
+#include "Call.h"
+#include "Tools/Tools.h"
+#include "poolir/Geometry/Window.h"
+#include "poolir/Runtime/poolrt.h"
+
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+namespace nb = nanobind;
+using namespace nb::literals;
+using namespace poolir;
+
+static llvm::Expected<std::shared_ptr<LoadedProgram>>
+load(const std::string &text, const std::string &target,
+     const std::string &more) {
+  nb::gil_scoped_release release;
+  PipelineOptions options;
+  options.target = target;
+  options.threads = Switch::On;
+  if (llvm::Error error = parseOptions(more, options))
+    return error;
+  return LoadedProgram::load(text, options);
+}
+
+static nb::dict compile(const std::string &text, const std::string &target,
+                        const std::string &options) {
+  auto program = load(text, target, options);
+  if (!program)
+    throw nb::value_error(llvm::toString(program.takeError()).c_str());
+  nb::dict functions;
+  for (auto [number, function] : llvm::enumerate((*program)->functions))
+    functions[function.signature.name.c_str()] = PyFunction(*program, number);
+  return functions;
+}
+
+template <int (*Main)(int, char **)>
+static int runTool(std::vector<std::string> arguments) {
+  std::vector<char *> pointers;
+  pointers.reserve(arguments.size() + 1);
+  for (std::string &argument : arguments)
+    pointers.push_back(argument.data());
+  pointers.push_back(nullptr);
+  return Main(static_cast<int>(arguments.size()), pointers.data());
+}
+
+NB_MODULE(_core, module) {
+  importNumPy();
+  nb::class_<PyFunction>(module, "Function", "A compiled function.")
+      .def("__call__", &PyFunction::call, "arguments"_a,
+           "out"_a.none() = nb::none())
+      .def("_set_result_dtype",
+           [](PyFunction &function, size_t number, nb::object dtype) {
+             function.resultTypes.at(number) = std::move(dtype);
+           });
+  module.def("compile", compile);
+  module.def("output_size", [](int64_t input, int64_t kernel, int64_t stride,
+                               int64_t dilation, int64_t padBegin, int64_t padEnd,
+                               uint8_t rule) {
+    return Window{kernel, stride, dilation, padBegin, padEnd, SizeRule(rule)}
+        .outputSize(input);
+  });
+  module.def("set_num_threads", [](int32_t count) {
+    if (poolrt_set_num_threads(count) != 0)
+      throw nb::value_error(poolrt_last_error());
+  });
+  module.def("get_num_threads", poolrt_get_num_threads);
+  module.def("opt_main", runTool<optMain>);
+  module.def("compile_main", runTool<compileMain>);
+}

@@ -1,0 +1,5 @@
+foreach(tool pool-opt pool-compile)
+  add_executable(${tool} ${tool}/${tool}.cpp)
+  poolir_set_options(${tool})
+  target_link_libraries(${tool} PRIVATE PoolTools)
+endforeach()

@@ -1,0 +1,5 @@
+add_executable(builders-test BuildersTest.cpp)
+poolir_set_options(builders-test)
+target_precompile_headers(builders-test REUSE_FROM PoolPrecompiled)
+target_link_libraries(builders-test PRIVATE poolir::Dialect GTest::gtest_main)
+add_test(NAME builders COMMAND builders-test)

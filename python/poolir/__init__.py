@@ -2,5 +2,34 @@
 
 from poolir._compile import compile, get_num_threads, set_num_threads
 from poolir._core import Function
+from poolir._functions import (
+    adaptive_pool2d,
+    adaptive_pool2d_grad,
+    adaptive_pool3d,
+    adaptive_pool3d_grad,
+    output_shape,
+    pool2d,
+    pool2d_grad,
+    pool3d,
+    pool3d_grad,
+    unpool2d,
+    unpool3d,
+)
 
-__all__ = ["Function", "compile", "get_num_threads", "set_num_threads"]
+__all__ = [
+    "Function",
+    "adaptive_pool2d",
+    "adaptive_pool2d_grad",
+    "adaptive_pool3d",
+    "adaptive_pool3d_grad",
+    "compile",
+    "get_num_threads",
+    "output_shape",
+    "pool2d",
+    "pool2d_grad",
+    "pool3d",
+    "pool3d_grad",
+    "set_num_threads",
+    "unpool2d",
+    "unpool3d",
+]

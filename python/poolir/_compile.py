@@ -1,8 +1,18 @@
 """Compiling MLIR text, and the threads that compiled functions run on."""
 
-import operator
+import os
+import threading
 
-from poolir import _core
+from poolir import _arguments, _core
+
+compiler_lock = threading.RLock()
+"""Held while compiling. A fork waits for it, so that no child inherits LLVM's locks taken."""
+
+os.register_at_fork(
+    before=compiler_lock.acquire,
+    after_in_parent=compiler_lock.release,
+    after_in_child=compiler_lock.release,
+)
 
 
 def compile(text: str, *, target: str = "host", options: str = "") -> dict[str, _core.Function]:
@@ -14,14 +24,13 @@ def compile(text: str, *, target: str = "host", options: str = "") -> dict[str, 
     for name, value in (("text", text), ("target", target), ("options", options)):
         if not isinstance(value, str):
             raise TypeError(f"expected {name} to be a str, found {type(value).__name__}")
-    return _core.compile(text, target, options)
+    with compiler_lock:
+        return _core.compile(text, target, options)
 
 
 def set_num_threads(n: int) -> None:
     """Set how many threads run large problems. Results do not depend on it."""
-    if not 1 <= operator.index(n) < 2**31:
-        raise ValueError(f"expected a positive number of threads, found {n}")
-    _core.set_num_threads(operator.index(n))
+    _core.set_num_threads(_arguments.integer("the number of threads", n, 1, 2**31 - 1))
 
 
 def get_num_threads() -> int:

@@ -1,0 +1,49 @@
+"""The arrays that the functions accept, and their element types."""
+
+from typing import Any, Protocol
+
+import numpy as np
+
+Array = np.ndarray[Any, np.dtype[Any]]
+
+FLOATS = {"float32": "f32", "float64": "f64", "float16": "f16", "bfloat16": "bf16"}
+CODES = {f"{sign}int{bits}": f"i{bits}" for bits in (8, 16, 32) for sign in ("", "u")}
+ELEMENTS = FLOATS | CODES | {"int64": "i64"}
+
+
+class DLPackArray(Protocol):
+    """Any array that exports itself through DLPack, NumPy's included."""
+
+    def __dlpack__(self) -> Any: ...
+
+
+def as_array(name: str, value: Any) -> Array:
+    """View a NumPy or DLPack array as a NumPy array, without a copy."""
+    if isinstance(value, np.ndarray):
+        return value
+    if not hasattr(value, "__dlpack__"):
+        found = type(value).__name__
+        raise TypeError(f"expected {name} to be a NumPy or DLPack array, found {found}")
+    try:
+        return np.from_dlpack(value)
+    except (BufferError, RuntimeError) as error:
+        raise TypeError(f"expected {name} to be readable through DLPack, found: {error}") from None
+
+
+def check_dtype(name: str, dtype: np.dtype[Any], *allowed: str) -> None:
+    if dtype.name not in allowed:
+        raise TypeError(f"expected {name} to have dtype {' or '.join(allowed)}, found {dtype}")
+
+
+def check_shape(name: str, found: tuple[int | None, ...], shape: tuple[int | None, ...]) -> None:
+    if found != shape:
+        raise ValueError(f"expected {name} to have shape {shape}, found {found}")
+
+
+def is_strided_view(array: Array) -> bool:
+    """Whether the array has gaps, but a kernel can still walk it in place."""
+    return (
+        not array.flags.c_contiguous
+        and array.strides[-1] == array.itemsize
+        and all(stride > 0 and stride % array.itemsize == 0 for stride in array.strides)
+    )

@@ -21,13 +21,14 @@ protected:
 
   /// Starts a function with one argument of `type`, and builds inside it.
   Value argument(const std::string &type) {
-    function = parseSourceString<func::FuncOp>(
+    module = parseSourceString<ModuleOp>(
         "func.func @f(%x: " + type + ") { return }", &context);
-    builder.setInsertionPointToStart(&function->front());
-    return function->getArgument(0);
+    auto function = cast<func::FuncOp>(module->getBody()->front());
+    builder.setInsertionPointToStart(&function.front());
+    return function.getArgument(0);
   }
 
-  void TearDown() override { EXPECT_TRUE(succeeded(verify(*function))); }
+  void TearDown() override { EXPECT_TRUE(succeeded(verify(*module))); }
 
   static std::string typeOf(Value value) {
     std::string text;
@@ -38,7 +39,7 @@ protected:
   MLIRContext context{MLIRContext::Threading::DISABLED};
   OpBuilder builder{&context};
   Location loc = builder.getUnknownLoc();
-  OwningOpRef<func::FuncOp> function;
+  OwningOpRef<ModuleOp> module;
 };
 } // namespace
 

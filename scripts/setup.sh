@@ -1,0 +1,70 @@
+# shellcheck shell=bash disable=SC2034
+# What ./dev installs and how it configures. Each step does nothing once it is done.
+
+# LLVM's CMake files ask for the development packages of the last line.
+BUILD_PACKAGES=(
+  ca-certificates cmake ninja-build g++ clang-22 lld-22 libgtest-dev python3-dev python3-venv
+  libmlir-22-dev mlir-22-tools llvm-22-dev llvm-22-tools
+  libffi-dev libxml2-dev libz3-dev libzstd-dev zlib1g-dev
+)
+TEST_PACKAGES=(libclang-rt-22-dev qemu-user)
+if [[ $(uname -m) != aarch64 ]]; then
+  TEST_PACKAGES+=(g++-aarch64-linux-gnu libc6-dev-arm64-cross)
+fi
+PEER_TEST_PACKAGES=(python3-numpy python3-pyarmnn libarmnn-cpuref-backend22)
+LINT_PACKAGES=(clang-format-22 clang-tidy-22)
+
+CMAKE_OPTIONS=(
+  -G Ninja
+  -DCMAKE_C_COMPILER=/usr/bin/clang-22 -DCMAKE_CXX_COMPILER=/usr/bin/clang++-22
+  -DCMAKE_{EXE,MODULE,SHARED}_LINKER_FLAGS=-fuse-ld=lld-22
+  # The compiler's own code builds quickly and keeps its assertions.
+  -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE=-O1
+  -DCMAKE_PROJECT_poolir_INCLUDE="$PWD/scripts/OptimizeRuntime.cmake"
+  -DPOOLIR_BUILD_TESTS=ON -DPOOLIR_BUILD_PYTHON=ON
+  -DPython_EXECUTABLE="$PWD/build/venv/bin/python"
+)
+
+die() {
+  echo "error: $1" >&2
+  exit 1
+}
+
+ensure_debian() {
+  local package missing=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+  command -v dpkg-query >/dev/null ||
+    die "./dev needs Debian 12. Elsewhere, install MLIR 22 and build with CMake."
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || die "without sudo, run as root: apt-get install ${missing[*]}"
+    apt=(sudo "${apt[@]}")
+  fi
+  echo "Installing Debian packages: ${missing[*]}"
+  "${apt[@]}" update || echo "warning: some package lists could not be updated" >&2
+  "${apt[@]}" install -y --no-install-recommends "${missing[@]}" ||
+    die "could not install ${missing[*]}"
+}
+
+ensure_venv() {
+  local stamp=build/venv/installed-dev.txt
+  cmp -s requirements/dev.txt $stamp && return 0
+  echo "Installing requirements/dev.txt into build/venv"
+  /usr/bin/python3 -m venv build/venv
+  build/venv/bin/python -m pip install --quiet --disable-pip-version-check -r requirements/dev.txt
+  cp requirements/dev.txt $stamp
+}
+
+ensure_peers() { build/venv/bin/python scripts/install_peers.py; }
+
+ensure_configured() {
+  local stamp=build/dev-options.txt
+  ensure_debian "${BUILD_PACKAGES[@]}"
+  ensure_venv
+  [[ -f build/build.ninja && -f $stamp && $(<$stamp) == "${CMAKE_OPTIONS[*]}" ]] && return 0
+  cmake -S . -B build --log-level=WARNING "${CMAKE_OPTIONS[@]}"
+  echo "${CMAKE_OPTIONS[*]}" >$stamp
+}

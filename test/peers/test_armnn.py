@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from commands import run
 from comparison import assert_agrees, changed, random_input, random_layer
 from geometry import Pooling, output_shape, pads_and_count
 from rows import assert_exact, pool_row, row
-from tools import run
 
 ALGORITHMS = {"max": "Max", "avg": "Average", "lp": "L2"}
 DATA_TYPES = {"float32": "Float32", "uint8": "QAsymmU8", "int8": "QAsymmS8", "int16": "QSymmS16"}
@@ -25,7 +25,10 @@ def armnn_pool(pooling, x, shape):
         "PaddingMethod": f"PaddingMethod_{method}",
         "OutputShapeRounding": f"OutputShapeRounding_{rounding}",
         "DataLayout": f"DataLayout_{DATA_LAYOUTS[pooling.layout]}",
-        **{"PadTop": top, "PadBottom": bottom, "PadLeft": left, "PadRight": right},
+        "PadTop": top,
+        "PadBottom": bottom,
+        "PadLeft": left,
+        "PadRight": right,
         **dict(zip(("PoolHeight", "PoolWidth"), pooling.kernel, strict=True)),
         **dict(zip(("StrideY", "StrideX"), pooling.strides, strict=True)),
     }

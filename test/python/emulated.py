@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import numpy as np
-from tools import pool_compile, run
+from commands import pool_compile, run
 
 DRIVER = Path(__file__).with_name("guarded_main.c")
 

@@ -4,9 +4,9 @@ import re
 from collections import Counter
 
 import pytest
+from commands import BIN, run
 from random_cases import any_forward_case, pooling_case, static_f32_case
 from sweeps import NEON, SVE_128_AND_256, Sweep
-from tools import BIN, run
 
 LANES = {
     "window": ("channels", "taps"),

@@ -4,11 +4,11 @@ import random
 
 import numpy as np
 import pytest
+from commands import pool_compile, run
 from geometry import Pooling
 from ml_dtypes import bfloat16
 from operands import Presentation
 from random_cases import forward_case
-from tools import pool_compile, run
 
 C_LIBRARY = {"malloc", "aligned_alloc", "free", "memcpy", "memmove", "memset", "pow", "powf"}
 WINDOW = {"kernel": (3, 3), "strides": (2, 2), "padding": ((1, 1), (1, 1))}

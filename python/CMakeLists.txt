@@ -5,12 +5,21 @@ find_package(nanobind REQUIRED CONFIG)
 
 # The package is importable from the build tree, with PYTHONPATH=build/python.
 set(package ${PROJECT_BINARY_DIR}/python/poolir)
-nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE native/Call.cpp native/Module.cpp)
+nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE
+  native/Arrays.cpp native/Call.cpp native/Module.cpp)
 target_include_directories(_core PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 # Ahead of the copy that Debian links into the headers of Python itself.
 target_include_directories(_core BEFORE PRIVATE ${Python_NumPy_INCLUDE_DIRS})
+target_compile_definitions(_core PRIVATE
+  NPY_NO_DEPRECATED_API=NPY_2_0_API_VERSION PY_ARRAY_UNIQUE_SYMBOL=poolir_numpy_api)
 target_link_libraries(_core PRIVATE PoolTools)
 set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
+
+if(SKBUILD)
+  include(${PROJECT_SOURCE_DIR}/cmake/StaticMLIR.cmake)
+  poolir_link_mlir_statically(_core)
+  install(TARGETS _core LIBRARY DESTINATION poolir COMPONENT wheel)
+endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/poolir
   poolir/*.py poolir/*.pyi poolir/py.typed)

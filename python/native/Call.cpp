@@ -1,10 +1,10 @@
 //===- Call.cpp - Calling compiled functions on NumPy arrays --------------===//
 
 #include "Call.h"
+#include "Arrays.h"
 #include "mlir/IR/BuiltinTypeInterfaces.h"
 #include "llvm/ADT/StringSwitch.h"
 
-#define NPY_NO_DEPRECATED_API NPY_2_0_API_VERSION
 #include <numpy/arrayobject.h>
 
 namespace nb = nanobind;
@@ -23,8 +23,9 @@ static nb::object toDtype(const Parameter &parameter) {
   llvm::StringRef name = parameter.element;
   if (name == "index")
     name = "i64";
-  return dtype(
-      ((name.front() == 'f' ? "float" : "int") + name.drop_front()).str().c_str());
+  return dtype(((name.front() == 'f' ? "float" : "int") + name.drop_front())
+                   .str()
+                   .c_str());
 }
 
 PyFunction::PyFunction(std::shared_ptr<LoadedProgram> program, size_t number)
@@ -68,7 +69,7 @@ public:
   explicit Frame(size_t parameters) : slots(parameters) {}
 
   void addNumber(const Parameter &parameter, nb::handle value, Role role);
-  void addArray(const Parameter &parameter, nb::handle dtype, nb::handle value,
+  void addArray(const Parameter &parameter, nb::handle dtype, nb::handle given,
                 Role role);
   /// Copies back what was staged.
   void finish() const;
@@ -107,9 +108,10 @@ static bool holds(PyArrayObject *array, nb::handle dtype) {
 static void checkArray(const Parameter &parameter, nb::handle dtype,
                        nb::handle value, Role role) {
   if (!PyArray_Check(value.ptr()))
-    throw nb::type_error(
-        (role.expected() + "to be a NumPy array, found " + spell(value.type()))
-            .c_str());
+    throw nb::type_error((role.expected() +
+                          "to be a NumPy or DLPack array, found " +
+                          spell(value.type()))
+                             .c_str());
   PyArrayObject *array = asArray(value);
   if (!holds(array, dtype))
     throw nb::type_error((role.expected() + "to have dtype " + spell(dtype) +
@@ -121,7 +123,8 @@ static void checkArray(const Parameter &parameter, nb::handle dtype,
            parameter.fields[dim] == PyArray_SHAPE(array)[dim];
   if (!fits) {
     nb::list sizes;
-    for (int64_t size : llvm::ArrayRef(parameter.fields).take_front(parameter.rank))
+    for (int64_t size :
+         llvm::ArrayRef(parameter.fields).take_front(parameter.rank))
       sizes.append(ShapedType::isDynamic(size) ? nb::none() : nb::cast(size));
     throw nb::value_error((role.expected() + "to have shape " +
                            spell(nb::tuple(sizes)) + ", found " +
@@ -137,7 +140,8 @@ static bool overlap(nb::handle first, nb::handle second) {
   auto bounds = [](PyArrayObject *array) {
     char *low = PyArray_BYTES(array), *high = low + PyArray_ITEMSIZE(array);
     for (int dim = 0; dim < PyArray_NDIM(array); ++dim) {
-      npy_intp reach = (PyArray_DIM(array, dim) - 1) * PyArray_STRIDE(array, dim);
+      npy_intp reach =
+          (PyArray_DIM(array, dim) - 1) * PyArray_STRIDE(array, dim);
       (reach < 0 ? low : high) += reach;
     }
     return std::pair(low, high);
@@ -145,12 +149,13 @@ static bool overlap(nb::handle first, nb::handle second) {
   auto [low, high] = bounds(asArray(first));
   auto [otherLow, otherHigh] = bounds(asArray(second));
   return low < otherHigh && otherLow < high &&
-         nb::cast<bool>(
-             nb::module_::import_("numpy").attr("shares_memory")(first, second));
+         nb::cast<bool>(nb::module_::import_("numpy").attr("shares_memory")(
+             first, second));
 }
 
 void Frame::addArray(const Parameter &parameter, nb::handle dtype,
-                     nb::handle value, Role role) {
+                     nb::handle given, Role role) {
+  nb::object value = viewDLPack(given);
   checkArray(parameter, dtype, value, role);
   for (const Held &other : arrays)
     if ((parameter.isWritten || other.isWritten) && overlap(value, other.given))
@@ -159,7 +164,7 @@ void Frame::addArray(const Parameter &parameter, nb::handle dtype,
                                 .c_str());
 
   PyArrayObject *array = asArray(value);
-  nb::object used = nb::borrow(value);
+  nb::object used = value;
   bool isDense = parameter.fields.size() == parameter.rank;
   if (!PyArray_ISBEHAVED_RO(array) ||
       (isDense && !PyArray_IS_C_CONTIGUOUS(array))) {
@@ -168,16 +173,17 @@ void Frame::addArray(const Parameter &parameter, nb::handle dtype,
         NPY_ARRAY_CARRAY | NPY_ARRAY_ENSURECOPY));
     array = asArray(used);
   }
-  arrays.push_back({nb::borrow(value), used, parameter.isWritten});
+  arrays.push_back({value, used, parameter.isWritten});
 
   int64_t &address = slots[next++];
   address = reinterpret_cast<int64_t>(PyArray_DATA(array));
   npy_intp item = PyArray_ITEMSIZE(array);
   for (auto [number, field] : llvm::enumerate(parameter.fields)) {
     size_t rank = parameter.rank;
-    int64_t found = number < rank       ? PyArray_SHAPE(array)[number]
-                    : number < 2 * rank ? PyArray_STRIDES(array)[number - rank] / item
-                                        : 0;
+    int64_t found = number < rank ? PyArray_SHAPE(array)[number]
+                    : number < 2 * rank
+                        ? PyArray_STRIDES(array)[number - rank] / item
+                        : 0;
     if (ShapedType::isDynamic(field))
       slots.push_back(found);
     else if (number == 2 * rank)
@@ -204,13 +210,15 @@ nb::object PyFunction::call(const nb::args &arguments, nb::handle out) const {
   auto checkCount = [&](const char *what, size_t wanted, size_t found) {
     if (wanted != found)
       throw nb::type_error(("expected " + std::to_string(wanted) + what +
-                            signature().name + ", found " + std::to_string(found))
+                            signature().name + ", found " +
+                            std::to_string(found))
                                .c_str());
   };
   checkCount(" argument(s) for ", inputs.size(), arguments.size());
   bool isTuple = nb::isinstance<nb::tuple>(out);
   if (!out.is_none())
-    checkCount(" array(s) in out for ", outputs.size(), isTuple ? nb::len(out) : 1);
+    checkCount(" array(s) in out for ", outputs.size(),
+               isTuple ? nb::len(out) : 1);
 
   Frame frame(inputs.size() + outputs.size());
   for (auto [number, input] : llvm::enumerate(inputs)) {
@@ -236,8 +244,9 @@ nb::object PyFunction::call(const nb::args &arguments, nb::handle out) const {
       shape.push_back(ShapedType::isDynamic(size) ? sized[nextSize++] : size);
     nb::object result = isTuple ? nb::object(out[number]) : nb::borrow(out);
     if (result.is_none())
-      result = checked(PyArray_Empty(static_cast<int>(shape.size()), shape.data(),
-                                     asDescr(resultTypes[number].inc_ref()), 0));
+      result =
+          checked(PyArray_Empty(static_cast<int>(shape.size()), shape.data(),
+                                asDescr(resultTypes[number].inc_ref()), 0));
     frame.addArray(output, resultTypes[number], result, {"out", number});
     results.push_back(std::move(result));
   }
@@ -254,7 +263,8 @@ nb::object PyFunction::call(const nb::args &arguments, nb::handle out) const {
     for (const nb::object &result : results)
       shapes.append(result.attr("shape"));
     throw nb::value_error(
-        (signature().checks[status - 1] + ", found shapes " + spell(shapes)).c_str());
+        (signature().checks[status - 1] + ", found shapes " + spell(shapes))
+            .c_str());
   }
   frame.finish();
   if (results.size() <= 1)

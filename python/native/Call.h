@@ -23,13 +23,10 @@ public:
 
   const Signature &signature() const { return function.signature; }
 
-  /// The dtypes of the results that `call` allocates.
-  std::vector<nanobind::object> resultTypes;
-
 private:
   std::shared_ptr<LoadedProgram> program;
   const LoadedProgram::Function &function;
-  std::vector<nanobind::object> argumentTypes;
+  std::vector<nanobind::object> argumentTypes, resultTypes;
 };
 
 } // namespace poolir

@@ -1,5 +1,6 @@
 //===- Module.cpp - The extension module poolir._core ---------------------===//
 
+#include "Arrays.h"
 #include "Call.h"
 #include "Tools/Tools.h"
 #include "poolir/Geometry/Window.h"
@@ -49,15 +50,13 @@ NB_MODULE(_core, module) {
   importNumPy();
   nb::class_<PyFunction>(module, "Function", "A compiled function.")
       .def("__call__", &PyFunction::call, "arguments"_a,
-           "out"_a.none() = nb::none())
-      .def("_set_result_dtype",
-           [](PyFunction &function, size_t number, nb::object dtype) {
-             function.resultTypes.at(number) = std::move(dtype);
-           });
+           "out"_a.none() = nb::none());
   module.def("compile", compile);
+  module.def("view_dlpack", viewDLPack, "value"_a.none());
+  module.def("fingerprint", fingerprint);
   module.def("output_size", [](int64_t input, int64_t kernel, int64_t stride,
-                               int64_t dilation, int64_t padBegin, int64_t padEnd,
-                               uint8_t rule) {
+                               int64_t dilation, int64_t padBegin,
+                               int64_t padEnd, uint8_t rule) {
     return Window{kernel, stride, dilation, padBegin, padEnd, SizeRule(rule)}
         .outputSize(input);
   });

@@ -4,6 +4,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from poolir import _core
+
 Array = np.ndarray[Any, np.dtype[Any]]
 
 FLOATS = {"float32": "f32", "float64": "f64", "float16": "f16", "bfloat16": "bf16"}
@@ -17,17 +19,16 @@ class DLPackArray(Protocol):
     def __dlpack__(self) -> Any: ...
 
 
-def as_array(name: str, value: Any) -> Array:
+def as_array(name: str, value: object) -> Array:
     """View a NumPy or DLPack array as a NumPy array, without a copy."""
-    if isinstance(value, np.ndarray):
-        return value
-    if not hasattr(value, "__dlpack__"):
+    try:
+        array = _core.view_dlpack(value)
+    except TypeError as error:
+        raise TypeError(f"{name}: {error}") from None
+    if not isinstance(array, np.ndarray):
         found = type(value).__name__
         raise TypeError(f"expected {name} to be a NumPy or DLPack array, found {found}")
-    try:
-        return np.from_dlpack(value)
-    except (BufferError, RuntimeError) as error:
-        raise TypeError(f"expected {name} to be readable through DLPack, found: {error}") from None
+    return array
 
 
 def check_dtype(name: str, dtype: np.dtype[Any], *allowed: str) -> None:

@@ -3,6 +3,7 @@
 A builder takes the call's arrays, any of which may be None, and then its other arguments.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -29,7 +30,7 @@ def _index_dtypes(encoding: str, windows: Windows | None, image: Shape) -> tuple
         if not isinstance(windows, Sliding):
             raise ValueError("expected a kernel with index_encoding='window', found none")
         return ("uint8", "int8") if windows.taps <= 255 else ("int32",)
-    is_long = encoding == "tensor" and np.prod([size or 1 for size in image]) >= 2**31
+    is_long = encoding == "tensor" and math.prod([size or 1 for size in image]) >= 2**31
     return ("int64",) if is_long else ("int64", "int32")
 
 
@@ -43,6 +44,8 @@ def _destination(out: Array | None, shape: Shape, dtype: np.dtype[Any]) -> Opera
         return Operand("out", "outs", shape, dtype.newbyteorder("="))
     check_dtype("out", out.dtype, dtype.name)
     check_shape("out", out.shape, shape)
+    if not out.flags.writeable:
+        raise ValueError("expected out to be writable, found it read-only")
     return Operand.of("out", "outs", out)
 
 
@@ -108,7 +111,7 @@ def _image_shape(x: Array | None, input_shape: object) -> Shape:
     if input_shape is None:
         if x is None:
             raise ValueError("expected x or input_shape, found neither")
-        return x.shape
+        return tuple(x.shape)
     shape = _arguments.shape("input_shape", input_shape)
     if x is not None and x.shape != shape:
         raise ValueError(f"expected input_shape to be x's shape {x.shape}, found {shape}")

@@ -1,7 +1,7 @@
 """Running an op on arrays. A call like an earlier one skips the checks of its arguments."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -10,13 +10,31 @@ from poolir._arrays import Array, as_array
 from poolir._kernels import kernel_for, remember
 from poolir._ops import Op
 
-MAX_CALLS = 1024
+MAX_CALLS = 256
+
+_Call = Callable[[Sequence[Any]], Any]
 
 
-class _Call(NamedTuple):
-    kernel: _core.Function
-    inputs: tuple[int, ...]  # Which of the call's arrays the kernel reads.
-    outputs: tuple[tuple[Any, np.dtype[Any]], ...]
+def _bind(op: Op, names: tuple[str, ...]) -> _Call:
+    """A function of the named arrays that runs the op. Each case is spelled out, for speed."""
+    kernel, empty = kernel_for(op), np.empty
+    first, *others = (names.index(operand.name) for operand in op.inputs)
+    shape: Any = op.outputs[0].shape
+    dtype, *index_dtypes = (operand.dtype for operand in op.outputs)
+
+    def call(arrays: Sequence[Any]) -> Any:
+        out = empty(shape, dtype) if arrays[-1] is None else arrays[-1]
+        if index_dtypes:
+            indices = empty(shape, index_dtypes[0])
+            kernel(arrays[first], out, indices)
+            return out, indices
+        if others:
+            kernel(arrays[first], arrays[others[0]], out)
+        else:
+            kernel(arrays[first], out)
+        return out
+
+    return call
 
 
 class Dispatcher:
@@ -26,17 +44,34 @@ class Dispatcher:
         self._build = build
         self._names = (*names, "out")
         self._optional = (*optional, "out")
+        self._calls: dict[bytes, _Call] = {}
 
     def run(self, given: tuple[Any, ...], arguments: tuple[object, ...]) -> Any:
-        arrays = tuple(
+        call = self._calls.get(_core.fingerprint((given, arguments)))
+        try:
+            return (call or self._prepare(given, arguments))(given)
+        except ValueError:
+            self._refuse_overlap(self._as_arrays(given))
+            raise
+
+    def _as_arrays(self, given: tuple[Any, ...]) -> list[Array | None]:
+        return [
             None if value is None and name in self._optional else as_array(name, value)
             for name, value in zip(self._names, given, strict=True)
-        )
-        op = self._build(*arrays, *arguments)
-        results = [np.empty(operand.shape, operand.dtype) for operand in op.outputs]
-        if (out := arrays[-1]) is not None:
-            results[0] = out
-            if not out.flags.writeable:
-                raise ValueError("expected out to be writable, found it read-only")
-        kernel_for(op)(*(arrays[self._names.index(each.name)] for each in op.inputs), *results)
-        return results[0] if len(results) == 1 else tuple(results)
+        ]
+
+    def _prepare(self, given: tuple[Any, ...], arguments: tuple[object, ...]) -> _Call:
+        arrays = self._as_arrays(given)
+        key = _core.fingerprint((arrays, arguments))
+        if call := self._calls.get(key):
+            return call
+        call = _bind(self._build(*arrays, *arguments), self._names)
+        return remember(self._calls, key, call, MAX_CALLS) if key else call
+
+    def _refuse_overlap(self, arrays: list[Array | None]) -> None:
+        """Name an overlap, which the kernel finds but knows only by its position."""
+        *inputs, out = arrays
+        for name, array in zip(self._names, inputs, strict=False):
+            if out is not None and array is not None and np.shares_memory(out, array):
+                message = f"expected out to be apart from {name}, found an overlap"
+                raise ValueError(message) from None

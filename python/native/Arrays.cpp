@@ -1,0 +1,125 @@
+//===- Arrays.cpp - NumPy arrays, and what can pass for one ---------------===//
+
+#include "Arrays.h"
+#include "llvm/ADT/SmallVector.h"
+
+#include <nanobind/ndarray.h>
+
+#define NO_IMPORT_ARRAY
+#include <numpy/arrayobject.h>
+
+namespace nb = nanobind;
+
+/// NumPy itself imports no bfloat16, so this goes by way of the bits.
+static nb::object viewBFloat16(nb::handle value) {
+  nb::ndarray<nb::device::cpu> array;
+  auto code = static_cast<uint8_t>(nb::dlpack::dtype_code::Bfloat);
+  if (!nb::try_cast(value, array, /*convert=*/false) ||
+      array.dtype() != nb::dlpack::dtype{code, 16, 1})
+    return {};
+  llvm::SmallVector<size_t> shape(array.shape_ptr(),
+                                  array.shape_ptr() + array.ndim());
+  nb::ndarray<nb::numpy, uint16_t> bits(array.data(), shape.size(),
+                                        shape.data(), nb::cast(array),
+                                        array.stride_ptr());
+  return bits.cast().attr("view")(
+      nb::module_::import_("ml_dtypes").attr("bfloat16"));
+}
+
+nb::object poolir::viewDLPack(nb::handle value) {
+  if (PyArray_Check(value.ptr()) || !nb::hasattr(value, "__dlpack__"))
+    return nb::borrow(value);
+  try {
+    return nb::module_::import_("numpy").attr("from_dlpack")(value);
+  } catch (nb::python_error &error) {
+    if (nb::object view = viewBFloat16(value))
+      return view;
+    nb::raise_from(error, PyExc_TypeError,
+                   "expected an array that DLPack exports on the CPU, found %S",
+                   error.value().ptr());
+  }
+}
+
+namespace {
+class Fingerprint {
+public:
+  /// Fails on a value of an unknown type, or one that is nested too deeply.
+  bool add(PyObject *value, int depth);
+
+  llvm::SmallVector<char, 1024> bytes;
+
+private:
+  void addBytes(const void *data, size_t size) {
+    const auto *first = static_cast<const char *>(data);
+    bytes.append(first, first + size);
+  }
+  void addWord(int64_t word) { addBytes(&word, sizeof(word)); }
+  bool addArray(PyArrayObject *array);
+  bool addItems(PyObject *container, int depth);
+};
+} // namespace
+
+bool Fingerprint::addArray(PyArrayObject *array) {
+  int rank = PyArray_NDIM(array);
+  addWord(rank << 2 | PyArray_ISWRITEABLE(array) << 1 |
+          PyArray_ISNOTSWAPPED(array));
+  addWord(PyArray_TYPE(array));
+  addBytes(PyArray_SHAPE(array), rank * sizeof(npy_intp));
+  addBytes(PyArray_STRIDES(array), rank * sizeof(npy_intp));
+  // An array of lower rank is no image but an argument, whose values matter.
+  return rank >= 4;
+}
+
+bool Fingerprint::addItems(PyObject *container, int depth) {
+  bool isKnown = depth < 8;
+  if (PyDict_CheckExact(container)) {
+    PyObject *key = nullptr, *item = nullptr;
+    for (Py_ssize_t at = 0;
+         isKnown && PyDict_Next(container, &at, &key, &item);)
+      isKnown = add(key, depth + 1) && add(item, depth + 1);
+  } else {
+    for (Py_ssize_t at = 0; isKnown && at < Py_SIZE(container); ++at)
+      isKnown = add(PySequence_Fast_ITEMS(container)[at], depth + 1);
+  }
+  bytes.push_back(')');
+  return isKnown;
+}
+
+bool Fingerprint::add(PyObject *value, int depth) {
+  auto is = [&](bool matches, char tag) {
+    if (matches)
+      bytes.push_back(tag);
+    return matches;
+  };
+  if (is(value == Py_None, 'n') || is(value == Py_True, '1') ||
+      is(value == Py_False, '0'))
+    return true;
+  if (is(PyLong_CheckExact(value), 'i')) {
+    int overflow = 0;
+    addWord(PyLong_AsLongLongAndOverflow(value, &overflow));
+    return overflow == 0;
+  }
+  if (is(PyUnicode_CheckExact(value) && PyUnicode_IS_ASCII(value), 's')) {
+    addWord(PyUnicode_GET_LENGTH(value));
+    addBytes(PyUnicode_DATA(value), PyUnicode_GET_LENGTH(value));
+    return true;
+  }
+  if (is(PyTuple_Check(value) || PyList_CheckExact(value), '(') ||
+      is(PyDict_CheckExact(value), '{'))
+    return addItems(value, depth);
+  if (is(PyArray_Check(value), 'a'))
+    return addArray(reinterpret_cast<PyArrayObject *>(value));
+  if (is(PyFloat_Check(value) || PyArray_IsScalar(value, Floating), 'f')) {
+    double real = PyFloat_AsDouble(value);
+    addBytes(&real, sizeof(real));
+    return true;
+  }
+  return PyArray_IsScalar(value, Integer) &&
+         add(nb::int_(nb::handle(value)).ptr(), depth);
+}
+
+nb::bytes poolir::fingerprint(nb::handle value) {
+  Fingerprint print;
+  bool isKnown = print.add(value.ptr(), 0);
+  return nb::bytes(print.bytes.data(), isKnown ? print.bytes.size() : 0);
+}

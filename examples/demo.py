@@ -6,9 +6,8 @@ import timeit
 from pathlib import Path
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
-
 import poolir
+from numpy.lib.stride_tricks import sliding_window_view
 
 SOURCE = Path(__file__).with_name("resnet50_stem.mlir")
 

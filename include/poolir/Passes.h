@@ -22,6 +22,8 @@ constexpr llvm::StringLiteral kTasksAttrName = "pool.tasks";
 
 /// Lowers pool.output_size, and ops on memrefs that have a plan.
 void populatePoolToAffinePatterns(mlir::RewritePatternSet &patterns);
+/// Lowers the gradient ops that libpoolrt has a helper for.
+void populatePoolToRuntimePatterns(mlir::RewritePatternSet &patterns);
 
 } // namespace poolir
 

@@ -57,6 +57,18 @@ def ConvertPoolToAffine : Pass<"convert-pool-to-affine"> {
     "::mlir::vector::VectorDialect"];
 }
 
+def ConvertPoolToRuntime : Pass<"convert-pool-to-runtime", "::mlir::ModuleOp"> {
+  let summary = "Lowers gradient ops to calls of libpoolrt";
+  let description = [{
+    Converts the gradients on f32 memrefs with the identity layout, which makes
+    for small code. Other ops stay, for `--convert-pool-to-affine`.
+  }];
+  let dependentDialects = [
+    "::mlir::affine::AffineDialect", "::mlir::arith::ArithDialect",
+    "::mlir::cf::ControlFlowDialect", "::mlir::func::FuncDialect",
+    "::mlir::LLVM::LLVMDialect", "::mlir::memref::MemRefDialect"];
+}
+
 def PoolOutlineParallel : Pass<"pool-outline-parallel", "::mlir::ModuleOp"> {
   let summary = "Moves each loop over pooling tasks into a function";
   let description = [{

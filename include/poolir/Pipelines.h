@@ -22,6 +22,12 @@ struct PipelineOptions : mlir::PassPipelineOptions<PipelineOptions> {
       llvm::cl::desc("Whether to use the threads of libpoolrt"),
       llvm::cl::values(clEnumValN(Switch::On, "on", "Use them"),
                        clEnumValN(Switch::Off, "off", "Stay on the caller's"))};
+  Option<Switch> runtimeGradients{
+      *this, "runtime-gradients", llvm::cl::init(Switch::Off),
+      llvm::cl::desc("Whether gradients call the helpers of libpoolrt"),
+      llvm::cl::values(
+          clEnumValN(Switch::On, "on", "Call them"),
+          clEnumValN(Switch::Off, "off", "Compile all gradients"))};
   Option<std::string> strategy{*this, "strategy", llvm::cl::init("auto"),
                                llvm::cl::desc("A strategy to force")};
   Option<int64_t> vectorBits{*this, "vector-bits", llvm::cl::init(0),

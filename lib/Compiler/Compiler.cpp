@@ -92,7 +92,8 @@ lower(ModuleOp module, const PipelineOptions &options, Convention convention) {
   return signatures;
 }
 
-static std::unique_ptr<llvm::TargetMachine> createMachine(const Target &target) {
+static std::unique_ptr<llvm::TargetMachine>
+createMachine(const Target &target) {
   llvm::Triple triple(target.triple);
   std::string unused;
   return std::unique_ptr<llvm::TargetMachine>(
@@ -117,9 +118,10 @@ llvm::Expected<Program> Program::compile(llvm::MemoryBufferRef source,
   context.printOpOnDiagnostic(false);
   llvm::SourceMgr sources;
   source = skipByteOrderMark(source);
-  sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(
-                                 source.getBuffer(), source.getBufferIdentifier()),
-                             {});
+  sources.AddNewSourceBuffer(
+      llvm::MemoryBuffer::getMemBufferCopy(source.getBuffer(),
+                                           source.getBufferIdentifier()),
+      {});
   std::string diagnostics;
   llvm::raw_string_ostream stream(diagnostics);
   SourceMgrDiagnosticHandler handler(sources, &context, stream);
@@ -134,6 +136,11 @@ llvm::Expected<Program> Program::compile(llvm::MemoryBufferRef source,
       lower(*module, options, convention);
   if (failed(signatures))
     return refuse();
+
+  if (signatures->empty())
+    return llvm::createStringError("expected a public function in " +
+                                   source.getBufferIdentifier() +
+                                   ", found none");
 
   Program program;
   program.signatures = std::move(*signatures);
@@ -155,7 +162,8 @@ llvm::Expected<SmallString<0>> Program::emitCode(llvm::CodeGenFileType type) {
     llvm::raw_svector_ostream stream(code);
     llvm::legacy::PassManager passes;
     if (machine->addPassesToEmitFile(passes, stream, nullptr, type))
-      return llvm::createStringError("the target cannot emit this kind of file");
+      return llvm::createStringError(
+          "the target cannot emit this kind of file");
     passes.run(*module);
   }
   return code;

@@ -44,7 +44,8 @@ static void declare(const Signature &signature, raw_ostream &stream) {
     std::string type = typeInC(parameter.element);
     if (!parameter.isArray)
       return values.push_back(type + " " + name);
-    values.push_back((parameter.isWritten ? "" : "const ") + type + " *" + name);
+    values.push_back((parameter.isWritten ? "" : "const ") + type + " *" +
+                     name);
     for (auto [number, field] : enumerate(parameter.fields)) {
       if (mlir::ShapedType::isStatic(field))
         continue;

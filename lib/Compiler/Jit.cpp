@@ -23,8 +23,9 @@ static Error checkRunnable(const PipelineOptions &options) {
   if (!target)
     return target.takeError();
   auto refuse = [&](const Twine &need) {
-    return createStringError("expected a target that this machine runs, found '" +
-                             options.target + "', which needs " + need);
+    return createStringError(
+        "expected a target that this machine runs, found '" + options.target +
+        "', which needs " + need);
   };
   Triple triple(target->triple), host(sys::getProcessTriple());
   if (triple.getArch() != host.getArch() || triple.getOS() != host.getOS())
@@ -60,7 +61,8 @@ LoadedProgram::load(StringRef source, const PipelineOptions &options) {
       Program::compile({source, "<text>"}, options, Convention::Packed);
   if (!program)
     return program.takeError();
-  Expected<SmallString<0>> object = program->emitCode(CodeGenFileType::ObjectFile);
+  Expected<SmallString<0>> object =
+      program->emitCode(CodeGenFileType::ObjectFile);
   if (!object)
     return object.takeError();
 
@@ -84,7 +86,8 @@ LoadedProgram::load(StringRef source, const PipelineOptions &options) {
     auto call = jit.lookup(signature.name + kPackedSuffix.str());
     if (!call)
       return createStringError(*cause + " " + toString(call.takeError()));
-    auto sizes = expectedToOptional(jit.lookup(signature.name + kSizesSuffix.str()));
+    auto sizes =
+        expectedToOptional(jit.lookup(signature.name + kSizesSuffix.str()));
     loaded->functions.push_back({std::move(signature), call->toPtr<Entry>(),
                                  sizes ? sizes->toPtr<Entry>() : nullptr});
   }

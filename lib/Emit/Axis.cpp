@@ -5,7 +5,8 @@
 
 namespace poolir {
 
-Axis::Axis(std::optional<Window> window, const Index &input, const Index &output)
+Axis::Axis(std::optional<Window> window, const Index &input,
+           const Index &output)
     : window(window), input(input), output(output) {
   if (!window)
     return;
@@ -109,8 +110,8 @@ WindowCounts countTaps(Emitter &b, const PoolSpec &spec, ArrayRef<Axis> axes,
       counts.factors.push_back(
           axis.count(*spec.divisor.taps, index).value(b, b.getI32Type()));
     if (axis.mayBeEmpty())
-      counts.isEmpty = either(b, counts.isEmpty,
-                              isLess(b, axis.validTaps(index).size(), 1));
+      counts.isEmpty =
+          either(b, counts.isEmpty, isLess(b, axis.validTaps(index).size(), 1));
   }
   return counts;
 }

@@ -12,8 +12,8 @@
 
 namespace poolir {
 
-/// The share of an avg or lp window whose widened output gradient is `gradient`.
-/// For lp, `reduced` is the window's sum of powers.
+/// The share of an avg or lp window whose widened output gradient is
+/// `gradient`. For lp, `reduced` is the window's sum of powers.
 Value windowShare(const Reduction &reduction, Value gradient,
                   const WindowCounts &counts, Value reduced);
 

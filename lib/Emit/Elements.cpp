@@ -60,9 +60,9 @@ static Value roundToHalf(Emitter &b, Value value) {
   Value special =
       select(b, isBelow(b, magnitude, 0x7f800001), integerLike(b, bits, 0x7c00),
              integerLike(b, bits, 0x7e00));
-  Value result =
-      select(b, isBelow(b, magnitude, (127 - 14) << 23), small,
-             select(b, isBelow(b, magnitude, (127 + 16) << 23), normal, special));
+  Value result = select(
+      b, isBelow(b, magnitude, (127 - 14) << 23), small,
+      select(b, isBelow(b, magnitude, (127 + 16) << 23), normal, special));
   return apply<OrIOp>(b, result,
                       apply<AndIOp>(b, apply<ShRUIOp>(b, bits, 16), 0x8000));
 }
@@ -146,7 +146,8 @@ static Value divideWide(Emitter &b, const Problem &problem, Value sum,
   Value numerator = apply<MulIOp>(b, magnitude(sum), quantization.multiplier);
   Value denominator = apply<ShLIOp>(b, magnitude(divisor), quantization.shift);
   Value quotient = convert(
-      b, limit(b, CmpFPredicate::OLT, math::AbsFOp::create(b, estimate), 0x1p34),
+      b,
+      limit(b, CmpFPredicate::OLT, math::AbsFOp::create(b, estimate), 0x1p34),
       i64);
   // The estimate errs by less than one, so this is up to two too small.
   quotient = apply<SubIOp>(b, quotient, 1);
@@ -165,8 +166,8 @@ static Value divideWide(Emitter &b, const Problem &problem, Value sum,
     incrementIf(compare(b, CmpIPredicate::sge, twice, denominator));
   if (quantization.rounding == IntRounding::HalfEven) {
     Value odd = convert(b, apply<AndIOp>(b, quotient, 1), i128);
-    incrementIf(
-        compare(b, CmpIPredicate::sgt, apply<OrIOp>(b, twice, odd), denominator));
+    incrementIf(compare(b, CmpIPredicate::sgt, apply<OrIOp>(b, twice, odd),
+                        denominator));
   }
 
   Value isNegative =

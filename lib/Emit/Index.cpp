@@ -188,8 +188,7 @@ AffineMap Index::toMap(MLIRContext *context, ArrayRef<Index> results,
     for (const Term &term : result.terms)
       depths.try_emplace(term.value, depthOf(term.value), depths.size());
   operands.assign(depths.keys().begin(), depths.keys().end());
-  llvm::sort(operands,
-                    [&](Value a, Value c) { return depths[a] < depths[c]; });
+  llvm::sort(operands, [&](Value a, Value c) { return depths[a] < depths[c]; });
 
   SmallVector<AffineExpr> exprs;
   for (const Index &result : results) {
@@ -236,10 +235,10 @@ SmallVector<Index> sizesOf(Emitter &b, Value shaped) {
   SmallVector<Index> sizes;
   for (auto [dim, size] :
        llvm::enumerate(cast<ShapedType>(shaped.getType()).getShape()))
-    sizes.push_back(ShapedType::isStatic(size)
-                        ? Index(size)
-                        : Index(b, linalg::createOrFoldDimOp(b, b.getLoc(),
-                                                             shaped, dim)));
+    sizes.push_back(
+        ShapedType::isStatic(size)
+            ? Index(size)
+            : Index(b, linalg::createOrFoldDimOp(b, b.getLoc(), shaped, dim)));
   return sizes;
 }
 

@@ -34,8 +34,8 @@ public:
   bool is(int64_t constant) const { return isConstant() && lowest == constant; }
   /// The same value, which the caller knows to lie in [low, high].
   Index within(int64_t low, int64_t high = kUnbounded) const;
-  /// Like `within`, but as a value of its own, whose bounds come back when it is
-  /// added to another and that other is subtracted again.
+  /// Like `within`, but as a value of its own, whose bounds come back when it
+  /// is added to another and that other is subtracted again.
   Index pinned(int64_t low, int64_t high) const;
 
   /// Emits the value as an index, or as an integer of `type`.

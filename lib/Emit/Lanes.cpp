@@ -38,7 +38,8 @@ Value floatLike(Emitter &b, Value like, double value) {
 Value splat(Emitter &b, Lanes lanes, Value value) {
   if (lanes.isScalar() || isa<VectorType>(value.getType()))
     return value;
-  return b.createOrFold<vector::BroadcastOp>(lanes.type(value.getType()), value);
+  return b.createOrFold<vector::BroadcastOp>(lanes.type(value.getType()),
+                                             value);
 }
 
 Value laneNumbers(Emitter &b, Lanes lanes) {
@@ -131,7 +132,8 @@ Value shuffle(Emitter &b, ArrayRef<Value> pieces, int64_t count,
                      : vector::ExtractOp::create(b, piece, source(0) % size);
   }
   SmallVector<int64_t> sources = llvm::map_to_vector(llvm::seq(count), source);
-  auto pick = [&](Value first, Value second, int64_t from, int64_t to) -> Value {
+  auto pick = [&](Value first, Value second, int64_t from,
+                  int64_t to) -> Value {
     // Lanes from pieces before `from` are already in place in `first`.
     SmallVector<int64_t> mask;
     for (auto [lane, each] : llvm::enumerate(sources)) {
@@ -159,8 +161,9 @@ Value load(Emitter &b, Lanes lanes, Value memref, const Index &offset) {
   auto type = cast<VectorType>(lanes.type(element));
   if (!lanes.mask)
     return vector::LoadOp::create(b, type, memref, index);
-  return vector::MaskedLoadOp::create(b, type, memref, index, lanes.mask,
-                                      constant(b, lanes, b.getZeroAttr(element)));
+  return vector::MaskedLoadOp::create(
+      b, type, memref, index, lanes.mask,
+      constant(b, lanes, b.getZeroAttr(element)));
 }
 
 void store(Emitter &b, Lanes lanes, Value value, Value memref,

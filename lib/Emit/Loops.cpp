@@ -114,9 +114,10 @@ void forEachGroup(Emitter &b, const Span &range, ArrayRef<int64_t> widths,
   withFittingWidth(
       b, range.size(), widths, [&](int64_t width, const Index &size) {
         forRange(b, {0, ceilDiv(size, width)}, [&](const Index &group) {
-          Index offset = width == 1 ? group : minOf(group * width, size - width);
-          body((range.begin + offset).within(range.begin.low(),
-                                             range.end.high() - width),
+          Index offset =
+              width == 1 ? group : minOf(group * width, size - width);
+          body((range.begin + offset)
+                   .within(range.begin.low(), range.end.high() - width),
                width);
         });
       });
@@ -158,8 +159,9 @@ Span Tiling::tile(const Index &index) const {
   if (granule > 1)
     end = minOf(end, size);
   begin = begin.within(0, size.high() - smallest);
-  return {begin, (begin + (end - begin).pinned(smallest, largest))
-                     .within(0, size.high())};
+  return {
+      begin,
+      (begin + (end - begin).pinned(smallest, largest)).within(0, size.high())};
 }
 
 } // namespace poolir

@@ -35,8 +35,9 @@ void ifElse(Emitter &b, Value condition, function_ref<void()> yes,
 void withFittingWidth(Emitter &b, const Index &size, ArrayRef<int64_t> widths,
                       function_ref<void(int64_t, const Index &)> body);
 
-/// Covers `range` with groups of one of the `widths`, which end with 1. The last
-/// group moves back to end with the range, so `body` may see an index twice.
+/// Covers `range` with groups of one of the `widths`, which end with 1. The
+/// last group moves back to end with the range, so `body` may see an index
+/// twice.
 void forEachGroup(Emitter &b, const Span &range, ArrayRef<int64_t> widths,
                   function_ref<void(const Index &, int64_t)> body);
 

@@ -4,7 +4,7 @@
 #include "Emit/Derivative.h"
 #include "Emit/Elements.h"
 #include "Emit/Taps.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/TypeUtilities.h"
 
 namespace poolir {
 
@@ -13,6 +13,12 @@ Index flatten(ArrayRef<Index> coordinates, ArrayRef<Index> sizes) {
   for (auto [coordinate, size] : llvm::zip_equal(coordinates, sizes))
     flat = flat * size + coordinate;
   return flat;
+}
+
+Value widenIndex(Emitter &b, Value stored) {
+  if (!getElementTypeOrSelf(stored).isInteger(8))
+    return stored;
+  return arith::ExtUIOp::create(b, typeLike(stored, b.getI32Type()), stored);
 }
 
 Value encodeIndex(Emitter &b, const Problem &problem, const Shape &shape,
@@ -54,11 +60,16 @@ private:
     llvm::copy(position, at.begin() + spec.firstSpatialDim());
     return read(operand, at);
   }
+  /// Unpooling follows an index that lies outside its window (I3).
+  bool comesFromAnywhere() const {
+    return problem.direction == Direction::Unpool &&
+           spec.indexEncoding != IndexEncoding::Window;
+  }
   Partial reduceWindow(Value image, ArrayRef<Index> window) const;
   Value encode(Value position, Value isEmpty) const;
   Value isTapOf(ArrayRef<Index> window) const;
-  Value isWinnerOf(ArrayRef<Index> window) const;
-  Value addWindow(ArrayRef<Index> window, Value soFar) const;
+  Value isWinnerOf(ArrayRef<Index> source, ArrayRef<Index> window) const;
+  Value addWindow(ArrayRef<Index> source, Value soFar) const;
   Value foldWindows(ArrayRef<Index> outer, Value initial) const;
 
   Emitter &b;
@@ -77,9 +88,11 @@ Partial PointEmitter::reduceWindow(Value image, ArrayRef<Index> window) const {
   for (auto [axis, index] : llvm::zip_equal(shape.axes, window))
     taps.emplace_back(reduction, axis, index,
                       AxisTaps::Options{/*count=*/1, /*loop=*/true});
-  return reduceAxes(taps, {}, 1, [&](ArrayRef<Index> position) {
-           return Bundle{reduction.widen(readAt(image, position))};
-         }).front();
+  return reduceAxes(taps, {}, 1,
+                    [&](ArrayRef<Index> position) {
+                      return Bundle{reduction.widen(readAt(image, position))};
+                    })
+      .front();
 }
 
 Value PointEmitter::encode(Value position, Value isEmpty) const {
@@ -112,7 +125,8 @@ Value PointEmitter::isTapOf(ArrayRef<Index> window) const {
   return isTap;
 }
 
-Value PointEmitter::isWinnerOf(ArrayRef<Index> window) const {
+Value PointEmitter::isWinnerOf(ArrayRef<Index> source,
+                               ArrayRef<Index> window) const {
   Index own = 0;
   for (auto [axis, index, at] : llvm::zip_equal(shape.axes, window, spatial)) {
     Index step = at;
@@ -122,20 +136,19 @@ Value PointEmitter::isWinnerOf(ArrayRef<Index> window) const {
   }
   Value position = own.value(b, b.getI32Type());
   if (roles.indices)
-    return compare(b, arith::CmpIPredicate::eq, readAt(roles.indices, window),
+    return compare(b, arith::CmpIPredicate::eq, read(roles.indices, source),
                    encode(position, {}));
   return compare(b, arith::CmpIPredicate::eq,
                  reduceWindow(roles.savedInput, window).index, position);
 }
 
-Value PointEmitter::addWindow(ArrayRef<Index> window, Value soFar) const {
-  Value pooled = readAt(roles.pooled, window);
-  Value takes;
-  // Plane and tensor indices may name any element, in a window or not.
-  if (!roles.indices || spec.indexEncoding == IndexEncoding::Window)
-    takes = isTapOf(window);
+Value PointEmitter::addWindow(ArrayRef<Index> source, Value soFar) const {
+  ArrayRef<Index> window =
+      source.slice(spec.firstSpatialDim(), spec.spatialRank);
+  Value pooled = read(roles.pooled, source);
+  Value takes = comesFromAnywhere() ? Value() : isTapOf(window);
   if (spec.selects())
-    takes = both(b, takes, isWinnerOf(window));
+    takes = both(b, takes, isWinnerOf(source, window));
   if (problem.direction == Direction::Unpool)
     return select(b, takes, bitsOf(b, pooled), soFar);
 
@@ -145,18 +158,24 @@ Value PointEmitter::addWindow(ArrayRef<Index> window, Value soFar) const {
         reduction, share, countTaps(b, spec, shape.axes, window),
         spec.kind == Kind::Lp ? reduceWindow(roles.savedInput, window).value
                               : Value());
-  Value sum = arith::AddFOp::create(b, soFar, convert(b, share, soFar.getType()));
+  Value sum =
+      arith::AddFOp::create(b, soFar, convert(b, share, soFar.getType()));
   return takes ? select(b, takes, sum, soFar) : sum;
 }
 
 Value PointEmitter::foldWindows(ArrayRef<Index> outer, Value initial) const {
-  if (outer.size() == shape.axes.size())
+  unsigned dim = outer.size();
+  if (dim == spec.rank())
     return addWindow(outer, initial);
-  const Axis &axis = shape.axes[outer.size()];
-  const Index &at = spatial[outer.size()];
-  bool anywhere = problem.direction == Direction::Unpool &&
-                  spec.indexEncoding != IndexEncoding::Window;
-  Span windows = anywhere ? Span{0, axis.output} : axis.covering({at, at + 1});
+  Span windows{coordinates[dim], coordinates[dim] + 1};
+  if (std::optional<unsigned> number = spec.axisOf(dim)) {
+    const Axis &axis = shape.axes[*number];
+    windows =
+        comesFromAnywhere() ? Span{0, axis.output} : axis.covering(windows);
+  } else if (comesFromAnywhere() &&
+             spec.indexEncoding == IndexEncoding::Tensor) {
+    windows = {0, dim < shape.outer.size() ? shape.outer[dim] : shape.inner};
+  }
   return foldRange(b, windows.begin, windows.end, initial,
                    [&](const Index &index, ValueRange soFar) {
                      SmallVector<Index> window(outer);
@@ -173,9 +192,8 @@ Value PointEmitter::gather() const {
     return bitcast(b, foldWindows({}, constant(b, {}, b.getZeroAttr(bits))),
                    element);
   }
-  Value sum =
-      convert(b, foldWindows({}, constant(b, {}, b.getF64FloatAttr(0))),
-              reduction.accumulator);
+  Value sum = convert(b, foldWindows({}, constant(b, {}, b.getF64FloatAttr(0))),
+                      reduction.accumulator);
   Value tap =
       spec.kind == Kind::Lp ? readAt(roles.savedInput, spatial) : Value();
   return finishGradient(reduction, sum, tap);

@@ -32,6 +32,9 @@ struct TensorPlace {
 Value encodeIndex(Emitter &b, const Problem &problem, const Shape &shape,
                   Value position, const TensorPlace &place, Value isEmpty);
 
+/// A stored index as at least an i32; i8 indices are unsigned.
+Value widenIndex(Emitter &b, Value stored);
+
 /// The flat number of `coordinates` among `sizes`.
 Index flatten(ArrayRef<Index> coordinates, ArrayRef<Index> sizes);
 

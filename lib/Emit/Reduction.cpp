@@ -119,7 +119,9 @@ Partial Reduction::selectWithIndex(const Partial &first, const Partial &second,
   Value firstIndex = indexOf(b, first), secondIndex = indexOf(b, second);
   bool isFloat = isa<FloatType>(accumulator);
   bool propagates = problem.spec.nan == NanMode::Propagate;
-  auto invert = [&](Value condition) { return apply<XOrIOp>(b, condition, -1); };
+  auto invert = [&](Value condition) {
+    return apply<XOrIOp>(b, condition, -1);
+  };
   // Whether `later` replaces `earlier`.
   auto replaces = [&](Value later, Value earlier) {
     Value wins = beats(later, earlier);
@@ -218,7 +220,8 @@ Value Reduction::finish(Value reduced, const WindowCounts &counts) const {
   // As integers, since some targets convert f16 and bf16 to select among them.
   Value empty = constant(b, Lanes::of(result),
                          problem.spec.getEmptyValue(problem.element));
-  return bitcast(b, select(b, counts.isEmpty, bitsOf(b, empty), bitsOf(b, result)),
+  return bitcast(b,
+                 select(b, counts.isEmpty, bitsOf(b, empty), bitsOf(b, result)),
                  problem.element);
 }
 

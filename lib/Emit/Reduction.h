@@ -32,7 +32,8 @@ struct WindowCounts {
 class Reduction {
 public:
   /// The plan, which may be null, tells what the target has instructions for.
-  Reduction(Emitter &b, const Problem &problem, PlanAttr plan, bool withIndices);
+  Reduction(Emitter &b, const Problem &problem, PlanAttr plan,
+            bool withIndices);
 
   /// Whether taking a tap twice changes nothing.
   bool isIdempotent() const { return problem.spec.selects(); }

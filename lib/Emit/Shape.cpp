@@ -82,9 +82,9 @@ Shape::Shape(Emitter &b, PoolingOp op, const Problem &problem) {
       require(b, op, isEqual(b, pooled[dim], output),
               "the pooled size that its window gives on spatial axis " +
                   Twine(*axis));
-      axes.emplace_back(spec.windows[*axis], size.within(1, kMaxExtent),
-                        output.isConstant() ? output
-                                            : pooled[dim].within(1, kMaxExtent));
+      axes.emplace_back(
+          spec.windows[*axis], size.within(1, kMaxExtent),
+          output.isConstant() ? output : pooled[dim].within(1, kMaxExtent));
     } else if (axis) {
       axes.emplace_back(std::nullopt, size.within(1, kMaxExtent),
                         pooled[dim].within(1, kMaxExtent));

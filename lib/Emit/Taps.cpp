@@ -84,7 +84,8 @@ Bundle reduceRange(const Reduction &reduction, const Span &range, Lanes lanes,
       [&](const Index &block, const Bundle &soFar) {
         Index begin = range.begin + block * kSumBlock;
         Bundle sums = chain(begin, {begin + kSumBlock, range.end});
-        return combineBundles(reduction, {convertAll(sums, b.getF64Type()), soFar},
+        return combineBundles(reduction,
+                              {convertAll(sums, b.getF64Type()), soFar},
                               /*inOrder=*/false);
       });
   return convertAll(total, reduction.accumulator);
@@ -189,9 +190,10 @@ void AxisTaps::reduceShared(int64_t begin, int64_t end, ArrayRef<Tap> pending,
 Bundle AxisTaps::reduce(Lanes lanes, size_t size,
                         function_ref<Bundle(const Index &)> read) const {
   if (taps.empty())
-    return reduceRange(reduction, numbers, lanes, size, [&](const Index &number) {
-      return readTap(start + number * axis.dilation(), number, read);
-    });
+    return reduceRange(
+        reduction, numbers, lanes, size, [&](const Index &number) {
+          return readTap(start + number * axis.dilation(), number, read);
+        });
   Bundle results;
   reduceShared(0, options.count, taps, {}, read, results);
   return results;
@@ -201,15 +203,15 @@ Bundle reduceAxes(ArrayRef<AxisTaps> axes, Lanes lanes, size_t size,
                   function_ref<Bundle(ArrayRef<Index>)> read) {
   if (axes.empty())
     return read({});
-  return reduceAxes(
-      axes.drop_back(), lanes, size * axes.back().count(),
-      [&](ArrayRef<Index> outer) {
-        return axes.back().reduce(lanes, size, [&](const Index &position) {
-          SmallVector<Index> positions(outer);
-          positions.push_back(position);
-          return read(positions);
-        });
-      });
+  return reduceAxes(axes.drop_back(), lanes, size * axes.back().count(),
+                    [&](ArrayRef<Index> outer) {
+                      return axes.back().reduce(
+                          lanes, size, [&](const Index &position) {
+                            SmallVector<Index> positions(outer);
+                            positions.push_back(position);
+                            return read(positions);
+                          });
+                    });
 }
 
 } // namespace poolir

@@ -75,7 +75,8 @@ struct BufferizePass : impl::PoolBufferizeBase<BufferizePass> {
         getOperation().getOps<func::FuncOp>(), usesTensors));
     if (functions.empty())
       return success();
-    llvm::erase_if(functions, [](func::FuncOp each) { return each.isExternal(); });
+    llvm::erase_if(functions,
+                   [](func::FuncOp each) { return each.isExternal(); });
     StringRef writable = BufferizationDialect::kWritableAttrName;
     for (func::FuncOp function : functions)
       for (auto [number, type] : llvm::enumerate(function.getArgumentTypes()))
@@ -88,7 +89,8 @@ struct BufferizePass : impl::PoolBufferizeBase<BufferizePass> {
     // A function that frees buffers itself manages them all.
     SymbolTableCollection symbols;
     for (func::FuncOp function : functions)
-      if (!function.walk([](memref::DeallocOp) { return WalkResult::interrupt(); })
+      if (!function
+               .walk([](memref::DeallocOp) { return WalkResult::interrupt(); })
                .wasInterrupted() &&
           failed(deallocateBuffersOwnershipBased(function, {}, symbols)))
         return failure();

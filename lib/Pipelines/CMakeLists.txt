@@ -8,4 +8,4 @@ add_poolir_library(Pipelines
     Pipelines.cpp
     Registration.cpp
     WrapFunctions.cpp
-  LINKS PoolTransforms PoolToAffine)
+  LINKS PoolTransforms PoolToAffine PoolToRuntime)

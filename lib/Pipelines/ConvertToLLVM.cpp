@@ -2,7 +2,6 @@
 
 #include "Pipelines/ParallelCalls.h"
 #include "mlir/Conversion/Passes.h"
-#include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -24,7 +23,6 @@ static void addConversions(OpPassManager &manager) {
   manager.addPass(createConvertLinalgToLoopsPass());
   manager.addPass(memref::createExpandStridedMetadataPass());
   manager.addPass(createLowerAffinePass());
-  manager.addPass(arith::createArithExpandOpsPass());
   manager.addPass(createCSEPass());
   manager.addPass(createLoopInvariantCodeMotionPass());
   manager.addPass(createConvertVectorToLLVMPass());
@@ -54,6 +52,16 @@ static void expandStridedCopies(ModuleOp module) {
   });
 }
 
+/// Stores integer bits as they are. If they became f16 or bf16 first, LLVM
+/// could move a select among them to that type, which takes library calls.
+static void storeBitsAsIntegers(ModuleOp module) {
+  module.walk([](LLVM::StoreOp store) {
+    auto cast = store.getValue().getDefiningOp<LLVM::BitcastOp>();
+    if (cast && getElementTypeOrSelf(cast.getArg()).isInteger(16))
+      store.getValueMutable().assign(cast.getArg());
+  });
+}
+
 static void recordTarget(ModuleOp module, const Target &target) {
   MLIRContext *context = module.getContext();
   module->setDiscardableAttr(LLVM::LLVMDialect::getTargetTripleAttrName(),
@@ -74,7 +82,8 @@ static LogicalResult verifyConverted(ModuleOp module) {
   Operation *left = nullptr;
   module.walk([&](Operation *op) {
     // A leftover cast only points at another op.
-    if (!isa<ModuleOp>(op) && !isa_and_nonnull<LLVM::LLVMDialect>(op->getDialect()) &&
+    if (!isa<ModuleOp>(op) &&
+        !isa_and_nonnull<LLVM::LLVMDialect>(op->getDialect()) &&
         (!left || isa<UnrealizedConversionCastOp>(left)))
       left = op;
   });
@@ -106,6 +115,7 @@ struct ConvertPass : impl::PoolConvertToLLVMBase<ConvertPass> {
     addConversions(manager);
     if (failed(runPipeline(manager, module)) || failed(verifyConverted(module)))
       return signalPassFailure();
+    storeBitsAsIntegers(module);
     lowerParallelCalls(module);
     recordTarget(module, *machine);
   }

@@ -26,9 +26,11 @@ static func::FuncOp outline(affine::AffineParallelOp loop, StringRef name) {
                                     loop.getLowerBoundsOperands()),
       affine::AffineApplyOp::create(b, loop.getUpperBoundMap(0),
                                     loop.getUpperBoundsOperands())};
-  llvm::copy_if(captured, std::back_inserter(operands), std::not_fn(isConstant));
+  llvm::copy_if(captured, std::back_inserter(operands),
+                std::not_fn(isConstant));
   auto function = func::FuncOp::create(
-      loop.getLoc(), name, b.getFunctionType(ValueRange(operands).getTypes(), {}));
+      loop.getLoc(), name,
+      b.getFunctionType(ValueRange(operands).getTypes(), {}));
   function.setPrivate();
   func::CallOp::create(b, function, operands);
 
@@ -79,7 +81,8 @@ struct OutlinePass : impl::PoolOutlineParallelBase<OutlinePass> {
       func::FuncOp function = outline(loop, name);
       symbols.insert(function);
       if (threads && (!counts || counts->front() > 1))
-        function->setDiscardableAttr(kTasksAttrName, UnitAttr::get(&getContext()));
+        function->setDiscardableAttr(kTasksAttrName,
+                                     UnitAttr::get(&getContext()));
     }
   }
 };

@@ -22,7 +22,7 @@ static SmallVector<Value> startEntry(ImplicitLocOpBuilder &b,
   b.setInsertionPointToStart(entry.addEntryBlock());
   SmallVector<Value> parameters;
   for (auto [number, type] : llvm::enumerate(wrapper.getArgumentTypes())) {
-    Type stored = type.isIndex()  ? b.getI64Type()
+    Type stored = type.isIndex() ? b.getI64Type()
                   : type.isF32() ? b.getF64Type()
                                  : type;
     Value value = LLVM::LoadOp::create(
@@ -36,10 +36,12 @@ static SmallVector<Value> startEntry(ImplicitLocOpBuilder &b,
   return parameters;
 }
 
-void poolir::addPackedEntries(func::FuncOp wrapper, ArrayRef<Value> resultSizes) {
+void poolir::addPackedEntries(func::FuncOp wrapper,
+                              ArrayRef<Value> resultSizes) {
   ImplicitLocOpBuilder b(wrapper.getLoc(), wrapper.getContext());
   SmallVector<Value> parameters = startEntry(b, wrapper, kPackedSuffix);
-  func::ReturnOp::create(b, func::CallOp::create(b, wrapper, parameters).getResults());
+  func::ReturnOp::create(
+      b, func::CallOp::create(b, wrapper, parameters).getResults());
   if (resultSizes.empty())
     return;
 

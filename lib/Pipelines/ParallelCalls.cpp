@@ -45,8 +45,8 @@ void poolir::lowerParallelCalls(ModuleOp module) {
     if (!symbols.lookup(runtimeName))
       symbols.insert(LLVMFuncOp::create(b, runtimeName, type));
     ValueRange captured = call.getArgOperands().drop_front(2);
-    auto closure = LLVMStructType::getLiteral(b.getContext(),
-                                              llvm::to_vector(captured.getTypes()));
+    auto closure = LLVMStructType::getLiteral(
+        b.getContext(), llvm::to_vector(captured.getTypes()));
     LLVMFuncOp thunk = createThunk(tasks, closure);
     symbols.insert(thunk);
 

@@ -17,15 +17,17 @@ void buildPoolToLLVMPipeline(OpPassManager &manager,
   if (convention != Convention::Mlir)
     manager.addPass(createInlinerPass({}, [](OpPassManager &) {}));
   manager.addPass(createPoolBufferize());
-  manager.addPass(createPoolSchedule({options.target, options.cpu,
-                                      options.features, options.strategy,
-                                      options.vectorBits, options.taskBytes,
-                                      options.scratchBytes}));
-  manager.addPass(
-      createConvertPoolToAffine({options.target, options.cpu, options.features}));
+  if (options.runtimeGradients == Switch::On)
+    manager.addPass(createConvertPoolToRuntime());
+  manager.addPass(createPoolSchedule(
+      {options.target, options.cpu, options.features, options.strategy,
+       options.vectorBits, options.taskBytes, options.scratchBytes}));
+  manager.addPass(createConvertPoolToAffine(
+      {options.target, options.cpu, options.features}));
   manager.addPass(createPoolOutlineParallel({options.threads == Switch::On}));
   if (convention != Convention::Mlir)
-    manager.addPass(createPoolWrapFunctions({convention == Convention::Packed}));
+    manager.addPass(
+        createPoolWrapFunctions({convention == Convention::Packed}));
   manager.addPass(
       createPoolConvertToLLVM({options.target, options.cpu, options.features}));
 }

@@ -44,7 +44,8 @@ static LogicalResult verifySignature(func::FuncOp function) {
   auto isNumber = [](Type type) {
     return type.isIndex() || isa<Float32Type, Float64Type>(type) ||
            (type.isSignlessInteger() &&
-            llvm::is_contained({8U, 16U, 32U, 64U}, type.getIntOrFloatBitWidth()));
+            llvm::is_contained({8U, 16U, 32U, 64U},
+                               type.getIntOrFloatBitWidth()));
   };
   auto isArray = [&](Type type) {
     auto memref = dyn_cast<MemRefType>(type);
@@ -63,8 +64,9 @@ static LogicalResult verifySignature(func::FuncOp function) {
              << "expected results that are ranked arrays of numbers, found "
              << type;
   if (function.getNumResults() && !function.getBody().hasOneBlock())
-    return emitError(function.getLoc(),
-                     "expected one block in a function with results, found more");
+    return emitError(
+        function.getLoc(),
+        "expected one block in a function with results, found more");
   return success();
 }
 
@@ -97,8 +99,8 @@ static Value describe(ImplicitLocOpBuilder &b, Block &entry, Value pointer,
       .getResult(0);
 }
 
-/// Replaces the memref arguments by pointers and sizes, and returns a memref for
-/// each of the `results`.
+/// Replaces the memref arguments by pointers and sizes, and returns a memref
+/// for each of the `results`.
 static SmallVector<Value> takePointers(func::FuncOp function,
                                        ArrayRef<Type> results) {
   Block &entry = function.front();
@@ -132,10 +134,12 @@ writeResults(func::ReturnOp exit, ArrayRef<Value> destinations) {
       if (!type.isDynamicDim(dim))
         continue;
       sizes.push_back(b.createOrFold<memref::DimOp>(result, dim));
-      if (SetVector<Operation *> slice; failed(collectPureSlice(sizes.back(), slice)))
-        return emitError(exit.getLoc())
-               << "expected result sizes that follow from the arguments' sizes, "
-               << "found another in dimension " << dim << " of result " << number;
+      if (SetVector<Operation *> slice;
+          failed(collectPureSlice(sizes.back(), slice)))
+        return emitError(exit.getLoc()) << "expected result sizes that follow "
+                                           "from the arguments' sizes, "
+                                        << "found another in dimension " << dim
+                                        << " of result " << number;
       cf::AssertOp::create(
           b,
           arith::CmpIOp::create(b, arith::CmpIPredicate::eq, sizes.back(),
@@ -209,9 +213,9 @@ static LogicalResult wrap(func::FuncOp function, bool packed) {
   for (Type type : function.getResultTypes())
     results.push_back(
         MemRefType(MemRefType::Builder(cast<MemRefType>(type)).setLayout({})));
-  function->setDiscardableAttr(
-      kSignatureAttrName,
-      TypeAttr::get(builder.getFunctionType(function.getArgumentTypes(), results)));
+  function->setDiscardableAttr(kSignatureAttrName,
+                               TypeAttr::get(builder.getFunctionType(
+                                   function.getArgumentTypes(), results)));
   function->removeDiscardableAttr("llvm.emit_c_interface");
   function.removeArgAttrsAttr();
   function.removeResAttrsAttr();
@@ -245,8 +249,9 @@ struct WrapPass : impl::PoolWrapFunctionsBase<WrapPass> {
     SymbolTableCollection tables;
     SymbolUserMap users(tables, module);
     SmallVector<func::FuncOp> functions(llvm::make_filter_range(
-        module.getOps<func::FuncOp>(),
-        [](func::FuncOp each) { return each.isPublic() && !each.isExternal(); }));
+        module.getOps<func::FuncOp>(), [](func::FuncOp each) {
+          return each.isPublic() && !each.isExternal();
+        }));
     // Callers within the module keep the old convention.
     for (func::FuncOp &function : functions) {
       if (users.useEmpty(function))

@@ -29,7 +29,8 @@ struct Problem {
   llvm::SmallVector<int64_t, 3> input, output;
   /// C, 1 or B.
   int64_t inner = 1;
-  /// Whether the pixels of a row follow each other with no gap, in all operands.
+  /// Whether the pixels of a row follow each other with no gap, in all
+  /// operands.
   bool denseRows = true;
 
   /// An upper bound on the taps of a window along `axis`, or along all.

@@ -15,11 +15,9 @@ constexpr int64_t kMaxPackedInner = 32;
 /// Rows longer than this many elements are split, so that threads share them.
 constexpr int64_t kMaxRowElements = int64_t(1) << 15;
 
-llvm::Expected<Scheduler> Scheduler::create(llvm::Expected<Target> target,
-                                            StringRef strategy,
-                                            int64_t vectorBits,
-                                            int64_t taskBytes,
-                                            int64_t scratchBytes) {
+llvm::Expected<Scheduler>
+Scheduler::create(llvm::Expected<Target> target, StringRef strategy,
+                  int64_t vectorBits, int64_t taskBytes, int64_t scratchBytes) {
   if (!target)
     return target.takeError();
   auto refuse = [](StringRef name, StringRef expected, const Twine &found) {
@@ -29,7 +27,8 @@ llvm::Expected<Scheduler> Scheduler::create(llvm::Expected<Target> target,
   Scheduler scheduler{*target, symbolizeStrategy(strategy), taskBytes,
                       scratchBytes};
   if (!scheduler.forced && strategy != "auto")
-    return refuse("strategy", "auto, scalar, window, direct, buffered or scatter",
+    return refuse("strategy",
+                  "auto, scalar, window, direct, buffered or scatter",
                   strategy);
   if (!llvm::is_contained({0, 128, 256, 512}, vectorBits))
     return refuse("vector-bits", "0, 128, 256 or 512", Twine(vectorBits));
@@ -42,16 +41,27 @@ llvm::Expected<Scheduler> Scheduler::create(llvm::Expected<Target> target,
   return scheduler;
 }
 
+static bool isApplicableBackward(const Problem &problem, Strategy strategy) {
+  if (problem.direction == Direction::Unpool)
+    return strategy == Strategy::Scatter;
+  // A scatter adds in the destination, so that must be the accumulator.
+  if (strategy == Strategy::Scatter)
+    return problem.spec.selects() && problem.element == problem.accumulator();
+  if (strategy != Strategy::Direct || problem.spec.isAdaptive())
+    return strategy == Strategy::Window;
+  const Window &last = problem.spec.windows.back();
+  return last.stride <= kMaxShuffledStride && last.span() <= kMaxUnrolledTaps;
+}
+
 bool poolir::isApplicable(const Problem &problem, Strategy strategy,
                           LaneAxis lanes) {
-  if (problem.direction != Direction::Forward)
-    return strategy == Strategy::Scalar;
-  if (lanes != LaneAxis::Channels &&
-      (!problem.denseRows || problem.inner < 1 ||
-       problem.inner > kMaxPackedInner))
+  if (lanes != LaneAxis::Channels && (!problem.denseRows || problem.inner < 1 ||
+                                      problem.inner > kMaxPackedInner))
     return false;
   bool slides = !problem.spec.isAdaptive();
   Window last = slides ? problem.spec.windows.back() : Window();
+  if (problem.direction != Direction::Forward && strategy != Strategy::Scalar)
+    return lanes != LaneAxis::Taps && isApplicableBackward(problem, strategy);
   switch (strategy) {
   case Strategy::Scalar:
     return lanes == LaneAxis::Channels;
@@ -59,10 +69,10 @@ bool poolir::isApplicable(const Problem &problem, Strategy strategy,
     return lanes == LaneAxis::Channels ||
            (lanes == LaneAxis::Taps && last.dilation == 1);
   case Strategy::Direct:
-    return slides && (lanes == LaneAxis::Channels ||
-                      (lanes == LaneAxis::Width &&
-                       last.stride <= kMaxShuffledStride &&
-                       last.kernel <= kMaxUnrolledTaps));
+    return slides &&
+           (lanes == LaneAxis::Channels ||
+            (lanes == LaneAxis::Width && last.stride <= kMaxShuffledStride &&
+             last.kernel <= kMaxUnrolledTaps));
   case Strategy::Buffered:
     // The row buffer holds the padding of a window, which must not be vast.
     return (lanes == LaneAxis::Width ||
@@ -83,7 +93,8 @@ static bool allowsScalable(const Problem &problem) {
 
 /// Whether one step may compute several windows along `axis`.
 static bool allowsSharing(const Problem &problem, unsigned axis) {
-  return !problem.spec.isAdaptive() && !problem.indexType &&
+  return problem.direction == Direction::Forward &&
+         !problem.spec.isAdaptive() && !problem.indexType &&
          problem.maxTaps(axis) <= kMaxUnrolledTaps;
 }
 
@@ -92,12 +103,13 @@ bool poolir::isApplicable(const Problem &problem, PlanAttr plan) {
   bool shares = plan.getStrategy() == Strategy::Direct ||
                 plan.getStrategy() == Strategy::Buffered;
   return isApplicable(problem, plan.getStrategy(), plan.getLanes()) &&
-         (plan.getRows() == 1 || (shares && allowsSharing(problem, last - 1))) &&
+         (plan.getRows() == 1 ||
+          (shares && allowsSharing(problem, last - 1))) &&
          (plan.getColumns() == 1 || (shares && allowsSharing(problem, last))) &&
          (!plan.getScalable() || allowsScalable(problem)) &&
          (plan.getStrategy() != Strategy::Buffered ||
-          (plan.getColumnTile() && (plan.getLanes() == LaneAxis::Width ||
-                                    plan.getChannelTile())));
+          (plan.getColumnTile() &&
+           (plan.getLanes() == LaneAxis::Width || plan.getChannelTile())));
 }
 
 /// Of the powers of two up to `most`, the largest whose groups cover `size`
@@ -111,15 +123,17 @@ static int64_t groupFor(int64_t size, int64_t most) {
   return group;
 }
 
+static int64_t bytesPerLane(const Problem &problem) {
+  return std::max<int64_t>(problem.accumulator().getIntOrFloatBitWidth() / 8,
+                           problem.indexType ? 4 : 1);
+}
+
 namespace {
 /// A plan in the making.
 struct Planner {
   Planner(const Scheduler &scheduler, const Problem &problem)
       : scheduler(scheduler), problem(problem),
-        last(problem.spec.spatialRank - 1),
-        laneBytes(std::max<int64_t>(
-            problem.accumulator().getIntOrFloatBitWidth() / 8,
-            problem.indexType ? 4 : 1)),
+        last(problem.spec.spatialRank - 1), laneBytes(bytesPerLane(problem)),
         width(scheduler.target.vectorBits / 8 / laneBytes) {}
 
   void chooseStrategy();
@@ -163,13 +177,23 @@ void Planner::chooseStrategy() {
   SmallVector<Strategy> preferred;
   if (scheduler.forced)
     preferred.push_back(*scheduler.forced);
-  if (outputs == 1) {
+  if (problem.direction != Direction::Forward) {
+    // Gathering compares an element with every window around it.
+    int64_t covers = 1;
+    for (const Window &each : problem.spec.windows)
+      covers = std::min(covers * ceilDiv(each.span(), each.stride), kMaxExtent);
+    if (problem.direction == Direction::Unpool || !slides || outputs == 1 ||
+        covers > 2 * width || window.stride > kMaxShuffledStride)
+      preferred.push_back(Strategy::Scatter);
+    if (outputs != 1)
+      preferred.push_back(Strategy::Direct);
+  } else if (outputs == 1) {
     preferred.push_back(Strategy::Window);
   } else if (fewChannels) {
     // Long windows that barely overlap fill the lanes by themselves.
-    bool apart = slides ? window.stride > kMaxShuffledStride &&
-                              window.stride * 2 > taps
-                        : taps != kMaxExtent;
+    bool apart =
+        slides ? window.stride > kMaxShuffledStride && window.stride * 2 > taps
+               : taps != kMaxExtent;
     if (apart && taps * inner >= 2 * width)
       preferred.push_back(Strategy::Window);
     if (!problem.mayBeCut(last) && (taps <= window.stride || problem.indexType))
@@ -182,8 +206,6 @@ void Planner::chooseStrategy() {
     preferred.push_back(Strategy::Buffered);
   }
   preferred.push_back(Strategy::Window);
-  if (problem.direction != Direction::Forward)
-    preferred.push_back(Strategy::Scalar);
 
   bool narrow = fewChannels || inner == 1;
   for (Strategy each : preferred) {
@@ -191,7 +213,10 @@ void Planner::chooseStrategy() {
     if (each == Strategy::Scalar || !narrow)
       lanes = LaneAxis::Channels;
     else
-      lanes = each == Strategy::Window ? LaneAxis::Taps : LaneAxis::Width;
+      lanes =
+          each == Strategy::Window && problem.direction == Direction::Forward
+              ? LaneAxis::Taps
+              : LaneAxis::Width;
     if (isApplicable(problem, strategy, lanes))
       return;
   }
@@ -199,6 +224,8 @@ void Planner::chooseStrategy() {
 }
 
 void Planner::chooseSteps() {
+  if (problem.direction != Direction::Forward)
+    return;
   int64_t registers = problem.indexType ? 2 : 8;
   if (strategy == Strategy::Window) {
     if (lanes == LaneAxis::Channels)
@@ -226,6 +253,18 @@ void Planner::chooseTiles() {
   int64_t inner = ShapedType::isDynamic(problem.inner)
                       ? 16 * width
                       : std::max<int64_t>(problem.inner, 1);
+  if (strategy == Strategy::Scatter) {
+    // Rows should stay in the cache from their zeroing to their last addition.
+    if (alongChannels)
+      inner = channelTile = std::min(inner, 16 * width);
+    int64_t rowBytes = inner * laneBytes;
+    for (int64_t size : ArrayRef(problem.input).drop_front())
+      rowBytes = std::min(rowBytes * (size > 0 ? size : 64), kMaxExtent);
+    columnTile = std::min(
+        std::max(scheduler.scratchBytes * 8 / rowBytes, 4 * problem.maxTaps(0)),
+        kMaxExtent);
+    return;
+  }
   if (strategy != Strategy::Buffered) {
     columnTile = std::max<int64_t>(kMaxRowElements / inner, 64);
     if (strategy == Strategy::Window && alongChannels)
@@ -233,8 +272,8 @@ void Planner::chooseTiles() {
     return;
   }
 
-  int64_t elements = scheduler.scratchBytes / rows /
-                     (laneBytes * (problem.indexType ? 2 : 1));
+  int64_t elements =
+      scheduler.scratchBytes / rows / (laneBytes * (problem.indexType ? 2 : 1));
   int64_t span = 1, stride = 1;
   if (!problem.spec.isAdaptive()) {
     span = problem.spec.windows.back().span();
@@ -250,8 +289,8 @@ void Planner::chooseTiles() {
     if (ShapedType::isStatic(problem.output.back()))
       wanted = std::min(wanted, problem.output.back());
     int64_t fitting = elements / ((wanted - 1) * stride + span);
-    inner = channelTile =
-        std::min(inner, std::max(fitting / (2 * width), int64_t(1)) * 2 * width);
+    inner = channelTile = std::min(
+        inner, std::max(fitting / (2 * width), int64_t(1)) * 2 * width);
     least = wanted;
   }
   columnTile = std::max((elements / inner - span) / stride + 1,
@@ -272,4 +311,16 @@ PlanAttr Scheduler::plan(const Problem &problem) const {
       planner.columns, planner.columnTile, planner.channelTile, taskBytes,
       !isScalar && target.hasScalableVectors && allowsScalable(problem),
       target.hasNativeMax, target.hasNativeF16 && problem.element.isF16());
+}
+
+PlanAttr poolir::replan(PlanAttr plan, const Problem &problem,
+                        const Problem &helper) {
+  Scheduler scheduler;
+  scheduler.target.vectorBits =
+      std::max<int64_t>(plan.getWidth() * bytesPerLane(problem) * 8, 128);
+  scheduler.target.hasScalableVectors = plan.getScalable();
+  scheduler.target.hasNativeMax = plan.getNativeMax();
+  scheduler.target.hasNativeF16 = plan.getNativeF16();
+  scheduler.taskBytes = plan.getTaskBytes();
+  return scheduler.plan(helper);
 }

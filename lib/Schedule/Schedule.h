@@ -24,7 +24,7 @@ public:
   /// The strategy to use wherever it applies.
   std::optional<Strategy> forced;
   int64_t taskBytes = 0;
-  int64_t scratchBytes = 0;
+  int64_t scratchBytes = kMaxStackBytes / 2;
 
 private:
   static llvm::Expected<Scheduler> create(llvm::Expected<Target> target,
@@ -38,6 +38,10 @@ bool isApplicable(const Problem &problem, Strategy strategy, LaneAxis lanes);
 
 /// Whether the lowering can follow a plan, which may be written by hand.
 bool isApplicable(const Problem &problem, PlanAttr plan);
+
+/// A plan for `helper`, a pass that serves `problem`, on the target of its
+/// `plan`.
+PlanAttr replan(PlanAttr plan, const Problem &problem, const Problem &helper);
 
 /// How many pixels of `inner` elements fill whole vectors of `width` lanes.
 inline int64_t pixelsPerVector(int64_t width, int64_t inner) {

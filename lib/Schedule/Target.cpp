@@ -57,10 +57,9 @@ static Expected<poolir::Target> lookUp(StringRef name) {
   if ((isX86 || triple.getArch() == Triple::aarch64) && !triple.isX32() &&
       (!triple.isOSUnknown() || name.ends_with("elf")))
     return poolir::Target{triple.str(), isX86 ? "x86-64" : "generic", ""};
-  return createStringError("expected the target to be host, " +
-                           join(names, ", ") +
-                           " or an x86_64 or aarch64 triple, found '" + name +
-                           "'");
+  return createStringError(
+      "expected the target to be host, " + join(names, ", ") +
+      " or an x86_64 or aarch64 triple, found '" + name + "'");
 }
 
 /// LLVM only warns of a CPU or feature that it does not know.
@@ -108,8 +107,9 @@ Expected<poolir::Target> poolir::Target::get(StringRef name, StringRef cpu,
   info.reset(
       backEnd->createMCSubtargetInfo(triple, target->cpu, target->features));
   if (!info->checkFeatures(triple.isAArch64() ? "+neon" : "+64bit,+sse2"))
-    return createStringError("expected a 64-bit CPU with SSE2 or NEON, found '" +
-                             target->cpu + "' with '" + features + "'");
+    return createStringError(
+        "expected a 64-bit CPU with SSE2 or NEON, found '" + target->cpu +
+        "' with '" + features + "'");
   if (triple.isAArch64()) {
     target->hasScalableVectors = info->checkFeatures("+sve");
     target->hasNativeMax = target->hasNativeF16 = true;

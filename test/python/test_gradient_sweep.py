@@ -23,8 +23,8 @@ from random_problems import (
 from sweeps import NEON, SVE_128_AND_256, Sweep
 
 
-def gradient_case(rng):
-    kind, dtype = rng.choice(KINDS), rng.choice(FLOATS)
+def gradient_case(rng, dtypes=FLOATS):
+    kind, dtype = rng.choice(KINDS), rng.choice(dtypes)
     pooling, shape = random_pooling(rng, kind, dtype)
     # An lp slope at an infinite tap is inf/inf, which the rules leave open.
     x = random_data(rng, shape, dtype, finite=kind == "lp")
@@ -49,11 +49,21 @@ def gradient_case(rng):
     )
 
 
+def runtime_case(rng):
+    return gradient_case(rng, [np.float32])
+
+
+RUNTIME = "runtime-gradients=on"
 SWEEPS = [
     Sweep("grad-host", gradient_case, 50, 2000),
     Sweep("grad-split", gradient_case, 16, 300, options="task-bytes=1", thread_counts=(1, 2)),
     Sweep("grad-small-tiles", gradient_case, 10, 300, options="scratch-bytes=256"),
     Sweep("grad-scalar", gradient_case, 6, 100, options="strategy=scalar"),
+    *(
+        Sweep(f"grad-{strategy}", gradient_case, 8, 200, options=f"strategy={strategy}")
+        for strategy in ("window", "direct", "scatter")
+    ),
+    Sweep("grad-runtime", runtime_case, 20, 2000, options=RUNTIME, thread_counts=(1, 2)),
     Sweep("grad-sse2", gradient_case, 8, 300, "x86-64"),
     Sweep("grad-512-bit", gradient_case, 8, 300, options="vector-bits=512"),
     Sweep("grad-neon", gradient_case, 10, 300, "aarch64", qemu_cpus=NEON),

@@ -5,43 +5,40 @@
 
 namespace poolir {
 
-static Index offsetOf(const View &view, const WindowPlace &place) {
-  return view.at(place.outer, place.row) +
-         place.group.first * view.axisStrides.back() + place.channel;
-}
-
 static void storeIndices(const Kernel &kernel, const WindowPlace &place,
                          Value position, Value isEmpty) {
   Emitter &b = kernel.b;
-  Type type = kernel.problem.indexType;
   if (kernel.spec.indexEncoding != IndexEncoding::Window)
     position = apply<arith::AddIOp>(b, position, place.group.starts);
-  Value channels = kernel.packsPixels()
-                       ? channelNumbers(kernel, place.group.pixels)
-                       : laneNumbers(b, place.lanes);
-  TensorPlace within{flatten(place.outer, kernel.shape.outer),
-                     apply<arith::AddIOp>(b, convert(b, channels, type),
-                                          place.channel.value(b, type))};
+  TensorPlace within =
+      tensorPlace(kernel, place.outer, place.channel, place.lanes);
   store(b, place.lanes,
         encodeIndex(b, kernel.problem, kernel.shape, position, within, isEmpty),
-        kernel.indices.flat, offsetOf(kernel.indices, place));
+        kernel.indices.flat, place.in(kernel.indices));
 }
 
 void emitForward(Kernel &kernel) {
+  Reduction reduction(kernel.b, kernel.problem, kernel.plan,
+                      bool(kernel.indices));
+  forEachWindow(kernel, reduction,
+                [&](const WindowPlace &place, const Partial &partial,
+                    const WindowCounts &counts) {
+                  if (kernel.pooled)
+                    store(kernel.b, place.lanes,
+                          reduction.finish(partial.value, counts),
+                          kernel.pooled.flat, place.in(kernel.pooled));
+                  if (kernel.indices)
+                    storeIndices(kernel, place, partial.index, counts.isEmpty);
+                });
+}
+
+void forEachWindow(Kernel &kernel, const Reduction &reduction,
+                   WindowSink sink) {
   PlanAttr plan = kernel.plan;
   const Shape &shape = kernel.shape;
   if (plan.getStrategy() == Strategy::Window)
     kernel.mergeWholeAxes();
-
-  Reduction reduction(kernel.b, kernel.problem, plan, bool(kernel.indices));
-  auto storeResults = [&](const WindowPlace &place, const Partial &partial,
-                          const WindowCounts &counts) {
-    store(kernel.b, place.lanes, reduction.finish(partial.value, counts),
-          kernel.pooled.flat, offsetOf(kernel.pooled, place));
-    if (kernel.indices)
-      storeIndices(kernel, place, partial.index, counts.isEmpty);
-  };
-  WindowReducer reducer(kernel, reduction, kernel.image, storeResults);
+  WindowReducer reducer(kernel, reduction, kernel.image, sink);
 
   // The nest: column tiles, outer dimensions, channel tiles, leading axes.
   Tiling columns(kernel.lastAxis().output, plan.getColumnTile());

@@ -15,6 +15,12 @@ struct WindowPlace {
   const PixelGroup &group;
   Index channel;
   Lanes lanes;
+
+  /// The offset of these windows in a pooled operand.
+  Index in(const View &view) const {
+    return view.at(outer, row) + group.first * view.axisStrides.back() +
+           channel;
+  }
 };
 
 /// Takes the reduction of some windows. Indices count from the windows' start
@@ -32,8 +38,9 @@ public:
 
   /// Reduces the plan's number of rows from `row`, over `columns` and
   /// `channels`. The buffered strategy needs a `buffer` at those columns.
-  void reduceRows(ArrayRef<Index> outer, ArrayRef<Index> row, const Span &columns,
-                  const Span &channels, const RowBuffer *buffer = nullptr);
+  void reduceRows(ArrayRef<Index> outer, ArrayRef<Index> row,
+                  const Span &columns, const Span &channels,
+                  const RowBuffer *buffer = nullptr);
 
 private:
   struct Row {
@@ -41,8 +48,8 @@ private:
     WindowCounts counts;
   };
   /// Gives a partial for each row and each of the groups.
-  using GroupReducer = function_ref<Bundle(
-      const AxisTaps &, const PixelGroup &, const Index &channel, Lanes)>;
+  using GroupReducer = function_ref<Bundle(const AxisTaps &, const PixelGroup &,
+                                           const Index &channel, Lanes)>;
 
   Row describeRow(const Index &number) const;
   Bundle reduceLeading(Lanes lanes, size_t size,
@@ -72,6 +79,10 @@ private:
   SmallVector<AxisTaps, 0> leading;
 };
 
+/// Emits the tasks that pass every window of the kernel's image to `sink`.
+void forEachWindow(Kernel &kernel, const Reduction &reduction, WindowSink sink);
+
+/// Stores whichever of the values and the indices the kernel has operands for.
 void emitForward(Kernel &kernel);
 
 } // namespace poolir

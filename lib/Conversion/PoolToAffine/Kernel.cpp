@@ -46,9 +46,11 @@ static View makeView(Emitter &b, const PoolSpec &spec, Value memref) {
   view.flat = memref::ReinterpretCastOp::create(
       b,
       MemRefType::get(extent.isConstant() ? extent.low() : ShapedType::kDynamic,
-                      type.getElementType(), AffineMap(), type.getMemorySpace()),
+                      type.getElementType(), AffineMap(),
+                      type.getMemorySpace()),
       memref, b.getIndexAttr(0), size, {b.getIndexAttr(1)});
-  view.outerStrides.assign(ArrayRef(strides).take_front(spec.firstSpatialDim()));
+  view.outerStrides.assign(
+      ArrayRef(strides).take_front(spec.firstSpatialDim()));
   view.axisStrides.assign(
       ArrayRef(strides).slice(spec.firstSpatialDim(), spec.spatialRank));
   return view;
@@ -67,10 +69,11 @@ Kernel::Kernel(Emitter &b, const Problem &problem, PlanAttr plan, Shape shape,
       pooled(makeView(b, spec, operands.pooled)),
       indices(makeView(b, spec, operands.indices)),
       savedInput(makeView(b, spec, operands.savedInput)) {
-  for (Value operand : {operands.image, operands.pooled, operands.indices,
-                        operands.savedInput})
-    isContiguous &= !operand ||
-                    cast<MemRefType>(operand.getType()).getLayout().isIdentity();
+  for (Value operand :
+       {operands.image, operands.pooled, operands.indices, operands.savedInput})
+    isContiguous &=
+        !operand ||
+        cast<MemRefType>(operand.getType()).getLayout().isIdentity();
   for (View *view : views())
     if (packsPixels())
       view->axisStrides.back() = problem.inner;
@@ -84,12 +87,15 @@ Kernel::Kernel(Emitter &b, const Problem &problem, PlanAttr plan, Shape shape,
 void Kernel::mergeWholeAxes() {
   SmallVector<Axis, 3> &axes = shape.axes;
   while (axes.size() > 1 && axes.back().isWhole() && axes.end()[-2].isWhole()) {
-    ArrayRef<Index> strides = ArrayRef(image.axisStrides).take_back(2);
-    if (!isContiguous && !(strides[0] - strides[1] * axes.back().input).is(0))
+    auto hasGaps = [&](const View &view) {
+      ArrayRef<Index> strides = ArrayRef(view.axisStrides).take_back(2);
+      return view && !(strides[0] - strides[1] * axes.back().input).is(0);
+    };
+    if (!isContiguous && (hasGaps(image) || hasGaps(savedInput)))
       break;
     Index inner = axes.pop_back_val().input;
-    axes.back() =
-        Axis(std::nullopt, (axes.back().input * inner).within(1, kMaxExtent), 1);
+    axes.back() = Axis(std::nullopt,
+                       (axes.back().input * inner).within(1, kMaxExtent), 1);
     for (View *view : views())
       view->axisStrides.erase(view->axisStrides.end() - 2);
   }

@@ -31,6 +31,8 @@ struct Kernel {
   PlanAttr plan;
   Shape shape;
   View image, pooled, indices, savedInput;
+  /// Whether every operand has the identity layout.
+  bool isContiguous = true;
 
   const Axis &lastAxis() const { return shape.axes.back(); }
   ArrayRef<Axis> leadingAxes() const {
@@ -53,8 +55,6 @@ struct Kernel {
 
 private:
   SmallVector<View *> views();
-  /// Whether every operand has the identity layout.
-  bool isContiguous = true;
 };
 
 /// Calls `body` with operands whose innermost stride is 1, which are copies of

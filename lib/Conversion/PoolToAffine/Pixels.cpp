@@ -17,6 +17,18 @@ Value channelNumbers(const Kernel &kernel, int64_t pixels) {
                        [&](int64_t lane) { return lane % inner; });
 }
 
+TensorPlace tensorPlace(const Kernel &kernel, ArrayRef<Index> outer,
+                        const Index &channel, Lanes lanes) {
+  Emitter &b = kernel.b;
+  Type type = kernel.problem.indexType;
+  Value channels =
+      kernel.packsPixels()
+          ? channelNumbers(kernel, lanes.count / kernel.problem.inner)
+          : laneNumbers(b, lanes);
+  return {flatten(outer, kernel.shape.outer),
+          apply<AddIOp>(b, convert(b, channels, type), channel.value(b, type))};
+}
+
 /// Window::tapsWithin, lane by lane.
 static Value countWithin(Emitter &b, const Window &window, Value starts,
                          const Span &bounds) {
@@ -133,9 +145,9 @@ Partial foldPixels(const Kernel &kernel, const Reduction &reduction,
   for (; pixels > 1; pixels /= 2) {
     int64_t half = pixels / 2 * kernel.problem.inner;
     auto take = [&](int64_t from) {
-      return shuffleBundles(kernel.b, Bundle{partial}, half, [&](int64_t lane) {
-               return from + lane;
-             }).front();
+      return shuffleBundles(kernel.b, Bundle{partial}, half,
+                            [&](int64_t lane) { return from + lane; })
+          .front();
     };
     partial = reduction.combine({take(0), take(half)}, /*inOrder=*/false);
   }

@@ -9,6 +9,7 @@
 #define POOLIR_CONVERSION_POOLTOAFFINE_PIXELS_H
 
 #include "Conversion/PoolToAffine/Kernel.h"
+#include "Emit/Point.h"
 #include "Emit/Taps.h"
 
 namespace poolir {
@@ -31,6 +32,10 @@ struct PixelGroup {
 Value pixelNumbers(const Kernel &kernel, int64_t pixels, int64_t step = 1);
 /// Each lane's channel within its pixel, as an i32 constant.
 Value channelNumbers(const Kernel &kernel, int64_t pixels);
+
+/// Where `lanes` lie, which begin at `channel`.
+TensorPlace tensorPlace(const Kernel &kernel, ArrayRef<Index> outer,
+                        const Index &channel, Lanes lanes);
 
 /// Applies `shuffle` to the values and indices of each slot of `pieces`.
 Bundle shuffleBundles(Emitter &b, ArrayRef<Bundle> pieces, int64_t count,

@@ -1,5 +1,6 @@
 //===- PoolToAffine.cpp - The conversion pass -----------------------------===//
 
+#include "Conversion/PoolToAffine/Backward.h"
 #include "Conversion/PoolToAffine/Forward.h"
 #include "Emit/Point.h"
 #include "Emit/Tidy.h"
@@ -21,8 +22,8 @@ namespace poolir {
 static void emitScalar(Emitter &b, PoolingOp op, const Problem &problem,
                        const Shape &shape, PlanAttr plan) {
   auto valuesOf = [&](ArrayRef<Index> indices) {
-    return llvm::map_to_vector(indices,
-                               [&](const Index &each) { return each.value(b); });
+    return llvm::map_to_vector(
+        indices, [&](const Index &each) { return each.value(b); });
   };
   SmallVector<Span, 0> ranges;
   for (const Index &size : sizesOf(b, op.getDpsInits().front()))
@@ -33,7 +34,8 @@ static void emitScalar(Emitter &b, PoolingOp op, const Problem &problem,
                   [&](Value memref, ArrayRef<Index> indices) -> Value {
                     return memref::LoadOp::create(b, memref, valuesOf(indices));
                   });
-    for (auto [result, destination] : llvm::zip_equal(results, op.getDpsInits()))
+    for (auto [result, destination] :
+         llvm::zip_equal(results, op.getDpsInits()))
       memref::StoreOp::create(b, result, destination, valuesOf(at));
   });
 }
@@ -47,7 +49,8 @@ struct LowerPooling : OpInterfaceRewritePattern<PoolingOp> {
     Problem problem(op);
     PlanAttr plan = op.getPlan();
     if (!op.hasPureBufferSemantics() || !plan || !isApplicable(problem, plan))
-      return rewriter.notifyMatchFailure(op, "needs memrefs and a fitting plan");
+      return rewriter.notifyMatchFailure(op,
+                                         "needs memrefs and a fitting plan");
     Emitter b(op.getLoc(), rewriter);
     Operation *before = op->getPrevNode();
     Shape shape(b, op, problem);
@@ -55,7 +58,11 @@ struct LowerPooling : OpInterfaceRewritePattern<PoolingOp> {
       emitScalar(b, op, problem, shape, plan);
     else
       withUnitStrides(b, op, [&](const PoolOperands &operands) {
+        if (problem.direction == Direction::Gradient)
+          return emitGradient(b, problem, plan, shape, operands);
         Kernel kernel(b, problem, plan, shape, operands);
+        if (problem.direction == Direction::Unpool)
+          return emitUnpool(kernel);
         emitForward(kernel);
       });
     tidyEmitted(rewriter, before, op);
@@ -82,8 +89,8 @@ struct PoolToAffinePass : impl::ConvertPoolToAffineBase<PoolToAffinePass> {
       if (!op.getPlan())
         op->setAttr("plan", scheduler->plan(problem));
       if (!isApplicable(problem, op.getPlan()))
-        return op.emitOpError() << "expected a plan that applies to it, found "
-                                << op.getPlan();
+        return op.emitOpError()
+               << "expected a plan that applies to it, found " << op.getPlan();
       return success();
     });
     if (planned.wasInterrupted())

@@ -21,8 +21,8 @@ RowBuffer::RowBuffer(const Kernel &kernel, const Reduction &reduction,
     // Align the first valid column of the first tile.
     lead = llvm::mod(-axis.padBegin.low() * channels, width);
   } else {
-    capacity =
-        minOf(axis.input, floorDiv(axis.input * columns.largest, axis.output) + 2);
+    capacity = minOf(axis.input,
+                     floorDiv(axis.input * columns.largest, axis.output) + 2);
   }
   pitch = ceilDiv(capacity * channels + lead, width) * width;
   values = task.allocate(reduction.accumulator, pitch * rows);
@@ -94,11 +94,11 @@ Partial RowBuffer::reduceGathered(const PixelGroup &group,
     Value offsets = apply<AddIOp>(b, apply<MulIOp>(b, columns, channels),
                                   channelNumbers(kernel, group.pixels));
     Type element = getElementTypeOrSelf(buffer);
-    return vector::GatherOp::create(
-        b, cast<VectorType>(lanes.type(element)), buffer,
-        offsetOf(row, reach.begin).value(b), offsets,
-        constant(b, lanes, b.getBoolAttr(true)),
-        constant(b, lanes, b.getZeroAttr(element)));
+    return vector::GatherOp::create(b, cast<VectorType>(lanes.type(element)),
+                                    buffer, offsetOf(row, reach.begin).value(b),
+                                    offsets,
+                                    constant(b, lanes, b.getBoolAttr(true)),
+                                    constant(b, lanes, b.getZeroAttr(element)));
   };
   Index taps = axis.window ? Index(axis.window->kernel)
                            : ceilDiv(axis.input - 1, axis.output) + 1;
@@ -114,8 +114,8 @@ Partial RowBuffer::reduceGathered(const PixelGroup &group,
     if (indices)
       addToIndices(reduction, bundle, byTap ? inside : step);
     if (group.sizes && !reduction.isIdempotent())
-      bundle[0] = reduction.keepIf(compare(b, CmpIPredicate::eq, number, inside),
-                                   bundle[0]);
+      bundle[0] = reduction.keepIf(
+          compare(b, CmpIPredicate::eq, number, inside), bundle[0]);
     return bundle;
   };
   return reduceRange(reduction, {0, taps}, lanes, 1, readTap).front();

@@ -81,8 +81,9 @@ void forEachTask(Emitter &b, ArrayRef<Index> counts, const Index &bytes,
       minOf(minOf(items, bytes), clampTo<Index>(wanted, 1, kMaxTasks));
   auto run = [&](const Index &task) {
     Index each = tasks.within(1);
-    Task nest(b, counts,
-              {floorDiv(task * items, each), floorDiv((task + 1) * items, each)});
+    Task nest(
+        b, counts,
+        {floorDiv(task * items, each), floorDiv((task + 1) * items, each)});
     body(nest);
     nest.release();
   };

@@ -11,8 +11,8 @@ static void copyElements(Emitter &b, Value from, Value to) {
   for (const Index &size : sizesOf(b, from))
     ranges.push_back({0, size});
   forRanges(b, ranges, [&](ArrayRef<Index> at) {
-    Values indices =
-        llvm::map_to_vector(at, [&](const Index &each) { return each.value(b); });
+    Values indices = llvm::map_to_vector(
+        at, [&](const Index &each) { return each.value(b); });
     memref::StoreOp::create(b, memref::LoadOp::create(b, from, indices), to,
                             indices);
   });
@@ -44,7 +44,8 @@ static Staged stage(Emitter &b, Value operand, bool isInput) {
 
   Value stride =
       memref::ExtractStridedMetadataOp::create(b, operand).getStrides().back();
-  Value isCopy = compare(b, arith::CmpIPredicate::ne, stride, Index(1).value(b));
+  Value isCopy =
+      compare(b, arith::CmpIPredicate::ne, stride, Index(1).value(b));
   SmallVector<int64_t> strides(type.getRank(), ShapedType::kDynamic);
   strides.back() = 1;
   MemRefType unit = MemRefType::Builder(type).setLayout(
@@ -52,7 +53,8 @@ static Staged stage(Emitter &b, Value operand, bool isInput) {
   auto choice = scf::IfOp::create(b, unit, isCopy, /*withElseRegion=*/true);
   OpBuilder::InsertionGuard guard(b);
   auto yield = [&](Value memref) {
-    scf::YieldOp::create(b, ValueRange(memref::CastOp::create(b, unit, memref)));
+    scf::YieldOp::create(b,
+                         ValueRange(memref::CastOp::create(b, unit, memref)));
   };
   b.setInsertionPointToEnd(choice.thenBlock());
   yield(allocateLike(b, operand, isInput));

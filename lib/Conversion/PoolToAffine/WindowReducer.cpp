@@ -9,8 +9,8 @@ namespace poolir {
 WindowReducer::Row WindowReducer::describeRow(const Index &number) const {
   Row row{SmallVector<Index>(firstRow), {}};
   if (!number.is(0))
-    row.coordinates.back() = minOf(firstRow.back() + number,
-                                   kernel.leadingAxes().back().output - 1);
+    row.coordinates.back() =
+        minOf(firstRow.back() + number, kernel.leadingAxes().back().output - 1);
   row.counts = countTaps(b, kernel.spec, kernel.leadingAxes(), row.coordinates);
   return row;
 }
@@ -153,7 +153,8 @@ void WindowReducer::reduceAlongTaps(const Row &row) const {
         Partial tail = readFrom(count - pixels).front();
         if (!reduction.isIdempotent())
           tail = reduction.keepIf(
-              compare(b, arith::CmpIPredicate::sge, pixelNumbers(kernel, pixels),
+              compare(b, arith::CmpIPredicate::sge,
+                      pixelNumbers(kernel, pixels),
                       (pixels - rest).value(b, b.getI32Type())),
               tail);
         total = reduction.combine({tail, total}, /*inOrder=*/false);
@@ -206,8 +207,8 @@ void WindowReducer::reduceBuffer(const RowBuffer &buffer) const {
     AxisTaps::Options options;
     options.inOrder = false;
     reduceInterior(
-        llvm::map_to_vector<1>(numbers,
-                            [&](const Index &row) { return describeRow(row); }),
+        llvm::map_to_vector<1>(
+            numbers, [&](const Index &row) { return describeRow(row); }),
         columns, options, reduce);
   };
   // Short steps over packed pixels share their overhead among the rows.
@@ -215,7 +216,8 @@ void WindowReducer::reduceBuffer(const RowBuffer &buffer) const {
   if (rows == 1 || (kernel.packsPixels() && rows <= 4))
     return reduceSome(llvm::to_vector_of<Index>(llvm::seq(rows)));
   Index left = kernel.leadingAxes().back().output - firstRow.back();
-  forRange(b, {0, minOf(left, rows)}, [&](const Index &row) { reduceSome(row); });
+  forRange(b, {0, minOf(left, rows)},
+           [&](const Index &row) { reduceSome(row); });
 }
 
 void WindowReducer::reduceRows(ArrayRef<Index> outer, ArrayRef<Index> row,
@@ -237,7 +239,8 @@ void WindowReducer::reduceRows(ArrayRef<Index> outer, ArrayRef<Index> row,
                    (axis + 1 < row.size() &&
                     kernel.problem.maxTaps(0) * kernel.problem.maxTaps(1) >
                         kMaxUnrolledTaps);
-    leading.emplace_back(reduction, kernel.shape.axes[axis], row[axis], options);
+    leading.emplace_back(reduction, kernel.shape.axes[axis], row[axis],
+                         options);
   }
 
   if (buffer) {

@@ -28,8 +28,9 @@ llvm::LogicalResult verify(PoolingOp op);
 void getEffects(
     PoolingOp op,
     llvm::SmallVectorImpl<mlir::MemoryEffects::EffectInstance> &effects);
-llvm::LogicalResult reifyResultShapes(PoolingOp op, mlir::OpBuilder &builder,
-                                      mlir::ReifiedRankedShapedTypeDims &shapes);
+llvm::LogicalResult
+reifyResultShapes(PoolingOp op, mlir::OpBuilder &builder,
+                  mlir::ReifiedRankedShapedTypeDims &shapes);
 
 llvm::LogicalResult readProperties(mlir::DialectBytecodeReader &reader,
                                    mlir::OperationState &state);

@@ -98,12 +98,12 @@ LogicalResult PlanAttr::verify(function_ref<InFlightDiagnostic()> emitError,
     StringLiteral name;
     int64_t value, low, high;
   };
-  for (Field field : {Field{"width", width, 1, 256},
-                      Field{"unroll", unroll, 1, 16}, Field{"rows", rows, 1, 16},
-                      Field{"columns", columns, 1, 16},
-                      Field{"column_tile", columnTile, 0, kMaxExtent},
-                      Field{"channel_tile", channelTile, 0, kMaxExtent},
-                      Field{"task_bytes", taskBytes, 0, kMaxExtent}})
+  for (Field field :
+       {Field{"width", width, 1, 256}, Field{"unroll", unroll, 1, 16},
+        Field{"rows", rows, 1, 16}, Field{"columns", columns, 1, 16},
+        Field{"column_tile", columnTile, 0, kMaxExtent},
+        Field{"channel_tile", channelTile, 0, kMaxExtent},
+        Field{"task_bytes", taskBytes, 0, kMaxExtent}})
     if (field.value < field.low || field.value > field.high)
       return emitError() << "expected '" << field.name << "' from " << field.low
                          << " to " << field.high << ", found " << field.value;

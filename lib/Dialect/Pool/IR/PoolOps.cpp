@@ -69,8 +69,9 @@ PoolingOp poolir::createPoolingOp(OpBuilder &builder, Location loc,
                                   const PoolOperands &operands) {
   auto *create = createOfRank<Unpool2DOp, Unpool3DOp>;
   if (direction == Direction::Forward)
-    create = spec.isAdaptive() ? createOfRank<AdaptivePool2DOp, AdaptivePool3DOp>
-                               : createOfRank<Pool2DOp, Pool3DOp>;
+    create = spec.isAdaptive()
+                 ? createOfRank<AdaptivePool2DOp, AdaptivePool3DOp>
+                 : createOfRank<Pool2DOp, Pool3DOp>;
   if (direction == Direction::Gradient)
     create = spec.isAdaptive()
                  ? createOfRank<AdaptivePool2DGradOp, AdaptivePool3DGradOp>

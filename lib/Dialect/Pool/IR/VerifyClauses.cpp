@@ -101,11 +101,12 @@ static LogicalResult verifyApplicability(PoolingOp op, const PoolSpec &spec,
   return failure(
       failed(verifyApplies(op, {"divisor"}, !spec.selects(), "on avg and lp",
                            onKind)) ||
-      failed(verifyApplies(op, {"p"}, spec.kind == Kind::Lp, "on lp", onKind)) ||
+      failed(
+          verifyApplies(op, {"p"}, spec.kind == Kind::Lp, "on lp", onKind)) ||
       failed(verifyApplies(op, {"nan"}, spec.selects(), "on max and min",
                            onKind)) ||
-      failed(verifyApplies(op, {"nan"}, !isInteger, "on floats",
-                           "on integers")) ||
+      failed(
+          verifyApplies(op, {"nan"}, !isInteger, "on floats", "on integers")) ||
       failed(verifyApplies(op, {"index_encoding"}, bool(op.getRoles().indices),
                            "with indices", "without")) ||
       failed(verifyApplies(op,

@@ -118,7 +118,8 @@ static LogicalResult verifyShapes(PoolingOp op, const PoolSpec &spec) {
       failed(verifyShape(op, isForward ? "a destination" : "pooled values",
                          roles.pooled, expected)) ||
       failed(verifyShape(op, "indices", roles.indices, expected)) ||
-      failed(verifyShape(op, "indices", roles.indices, shapeOf(roles.pooled))) ||
+      failed(
+          verifyShape(op, "indices", roles.indices, shapeOf(roles.pooled))) ||
       failed(verifyShape(op, "a forward input", roles.savedInput,
                          shapeOf(roles.image))));
 }

@@ -1,7 +1,7 @@
 //===- Bufferization.cpp - From tensors to memrefs ------------------------===//
 
-#include "mlir/Dialect/Bufferization/IR/DstBufferizableOpInterfaceImpl.h"
 #include "Attach.h"
+#include "mlir/Dialect/Bufferization/IR/DstBufferizableOpInterfaceImpl.h"
 #include "poolir/Dialect/Pool/Transforms/ExternalModels.h"
 
 using namespace mlir;

@@ -1,5 +1,8 @@
 """Exact and fast pooling, compiled for the shapes at hand."""
 
+import importlib
+from types import ModuleType
+
 from poolir._compile import compile, get_num_threads, set_num_threads
 from poolir._core import Function
 from poolir._functions import (
@@ -33,3 +36,10 @@ __all__ = [
     "unpool2d",
     "unpool3d",
 ]
+
+
+def __getattr__(name: str) -> ModuleType:
+    """Import `poolir.torch` and `poolir.onnx` on first use, since their frameworks are optional."""
+    if name not in ("torch", "onnx"):
+        raise AttributeError(f"module 'poolir' has no attribute {name!r}")
+    return importlib.import_module(f"poolir.{name}")

@@ -85,14 +85,16 @@ def pool_op(
 def forward(
     x: Array,
     out: Array | None,
+    indices: Array | None,
     rank: int,
     kind: object,
     window_arguments: tuple[object, ...],
     layout: object,
-    return_indices: object,
     index_encoding: object,
     options: Mapping[str, object],
+    return_indices: object,
 ) -> Op:
+    """`indices`, like `out`, is a destination that the caller has allocated."""
     encoding = _arguments.choice("index_encoding", index_encoding, _ENCODINGS)
     if not isinstance(return_indices, bool | np.bool_):
         raise TypeError(f"expected return_indices to be a bool, found {return_indices!r}")
@@ -127,9 +129,9 @@ def gradient(
     kind: object,
     window_arguments: tuple[object, ...],
     layout: object,
-    input_shape: object,
     index_encoding: object,
     options: Mapping[str, object],
+    input_shape: object,
 ) -> Op:
     kind = _arguments.choice("kind", kind, KINDS)
     encoding = _arguments.choice("index_encoding", index_encoding, _ENCODINGS)

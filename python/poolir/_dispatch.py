@@ -19,13 +19,18 @@ def _bind(op: Op, names: tuple[str, ...]) -> _Call:
     """A function of the named arrays that runs the op. Each case is spelled out, for speed."""
     kernel, empty = kernel_for(op), np.empty
     first, *others = (names.index(operand.name) for operand in op.inputs)
+    out_at, indices_at = names.index("out"), names.index("indices")
     shape: Any = op.outputs[0].shape
     dtype, *index_dtypes = (operand.dtype for operand in op.outputs)
 
     def call(arrays: Sequence[Any]) -> Any:
-        out = empty(shape, dtype) if arrays[-1] is None else arrays[-1]
+        out = arrays[out_at]
+        if out is None:
+            out = empty(shape, dtype)
         if index_dtypes:
-            indices = empty(shape, index_dtypes[0])
+            indices = arrays[indices_at]
+            if indices is None:
+                indices = empty(shape, index_dtypes[0])
             kernel(arrays[first], out, indices)
             return out, indices
         if others:
@@ -38,12 +43,15 @@ def _bind(op: Op, names: tuple[str, ...]) -> _Call:
 
 
 class Dispatcher:
-    """Runs the ops of one builder, whose leading parameters are the named arrays and `out`."""
+    """Runs the ops of one builder, whose leading parameters are the arrays called `names`.
 
-    def __init__(self, build: Callable[..., Op], *names: str, optional: Sequence[str] = ()) -> None:
+    All but the first `required` of those may be None.
+    """
+
+    def __init__(self, build: Callable[..., Op], names: tuple[str, ...], required: int = 1) -> None:
         self._build = build
-        self._names = (*names, "out")
-        self._optional = (*optional, "out")
+        self._names = names
+        self._optional = names[required:]
         self._calls: dict[bytes, _Call] = {}
 
     def run(self, given: tuple[Any, ...], arguments: tuple[object, ...]) -> Any:
@@ -70,8 +78,9 @@ class Dispatcher:
 
     def _refuse_overlap(self, arrays: list[Array | None]) -> None:
         """Name an overlap, which the kernel finds but knows only by its position."""
-        *inputs, out = arrays
-        for name, array in zip(self._names, inputs, strict=False):
+        others = dict(zip(self._names, arrays, strict=True))
+        out = others.pop("out")
+        for name, array in others.items():
             if out is not None and array is not None and np.shares_memory(out, array):
                 message = f"expected out to be apart from {name}, found an overlap"
                 raise ValueError(message) from None

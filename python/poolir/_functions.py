@@ -16,9 +16,9 @@ Padding = int | str | Sequence[int | Sequence[int]]
 _Parameters = ParamSpec("_Parameters")
 _Result = TypeVar("_Result")
 
-_forward = Dispatcher(_builders.forward, "x").run
-_gradient = Dispatcher(_builders.gradient, "dy", "x", "indices", optional=("x", "indices")).run
-_unpool = Dispatcher(_builders.unpool, "values", "indices").run
+run_forward = Dispatcher(_builders.forward, ("x", "out", "indices")).run
+run_gradient = Dispatcher(_builders.gradient, ("dy", "x", "indices", "out")).run
+_run_unpool = Dispatcher(_builders.unpool, ("values", "indices", "out"), required=2).run
 
 
 def with_rank(
@@ -59,9 +59,8 @@ def pool(
     and their indices, in the encoding "plane", "tensor" or "window".
     """
     windows = (kernel, strides, padding, dilations, rounding)
-    return _forward(
-        (x, out), (rank, kind, windows, layout, return_indices, index_encoding, options)
-    )
+    arguments = (rank, kind, windows, layout, index_encoding, options, return_indices)
+    return run_forward((x, out, None), arguments)
 
 
 def adaptive_pool(
@@ -82,9 +81,8 @@ def adaptive_pool(
     The other arguments and the results are those of `pool2d`.
     """
     windows = (output_size,)
-    return _forward(
-        (x, out), (rank, kind, windows, layout, return_indices, index_encoding, options)
-    )
+    arguments = (rank, kind, windows, layout, index_encoding, options, return_indices)
+    return run_forward((x, out, None), arguments)
 
 
 def pool_grad(
@@ -112,8 +110,8 @@ def pool_grad(
     "avg", and for "max" and "min" when the forward call's `indices` are given.
     """
     windows = (kernel, strides, padding, dilations, rounding)
-    arguments = (rank, kind, windows, layout, input_shape, index_encoding, options)
-    dx: Array = _gradient((dy, x, indices, out), arguments)
+    arguments = (rank, kind, windows, layout, index_encoding, options, input_shape)
+    dx: Array = run_gradient((dy, x, indices, out), arguments)
     return dx
 
 
@@ -133,8 +131,8 @@ def adaptive_pool_grad(
     **options: Unpack[Options],
 ) -> Array:
     """Return the gradient of `x` under adaptive pooling, as `pool2d_grad` does for windows."""
-    arguments = (rank, kind, (output_size,), layout, input_shape, index_encoding, options)
-    dx: Array = _gradient((dy, x, indices, out), arguments)
+    arguments = (rank, kind, (output_size,), layout, index_encoding, options, input_shape)
+    dx: Array = run_gradient((dy, x, indices, out), arguments)
     return dx
 
 
@@ -159,7 +157,9 @@ def unpool(
     Indices in the encoding "window" need the windows of the forward call.
     """
     windows = (kernel, strides, padding, dilations, rounding)
-    x: Array = _unpool((values, indices, out), (rank, output_size, windows, layout, index_encoding))
+    x: Array = _run_unpool(
+        (values, indices, out), (rank, output_size, windows, layout, index_encoding)
+    )
     return x
 
 

@@ -1,0 +1,7 @@
+"""`python -m poolir` is the command `poolir`."""
+
+import sys
+
+from poolir._command import main
+
+sys.exit(main())

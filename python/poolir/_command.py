@@ -1,0 +1,115 @@
+"""The command `poolir`."""
+
+import argparse
+import importlib
+import statistics
+import sys
+import timeit
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+
+from poolir import _core
+from poolir._arrays import Array
+from poolir._compile import compile, set_num_threads
+
+
+def _import(arguments: argparse.Namespace) -> None:
+    try:
+        onnx, protobuf = map(importlib.import_module, ("onnx", "google.protobuf.message"))
+    except ImportError:
+        raise ValueError("importing a model needs onnx: pip install 'poolir[onnx]'") from None
+    try:
+        model = onnx.load(arguments.model, format="protobuf", load_external_data=False)
+    except protobuf.DecodeError:
+        raise ValueError(f"expected an ONNX model in {arguments.model}, found other data") from None
+    text = importlib.import_module("poolir.onnx").import_model(model)
+    if arguments.output:
+        arguments.output.write_text(text)
+    else:
+        sys.stdout.write(text)
+
+
+def _load(path: Path) -> Array:
+    with path.open("rb") as file:
+        try:
+            array: Array = np.lib.format.read_array(file, allow_pickle=False)
+        except ValueError as error:
+            raise ValueError(f"expected a .npy array in {path}, found: {error}") from None
+    # The format has no name for bfloat16, and stores it as two raw bytes.
+    return array.view(ml_dtypes.bfloat16) if array.dtype == "V2" else array
+
+
+def _choose(functions: dict[str, _core.Function], name: str | None) -> _core.Function:
+    if name is None and len(functions) == 1:
+        (name,) = functions
+    if name not in functions:
+        known = ", ".join(functions) or "the file's public functions, of which there are none"
+        raise ValueError(f"expected --function to be one of {known}; found {name or 'none'}")
+    return functions[name]
+
+
+def _report_time(function: _core.Function, inputs: list[Array], out: Any) -> None:
+    timer = timeit.Timer(lambda: function(*inputs, out=out))
+    number = max(1, int(0.02 / timer.timeit(1)))
+    seconds = statistics.median(timer.repeat(15, number)) / number
+    moved = sum(array.nbytes for array in (*inputs, *(out or ())))
+    print(f"{seconds * 1e6:.1f} us per call, {moved / seconds / 1e9:.1f} GB/s")
+
+
+def _run(arguments: argparse.Namespace) -> None:
+    if arguments.threads is not None:
+        set_num_threads(arguments.threads)
+    inputs = [_load(path) for path in arguments.inputs]
+    text = arguments.source.read_text(errors="replace")
+    function = _choose(compile(text, options=arguments.options), arguments.function)
+    returned = function(*inputs)
+    out = returned if returned is None or isinstance(returned, tuple) else (returned,)
+    # A function on memrefs leaves its results in its last arguments.
+    results = out or inputs[max(0, len(inputs) - len(arguments.output)) :]
+    if arguments.output and len(arguments.output) != len(results):
+        raise ValueError(f"expected -o {len(results)} time(s), found {len(arguments.output)}")
+    for path, result in zip(arguments.output, results, strict=False):
+        with path.open("wb") as file:
+            np.save(file, result)
+    if arguments.time:
+        _report_time(function, inputs, out)
+    elif not arguments.output:
+        for result in out or inputs[-1:]:
+            print(result)
+
+
+def _make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="poolir", description="Import and run pooling layers.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    command = commands.add_parser("import", help="print a model's pooling nodes as MLIR functions")
+    command.set_defaults(handler=_import)
+    command.add_argument("model", type=Path, help="an .onnx file")
+    command.add_argument("-o", "--output", type=Path, help="write to this file instead")
+
+    command = commands.add_parser("run", help="compile a function and run it on .npy files")
+    command.set_defaults(handler=_run)
+    add = command.add_argument
+    add("source", type=Path, help="an .mlir file")
+    add("inputs", type=Path, nargs="*", help="one .npy file per argument")
+    add("-o", "--output", type=Path, action="append", default=[], help="one .npy file per result")
+    add("-f", "--function", metavar="NAME", help="needed if the file has several")
+    add("--time", action="store_true", help="print the median time of a call")
+    add("--threads", type=int, metavar="N", help="default: every core")
+    add("--options", default="", help="options of --pool-to-llvm-pipeline")
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = _make_parser().parse_args(argv)
+    try:
+        arguments.handler(arguments)
+    except (OSError, TypeError, ValueError, MemoryError) as error:
+        # The compiler's diagnostics carry their own place and severity.
+        print(error if "error: " in str(error) else f"error: {error}", file=sys.stderr)
+        return 1
+    return 0

@@ -1,0 +1,117 @@
+"""Imported ONNX nodes, and the backend, beside ONNX Runtime."""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnxruntime
+import poolir.onnx
+import pytest
+from commands import run
+from onnx import TensorProto, helper
+
+LIGHT = sorted((Path(onnx.__file__).parent / "backend/test/data/light").glob("*.onnx"))
+
+
+def model_of(node, *shapes, constants=()):
+    """The second input and output are indices."""
+
+    def values(names, shapes):
+        types = (TensorProto.FLOAT, TensorProto.INT64)
+        return [
+            helper.make_tensor_value_info(*each) for each in zip(names, types, shapes, strict=False)
+        ]
+
+    outputs = values(node.output, [[None] * len(shapes[0])] * 2)
+    graph = helper.make_graph([node], "g", values(node.input, shapes), outputs, constants)
+    return helper.make_model(graph, ir_version=10, opset_imports=[helper.make_opsetid("", 19)])
+
+
+def assert_all_agree(model, function, *inputs):
+    feed = dict(zip((value.name for value in model.graph.input), inputs, strict=True))
+    expected = onnxruntime.InferenceSession(model.SerializeToString()).run(None, feed)
+    imported = function(*inputs)
+    imported = imported if isinstance(imported, tuple) else [imported]
+    for results in (imported, poolir.onnx.Backend.run_model(model, feed)):
+        for found, wanted in zip(results, expected, strict=True):
+            np.testing.assert_allclose(found, wanted, rtol=1e-5, atol=1e-6, strict=True)
+
+
+def only_function(model):
+    (function,) = poolir.compile(poolir.onnx.import_model(model)).values()
+    return function
+
+
+def random_input(shape):
+    return np.random.default_rng(0).standard_normal(shape, np.float32)
+
+
+def test_there_are_nine_light_models():
+    assert len(LIGHT) == 9
+
+
+@pytest.mark.parametrize("path", LIGHT, ids=lambda path: path.stem)
+def test_light_models(path):
+    model = onnx.load(path)
+    functions = poolir.compile(poolir.onnx.import_model(model)).values()
+    inferred = onnx.shape_inference.infer_shapes(model, data_prop=True).graph.value_info
+    dims = {value.name: value.type.tensor_type.shape.dim for value in inferred}
+    nodes = [node for node in model.graph.node if "Pool" in node.op_type]
+    for node, function in zip(nodes, functions, strict=True):
+        shape = [dim.dim_value for dim in dims[node.input[0]]]
+        assert_all_agree(model_of(node, shape), function, random_input(shape))
+
+
+@pytest.mark.parametrize("is_dynamic", [False, True])
+@pytest.mark.parametrize("rank", [1, 2, 3])
+@pytest.mark.parametrize(
+    ("op_type", "outputs", "attributes"),
+    [
+        ("MaxPool", ["y", "i"], {"ceil_mode": 1}),
+        ("AveragePool", ["y"], {"auto_pad": "SAME_LOWER"}),
+        ("LpPool", ["y"], {"p": 3}),
+        ("GlobalMaxPool", ["y"], None),
+    ],
+)
+def test_nodes(op_type, outputs, attributes, rank, is_dynamic):
+    window = {"kernel_shape": [3] * rank, "strides": [2] * rank}
+    node = helper.make_node(op_type, ["x"], outputs, **(window | attributes if attributes else {}))
+    shape = (2, 3, *[8] * rank)
+    model = model_of(node, ["n", 3, *"dhw"[:rank]] if is_dynamic else shape)
+    assert_all_agree(model, only_function(model), random_input(shape))
+
+
+@pytest.mark.parametrize("rank", [1, 2, 3])
+def test_max_unpool(rank):
+    window = {"kernel_shape": [2] * rank, "strides": [2] * rank}
+    x = random_input((2, 3, *[4] * rank))
+    y, indices = poolir.onnx.Backend.run_node(
+        helper.make_node("MaxPool", ["x"], ["y", "i"], **window), [x]
+    )
+    shape = onnx.numpy_helper.from_array(np.array(x.shape), "shape")
+    node = helper.make_node("MaxUnpool", ["y", "i", "shape"], ["x"], **window)
+    model = model_of(node, y.shape, y.shape, constants=[shape])
+    assert_all_agree(model, only_function(model), y, indices)
+
+
+@pytest.mark.parametrize(
+    ("op_type", "attributes", "cause"),
+    [
+        ("Relu", {}, "Relu|pooling nodes"),
+        ("MaxPool", {"kernel_shape": [9, 9]}, "'odd'.*kernel"),
+        ("MaxPool", {"kernel_shape": [2, 2], "auto_pad": "SAME"}, "'odd'.*auto_pad"),
+        ("LpPool", {"kernel_shape": [2]}, "'odd'.*kernel_shape"),
+    ],
+)
+def test_bad_nodes(op_type, attributes, cause):
+    model = model_of(helper.make_node(op_type, ["x"], ["y"], "odd", **attributes), (1, 1, 4, 4))
+    with pytest.raises(ValueError, match=cause):
+        poolir.onnx.import_model(model)
+    with pytest.raises(ValueError, match=cause):
+        poolir.onnx.Backend.run_model(model, [random_input((1, 1, 4, 4))])
+
+
+def test_import_command():
+    text = run(sys.executable, "-m", "poolir", "import", LIGHT[0])
+    assert text == poolir.onnx.import_model(onnx.load(LIGHT[0]))

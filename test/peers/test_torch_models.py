@@ -1,0 +1,101 @@
+"""poolir.torch inside models: modules, custom ops, torch.compile and training."""
+
+import copy
+import pickle
+import sys
+from pathlib import Path
+
+import poolir.torch
+import pytest
+import torch
+from commands import run
+from poolir.torch._pooling import Pooling
+from torch import nn
+
+TRAIN_DIGITS = Path(__file__).parents[2] / "examples" / "train_digits.py"
+WINDOWS = ([3, 3], [2, 2], [1, 1], [1, 1], True)
+
+
+def make_model(rank=2):
+    def layer(name, *arguments):
+        return getattr(nn, f"{name}{rank}d")(*arguments)
+
+    torch.manual_seed(0)
+    inner = nn.Sequential(layer("AvgPool", 2, 1), layer("LPPool", 2, 2, 1))
+    tail = [layer("AdaptiveMaxPool", 3), layer("AdaptiveAvgPool", 1)]
+    return nn.Sequential(layer("Conv", 2, 4, 1), layer("MaxPool", 3, 2, 1), inner, *tail)
+
+
+def step(model, x):
+    y = model(x)
+    return y, torch.autograd.grad(y.sum(), list(model.parameters()))
+
+
+@pytest.mark.parametrize("rank", [1, 2, 3])
+def test_replace_pooling(rank):
+    stock = make_model(rank)
+    model = copy.deepcopy(stock)
+    assert poolir.torch.replace_pooling(model) is model
+    model = pickle.loads(pickle.dumps(model))
+    assert sum(type(each).__module__.startswith("poolir") for each in model.modules()) == 5
+    x = torch.rand(2, 2, *[11] * rank)
+    torch.testing.assert_close(step(model, x), step(stock, x))
+
+
+def test_replace_pooling_keeps_hooks_and_subclasses():
+    class Own(nn.MaxPool2d):
+        pass
+
+    model, calls = nn.Sequential(nn.MaxPool2d(2), Own(2)), []
+    model[0].register_forward_hook(lambda *arguments: calls.append(arguments))
+    poolir.torch.replace_pooling(model)(torch.ones(1, 1, 4, 4))
+    assert ([type(each) for each in model], len(calls)) == ([poolir.torch.MaxPool2d, Own], 1)
+
+
+@pytest.mark.parametrize("memory_format", [torch.contiguous_format, torch.channels_last])
+@pytest.mark.parametrize(
+    "pooling",
+    [
+        Pooling("max", *WINDOWS, index_encoding="window"),
+        Pooling("avg", *WINDOWS),
+        Pooling("max", output_size=[2, 3], index_encoding="plane"),
+    ],
+)
+def test_opcheck(pooling, memory_format):
+    x = torch.rand(2, 3, 6, 7).contiguous(memory_format=memory_format).requires_grad_()
+    torch.library.opcheck(torch.ops.poolir.pool.default, (x, *pooling))
+    y, indices = torch.ops.poolir.pool(x, *pooling)
+    saved = (indices if pooling.index_encoding else None, x.shape, not x.is_contiguous())
+    dy = torch.rand_like(y).requires_grad_()
+    torch.library.opcheck(torch.ops.poolir.pool_grad.default, (dy, *saved, *pooling))
+
+
+@pytest.mark.parametrize("dynamic", [False, True])
+def test_torch_compile_traces_the_custom_op(dynamic):
+    targets = []
+
+    def backend(graph, inputs):
+        targets.extend(str(node.target) for node in graph.graph.nodes)
+        return torch._dynamo.lookup_backend("aot_eager")(graph, inputs)
+
+    stock = make_model()
+    model = poolir.torch.replace_pooling(copy.deepcopy(stock))
+    compiled = torch.compile(model, backend=backend, fullgraph=True, dynamic=dynamic)
+    x = torch.rand(3, 2, 11, 13)
+    torch.testing.assert_close(step(compiled, x), step(stock, x))
+    assert targets.count("poolir.pool") == 5
+
+
+@pytest.mark.parametrize("processes", [1, 2])
+def test_training_matches_pytorch(processes):
+    output = run(sys.executable, TRAIN_DIGITS, "--epochs", 3, "--processes", processes)
+    *epochs, verdict = output.splitlines()
+    losses = [float(line.split()[-1]) for line in epochs]
+    assert verdict == "The losses match."
+    assert losses[-1] < losses[0]
+
+
+@pytest.mark.parametrize("modules", ["poolir, torch, onnxruntime", "onnxruntime, torch, poolir"])
+def test_import_order(modules):
+    use = "print(poolir.torch.avg_pool2d(torch.ones(8, 64, 64, 64).exp().log(), 2).mean().round())"
+    assert run(sys.executable, "-c", f"import {modules}; {use}") == "tensor(1.)\n"

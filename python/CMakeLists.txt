@@ -6,7 +6,7 @@ find_package(nanobind REQUIRED CONFIG)
 # The package is importable from the build tree, with PYTHONPATH=build/python.
 set(package ${PROJECT_BINARY_DIR}/python/poolir)
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE
-  native/Arrays.cpp native/Call.cpp native/Module.cpp)
+  native/Arrays.cpp native/Call.cpp native/Module.cpp native/OpenMP.cpp)
 target_include_directories(_core PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 # Ahead of the copy that Debian links into the headers of Python itself.
 target_include_directories(_core BEFORE PRIVATE ${Python_NumPy_INCLUDE_DIRS})

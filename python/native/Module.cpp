@@ -2,6 +2,7 @@
 
 #include "Arrays.h"
 #include "Call.h"
+#include "OpenMP.h"
 #include "Tools/Tools.h"
 #include "poolir/Geometry/Window.h"
 #include "poolir/Runtime/poolrt.h"
@@ -65,6 +66,7 @@ NB_MODULE(_core, module) {
       throw nb::value_error(poolrt_last_error());
   });
   module.def("get_num_threads", poolrt_get_num_threads);
+  module.def("use_openmp_team", useOpenMPTeam);
   module.def("opt_main", runTool<optMain>);
   module.def("compile_main", runTool<compileMain>);
 }

@@ -82,6 +82,15 @@ def test_nodes(op_type, outputs, attributes, rank, is_dynamic):
     assert_all_agree(model, only_function(model), random_input(shape))
 
 
+def test_overhang_is_not_counted_as_padding():
+    window = {"kernel_shape": [2], "strides": [2], "dilations": [2], "ceil_mode": 1}
+    node = helper.make_node("AveragePool", ["x"], ["y"], count_include_pad=1, **window)
+    x = np.array([[[1, 2, 3, 4]]], np.float32)
+    model = model_of(node, x.shape)
+    assert poolir.onnx.Backend.run_model(model, x)["y"].tolist() == [[[(1 + 3) / 2, 3 / 1]]]
+    assert_all_agree(model, only_function(model), x)
+
+
 @pytest.mark.parametrize("rank", [1, 2, 3])
 def test_max_unpool(rank):
     window = {"kernel_shape": [2] * rank, "strides": [2] * rank}

@@ -5,6 +5,7 @@ import warnings
 
 import onnx.backend.test
 import poolir.onnx
+import pytest
 
 with warnings.catch_warnings():
     # Generating the cases of other operators overflows on purpose.
@@ -14,6 +15,15 @@ with warnings.catch_warnings():
 for name in [name for name in vars(OnnxSuite) if name.startswith("test_")]:
     if not re.fullmatch(r"(?!.*roi).*pool.*_cpu", name, re.IGNORECASE):
         delattr(OnnxSuite, name)
+
+# From version 1.24 this case's expected values count overhang as padding (G3), unlike the data
+# that earlier versions stored for it. test_onnx_models.py works the rule out by hand.
+OVERHANG = "test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True_cpu"
+pytest.mark.xfail(
+    tuple(map(int, onnx.__version__.split(".")[:2])) >= (1, 24),
+    reason="onnx counts overhang as padding",
+    raises=AssertionError,
+)(getattr(OnnxSuite, OVERHANG))
 
 
 def test_the_suite_has_pooling_cases():

@@ -86,6 +86,22 @@ def test_torch_compile_traces_the_custom_op(dynamic):
     assert targets.count("poolir.pool") == 5
 
 
+@pytest.mark.parametrize("threads", [1, 2, 3])
+def test_pytorchs_thread_count_changes_nothing(threads):
+    x, before = torch.rand(4, 16, 96, 96), torch.get_num_threads()
+    torch.set_num_threads(threads)
+    try:
+        y = poolir.torch.avg_pool2d(x, 3, 2)
+    finally:
+        torch.set_num_threads(before)
+    assert y.equal(torch.from_numpy(poolir.pool2d(x, "avg", 3, 2, divisor="padded")))
+
+
+def test_numpy_functions_take_bfloat16_tensors():
+    x = torch.arange(32, dtype=torch.bfloat16).view(1, 1, 4, 8)[..., 4:]
+    assert poolir.pool2d(x, "max", 2).astype(float).tolist() == [[[[13, 15], [29, 31]]]]
+
+
 @pytest.mark.parametrize("processes", [1, 2])
 def test_training_matches_pytorch(processes):
     output = run(sys.executable, TRAIN_DIGITS, "--epochs", 3, "--processes", processes)
@@ -95,7 +111,7 @@ def test_training_matches_pytorch(processes):
     assert losses[-1] < losses[0]
 
 
-@pytest.mark.parametrize("modules", ["poolir, torch, onnxruntime", "onnxruntime, torch, poolir"])
+@pytest.mark.parametrize("modules", ["poolir, torch, onnxruntime", "torch, onnxruntime, poolir"])
 def test_import_order(modules):
     use = "print(poolir.torch.avg_pool2d(torch.ones(8, 64, 64, 64).exp().log(), 2).mean().round())"
     assert run(sys.executable, "-c", f"import {modules}; {use}") == "tensor(1.)\n"

@@ -1,5 +1,6 @@
 """Runs graphs of pooling nodes on NumPy arrays."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,8 +9,15 @@ import onnx
 from onnx.backend import base
 
 from poolir import _functions
-from poolir._arrays import Array, as_array
-from poolir.onnx._nodes import POOLING_OPS, PoolingNode, attributes_of, is_standard, naming
+from poolir._arrays import Array, as_array, check_shape
+from poolir.onnx._nodes import (
+    POOLING_OPS,
+    PoolingNode,
+    attributes_of,
+    is_standard,
+    naming,
+    unpooled_sizes,
+)
 
 # Exporters wrap 1-D pooling in these.
 _RESHAPES: dict[str, Any] = {"Squeeze": np.squeeze, "Unsqueeze": np.expand_dims}
@@ -33,21 +41,28 @@ def _pool(node: PoolingNode, x: Array) -> list[Array]:
     return [y, _column_major(indices, x.shape) if node.is_column_major else indices]
 
 
-def _unpool(node: PoolingNode, x: Array, indices: Array, shape: Array | None = None) -> list[Array]:
-    indexed, sizes = node.unpooled_sizes(shape)
-    indices = np.expand_dims(indices, 2) if node.is_row else indices
-    y = _functions.unpool(node.rank, x, indices, indexed, index_encoding="tensor")
+def _unpool(node: onnx.NodeProto, x: Array, indices: Array, shape: Array | None = None) -> Array:
+    """Flat indices do not depend on the axes, so each plane is unpooled as one row."""
+    indexed, sizes = unpooled_sizes(node, x.shape, shape)
+    check_shape("indices", indices.shape, x.shape)
+    row, length = (*x.shape[:2], 1, math.prod(x.shape[2:])), math.prod(indexed)
+    y = _functions.unpool2d(
+        x.reshape(row), indices.reshape(row), (1, length), index_encoding="tensor"
+    )
+    y = y.reshape(*x.shape[:2], *indexed)
     pads = [(0, size - inner) for size, inner in zip(sizes, indexed, strict=True)]
-    return [y if indexed == sizes else np.pad(y, [(0, 0), (0, 0), *pads])]
+    return y if indexed == sizes else np.pad(y, [(0, 0), (0, 0), *pads])
 
 
 def _evaluate(proto: onnx.NodeProto, x: Array, *others: Array) -> list[Array]:
     if reshape := _RESHAPES.get(proto.op_type):
         axes = others[0] if others else attributes_of(proto).get("axes")
         return [reshape(x, None if axes is None else tuple(axes))]
+    if proto.op_type == "MaxUnpool":
+        return [_unpool(proto, x, *others)]
     node = PoolingNode(proto, x.shape)
     x = np.expand_dims(x, 2) if node.is_row else x
-    results = _pool(node, x) if node.kind else _unpool(node, x, *others)
+    results = _pool(node, x)
     return [result.squeeze(2) if node.is_row else result for result in results]
 
 

@@ -10,7 +10,7 @@ from poolir._arrays import Array
 from poolir._builders import pool_op, unpool_op
 from poolir._geometry import Layout, Sliding, Windows, parse_windows
 from poolir._ops import Op, Operand
-from poolir.onnx._nodes import POOLING_OPS, PoolingNode, is_standard, naming
+from poolir.onnx._nodes import POOLING_OPS, PoolingNode, is_standard, naming, unpooled_sizes
 
 _ROW_GROUPS = "[[0], [1], [2, 3]]"
 
@@ -44,11 +44,11 @@ def _unpool_op(
     output_shape = None
     if any(proto.input[2:]) and (output_shape := _constant(graph, proto.input[2])) is None:
         raise ValueError(f"expected a constant output_shape, found the value {proto.input[2]!r}")
-    indexed, sizes = node.unpooled_sizes(output_shape)
+    indexed, sizes = unpooled_sizes(proto, node.lowered(x.shape), output_shape)
     if indexed != sizes:
         raise ValueError(f"expected output_shape to end in {indexed}, found {sizes}")
     indices = replace(x, name="indices", dtype=np.dtype(np.int64))
-    return unpool_op(x, indices, sizes, layout, "tensor")
+    return unpool_op(x, indices, (1,) * node.is_row + sizes, layout, "tensor")
 
 
 class _Function:
@@ -61,41 +61,47 @@ class _Function:
     def _outer_type(self, operand: Operand) -> str:
         return replace(operand, shape=self._node.lowered(operand.shape)).type("tensor")
 
-    def _parameter(self, operand: Operand) -> str:
+    def _outer_name(self, operand: Operand) -> str:
         return f"%{operand.name}{'_row' if self._node.is_row else ''}"
 
     def _measure(self, x: Operand) -> list[str]:
         """The sizes of the op's input, as numbers or as values."""
         for axis in (axis for axis, size in enumerate(x.shape) if size is None):
             outer = min(axis, 2) if self._node.is_row else axis
-            source = f"{self._parameter(x)}, %axis{axis} : {self._outer_type(x)}"
+            source = f"{self._outer_name(x)}, %axis{axis} : {self._outer_type(x)}"
             self._lines += [
                 f"%axis{axis} = arith.constant {outer} : index",
                 f"%size{axis} = tensor.dim {source}",
             ]
         return [f"%size{axis}" if size is None else str(size) for axis, size in enumerate(x.shape)]
 
-    def _create_destinations(self, sizes: list[str]) -> None:
-        open_sizes = []
-        for axis in (axis for axis, size in enumerate(self._op.outputs[0].shape) if size is None):
-            if axis >= 2 and isinstance(self._windows, Sliding):
-                clauses = " ".join(self._windows.clauses(axis - 2))
-                self._lines.append(f"%pooled{axis} = pool.output_size {sizes[axis]} {clauses}")
-            open_sizes.append(f"%pooled{axis}" if axis >= 2 else sizes[axis])
-        self._lines += [
-            f"%{each.name} = tensor.empty({', '.join(open_sizes)}) : {each.type('tensor')}"
-            for each in self._op.outputs
-        ]
+    def _lift(self, operand: Operand, sizes: list[str]) -> None:
+        """View a 1-D operand as one row."""
+        if self._node.is_row:
+            self._lines.append(
+                f"%{operand.name} = tensor.expand_shape {self._outer_name(operand)} {_ROW_GROUPS} "
+                f"output_shape [{', '.join(sizes)}]\n"
+                f"      : {self._outer_type(operand)} into {operand.type('tensor')}"
+            )
+
+    def _create_destinations(self, input_sizes: list[str]) -> None:
+        sizes = input_sizes[:2]
+        for axis, size in enumerate(self._op.outputs[0].shape[2:]):
+            sizes.append(f"%pooled{axis}" if size is None else str(size))
+            if size is None and isinstance(self._windows, Sliding):
+                window = " ".join([input_sizes[2 + axis], *self._windows.clauses(axis)])
+                self._lines.append(f"{sizes[-1]} = pool.output_size {window}")
+        open_sizes = ", ".join(size for size in sizes if size.startswith("%"))
+        for each in self._op.outputs:
+            empty = f"tensor.empty({open_sizes}) : {self._outer_type(each)}"
+            self._lines.append(f"{self._outer_name(each)} = {empty}")
+            self._lift(each, sizes)
 
     def text(self, name: str) -> str:
         op, is_row = self._op, self._node.is_row
         sizes = self._measure(op.inputs[0])
-        for each in op.inputs if is_row else ():
-            self._lines.append(
-                f"%{each.name} = tensor.expand_shape {self._parameter(each)} {_ROW_GROUPS} "
-                f"output_shape [{', '.join(sizes)}]\n"
-                f"      : {self._outer_type(each)} into {each.type('tensor')}"
-            )
+        for each in op.inputs:
+            self._lift(each, sizes)
         self._create_destinations(sizes)
         results = ["%y", "%i"][: len(op.outputs)]
         types = ", ".join(each.type("tensor") for each in op.outputs)
@@ -108,7 +114,7 @@ class _Function:
             ]
             results = [f"{result}_row" for result in results]
         returned = ", ".join(map(self._outer_type, op.outputs))
-        parameters = ", ".join(f"{self._parameter(x)}: {self._outer_type(x)}" for x in op.inputs)
+        parameters = ", ".join(f"{self._outer_name(x)}: {self._outer_type(x)}" for x in op.inputs)
         head = f"func.func @{name}({parameters}) -> ({returned}) {{"
         return (
             "\n  ".join([head, *self._lines, f"return {', '.join(results)} : {returned}"]) + "\n}\n"

@@ -7,7 +7,7 @@ from typing import Any
 import onnx
 
 from poolir import _arguments
-from poolir._geometry import MAX_EXTENT, Shape, Sliding
+from poolir._geometry import MAX_EXTENT, Shape
 
 _KINDS = {"MaxPool": "max", "AveragePool": "avg", "LpPool": "lp"}
 POOLING_OPS = (*_KINDS, *(f"Global{name}" for name in _KINDS), "MaxUnpool")
@@ -88,25 +88,30 @@ class PoolingNode:
             return {"p": self._attributes.get("p", 2)}
         return {"divisor": "padded"} if self._attributes.get("count_include_pad") else {}
 
-    def unpooled_sizes(self, output_shape: object) -> tuple[tuple[int, ...], tuple[int, ...]]:
-        """MaxUnpool's spatial sizes: those that its indices refer to, and the result's."""
-        windows, inferred = Sliding.parse(self.rank, *self.window_arguments()), []
-        for axis, size in enumerate(self.shape[2:]):
-            if size is None:
-                raise ValueError(f"expected known spatial sizes, found {self.lowered(self.shape)}")
-            pads = windows.pad_begin[axis] + windows.pad_end[axis]
-            inferred.append((size - 1) * windows.strides[axis] + windows.kernel[axis] - pads)
-        sizes = inferred
-        if output_shape is not None:
-            given = self.lifted(_arguments.shape("output_shape", output_shape))
-            if any(a not in (None, b) for a, b in zip(self.shape[:2], given[:2], strict=False)):
-                raise ValueError(
-                    f"expected output_shape to start with {self.shape[:2]}, found {given[:2]}"
-                )
-            sizes = list(_arguments.integers("output_shape", given[2:], self.rank, 1, MAX_EXTENT))
-        # An output_shape that is too small to be padding can only be meant the newer way.
-        is_padded = _PADS_TO_OUTPUT_SHAPE and all(map(int.__le__, inferred, sizes))
-        indexed = inferred if is_padded else sizes
-        return _arguments.integers("the output size", indexed, self.rank, 1, MAX_EXTENT), tuple(
-            sizes
-        )
+
+def unpooled_sizes(
+    node: onnx.NodeProto, shape: Shape, output_shape: object
+) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """MaxUnpool's spatial sizes: those that its indices refer to, and the result's."""
+    attributes, rank = attributes_of(node), len(shape) - 2
+    spatial = [size for size in shape[2:] if size is not None]
+    if not spatial or len(spatial) != rank:
+        raise ValueError(f"expected an input with known spatial sizes, found shape {shape}")
+    kernel = _arguments.integers(
+        "kernel_shape", attributes.get("kernel_shape"), rank, 1, MAX_EXTENT
+    )
+    strides = _arguments.integers("strides", attributes.get("strides", 1), rank, 1, MAX_EXTENT)
+    pads = _arguments.integers("pads", attributes.get("pads", 0), 2 * rank, 0, MAX_EXTENT)
+    sizes = inferred = tuple(
+        (size - 1) * strides[axis] + kernel[axis] - pads[axis] - pads[rank + axis]
+        for axis, size in enumerate(spatial)
+    )
+    if output_shape is not None:
+        given = _arguments.integers("output_shape", output_shape, rank + 2, 0, MAX_EXTENT)
+        if any(shape[axis] not in (None, given[axis]) for axis in (0, 1)):
+            raise ValueError(f"expected output_shape to start with {shape[:2]}, found {given}")
+        sizes = given[2:]
+    # An output_shape that is too small to be padding can only be meant the newer way.
+    is_padded = _PADS_TO_OUTPUT_SHAPE and all(map(int.__le__, inferred, sizes))
+    indexed = inferred if is_padded else sizes
+    return _arguments.integers("the output size", indexed, rank, 1, MAX_EXTENT), sizes

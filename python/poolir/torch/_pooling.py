@@ -1,17 +1,23 @@
 """A pooling of a batch of 2-D or 3-D images, run on tensors without autograd."""
 
-from collections.abc import Sequence
+import ctypes
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import ml_dtypes
 import torch
 from torch import Tensor
 
-from poolir import _functions
+from poolir import _core, _functions
 from poolir._arrays import Array
 
 _CHANNELS_LAST = {4: torch.channels_last, 5: torch.channels_last_3d}
 _CHANNELS_TO_END = {4: (0, 2, 3, 1), 5: (0, 2, 3, 4, 1)}
+
+# Null if PyTorch was built without OpenMP, and then kernels run on poolir's own threads.
+_START_TEAM = ctypes.cast(
+    getattr(ctypes.CDLL(torch._C.__file__), "GOMP_parallel", None) or 0, ctypes.c_void_p
+).value
 
 
 class Pooling(NamedTuple):
@@ -93,11 +99,22 @@ def _arguments(pooling: Pooling, channels_last: bool) -> tuple[Any, ...]:
     )
 
 
+def _run_on_pytorchs_threads(
+    run: Callable[[Any, Any], object], arrays: Any, arguments: Any
+) -> None:
+    _core.use_openmp_team(_START_TEAM or 0, torch.get_num_threads())
+    try:
+        run(arrays, arguments)
+    finally:
+        _core.use_openmp_team(0, 0)
+
+
 def forward(x: Tensor, pooling: Pooling) -> tuple[Tensor, Tensor | None]:
     last = is_channels_last(x)
     y, indices = empty_results(x, pooling)
     arrays = (_view(x, last), _view(y, last), None if indices is None else _view(indices, last))
-    _functions.run_forward(arrays, (*_arguments(pooling, last), indices is not None))
+    arguments = (*_arguments(pooling, last), indices is not None)
+    _run_on_pytorchs_threads(_functions.run_forward, arrays, arguments)
     return y, indices
 
 
@@ -107,5 +124,6 @@ def backward(
     dx = empty(dy, shape, last)
     out = _view(dx, last)
     arrays = (_view(dy, last), None, None if indices is None else _view(indices, last), out)
-    _functions.run_gradient(arrays, (*_arguments(pooling, last), out.shape))
+    arguments = (*_arguments(pooling, last), out.shape)
+    _run_on_pytorchs_threads(_functions.run_gradient, arrays, arguments)
     return dx

@@ -36,6 +36,7 @@ def _is_transformed() -> bool:
 def _handles(rank: int, x: Tensor) -> bool:
     return bool(
         type(x) in (Tensor, torch.nn.Parameter)
+        and not _is_transformed()
         and x.is_cpu
         and x.dtype in _DTYPES
         and x.layout == torch.strided
@@ -45,7 +46,6 @@ def _handles(rank: int, x: Tensor) -> bool:
         and math.prod(x.shape[-rank:]) <= MAX_EXTENT
         # Autocast widens PyTorch's 3-D pooling.
         and not (rank == 3 and x.itemsize == 2 and torch.is_autocast_enabled("cpu"))
-        and not _is_transformed()
     )
 
 
@@ -63,7 +63,8 @@ def _windows(
 ) -> tuple[tuple[int, ...], ...]:
     """The four lists of a 2-D or 3-D pooling, or nothing if PyTorch might refuse them."""
     kernels, pads = _per_axis(rank, kernel, 1), _per_axis(rank, padding, 0)
-    strides = kernels if stride in (None, (), []) else _per_axis(rank, stride, 1)
+    is_default = stride is None or (isinstance(stride, (tuple, list)) and not stride)
+    strides = kernels if is_default else _per_axis(rank, stride, 1)
     dilations = _per_axis(rank, dilation, 1)
     if not (kernels and strides and pads and dilations):
         return ()

@@ -9,7 +9,7 @@ nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE
   native/Arrays.cpp native/Call.cpp native/Module.cpp native/OpenMP.cpp)
 target_include_directories(_core PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 # Ahead of the copy that Debian links into the headers of Python itself.
-target_include_directories(_core BEFORE PRIVATE ${Python_NumPy_INCLUDE_DIRS})
+target_include_directories(_core SYSTEM BEFORE PRIVATE ${Python_NumPy_INCLUDE_DIRS})
 target_compile_definitions(_core PRIVATE
   NPY_NO_DEPRECATED_API=NPY_2_0_API_VERSION PY_ARRAY_UNIQUE_SYMBOL=poolir_numpy_api)
 target_link_libraries(_core PRIVATE PoolTools)

@@ -198,8 +198,10 @@ def unpool(
     index_encoding: object,
 ) -> Op:
     has_windows = window_arguments[0] is not None
-    if not has_windows and window_arguments != (None, None, 0, 1, "floor"):
-        raise ValueError("expected a kernel with strides, padding, dilations or rounding")
+    if not has_windows and repr(window_arguments) != repr((None, None, 0, 1, "floor")):
+        raise ValueError(
+            "expected a kernel with strides, padding, dilations or rounding, found none"
+        )
     return unpool_op(
         Operand.of("values", "ins", values),
         Operand.of("indices", "ins", indices),

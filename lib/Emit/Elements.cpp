@@ -2,6 +2,7 @@
 
 #include "Emit/Elements.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 
 namespace poolir {
@@ -178,9 +179,31 @@ static Value divideWide(Emitter &b, const Problem &problem, Value sum,
                 apply<MinSIOp>(b, apply<MaxSIOp>(b, quotient, low), high));
 }
 
+/// A plain average by a constant, which LLVM turns into a multiplication in the
+/// sum's own narrow type. It cannot saturate.
+static Value divideByCount(Emitter &b, const Problem &problem, Value sum,
+                           int64_t count) {
+  const Quantization &quantization = problem.spec.quantization;
+  bool isSigned = !quantization.isUnsigned || quantization.inputZeroPoint != 0;
+  Value quotient = isSigned ? math::AbsIOp::create(b, sum) : sum;
+  if (quantization.rounding == IntRounding::HalfAway)
+    quotient = apply<AddIOp>(b, quotient, count / 2);
+  quotient = apply<DivUIOp>(b, quotient, count);
+  if (isSigned)
+    quotient =
+        select(b, isBelow(b, sum, 0), apply<MulIOp>(b, quotient, -1), quotient);
+  return toCode(b, problem, quotient);
+}
+
 Value divideToCode(Emitter &b, const Problem &problem, Value sum,
                    Value divisor) {
   const Quantization &quantization = problem.spec.quantization;
+  if (APInt count; matchPattern(divisor, m_ConstantInt(&count)) &&
+                   !count.isZero() && problem.spec.divisor.taps &&
+                   !quantization.requantizes() &&
+                   quantization.rounding != IntRounding::HalfEven &&
+                   getElementTypeOrSelf(sum).isInteger(16))
+    return divideByCount(b, problem, sum, count.getSExtValue());
   FloatType exact = problem.exactQuotient();
   Type real = exact ? exact : b.getF64Type();
   Value numerator = convert(b, sum, real);

@@ -100,7 +100,7 @@ Value select(Emitter &b, Value condition, Value yes, Value no) {
 }
 
 Value blend(Emitter &b, Value condition, Value yes, Value no) {
-  if (Lanes::of(yes).isScalar() || matchPattern(condition, m_Constant()))
+  if (matchPattern(condition, m_Constant()))
     return select(b, condition, yes, no);
   Value yesBits = bitsOf(b, yes), noBits = bitsOf(b, no);
   Value mask = convert(b, condition, getElementTypeOrSelf(yesBits));

@@ -110,16 +110,22 @@ void withFittingWidth(Emitter &b, const Index &size, ArrayRef<int64_t> widths,
 }
 
 void forEachGroup(Emitter &b, const Span &range, ArrayRef<int64_t> widths,
-                  function_ref<void(const Index &, int64_t)> body) {
+                  function_ref<void(const Index &, int64_t)> body,
+                  int64_t maxUnrolled) {
   withFittingWidth(
       b, range.size(), widths, [&](int64_t width, const Index &size) {
-        forRange(b, {0, ceilDiv(size, width)}, [&](const Index &group) {
+        auto emitGroup = [&](const Index &group) {
           Index offset =
               width == 1 ? group : minOf(group * width, size - width);
           body((range.begin + offset)
                    .within(range.begin.low(), range.end.high() - width),
                width);
-        });
+        };
+        Index groups = ceilDiv(size, width);
+        if (!groups.isConstant() || groups.low() > maxUnrolled)
+          return forRange(b, {0, groups}, emitGroup);
+        for (int64_t group = 0; group < groups.low(); ++group)
+          emitGroup(group);
       });
 }
 

@@ -38,8 +38,10 @@ void withFittingWidth(Emitter &b, const Index &size, ArrayRef<int64_t> widths,
 /// Covers `range` with groups of one of the `widths`, which end with 1. The
 /// last group moves back to end with the range, so `body` may see an index
 /// twice.
+/// A known number of groups, up to `maxUnrolled`, is written out.
 void forEachGroup(Emitter &b, const Span &range, ArrayRef<int64_t> widths,
-                  function_ref<void(const Index &, int64_t)> body);
+                  function_ref<void(const Index &, int64_t)> body,
+                  int64_t maxUnrolled = 1);
 
 /// The group widths worth having for `size` items, from `unroll` vectors of
 /// `width` down to 1.

@@ -78,6 +78,23 @@ static void recordTarget(ModuleOp module, const Target &target) {
   }
 }
 
+/// LLVM would abort on scalable vectors that the target lacks.
+static LogicalResult verifyVectors(ModuleOp module, const Target &target) {
+  auto isScalable = [](Type type) {
+    auto vector = dyn_cast<VectorType>(type);
+    return vector && vector.isScalable();
+  };
+  auto check = [&](Operation *op) -> WalkResult {
+    if (llvm::none_of(op->getResultTypes(), isScalable))
+      return success();
+    return emitError(op->getLoc())
+           << "expected a target with SVE for scalable vectors, found "
+           << target.triple << " without it";
+  };
+  return success(target.hasScalableVectors ||
+                 !module.walk(check).wasInterrupted());
+}
+
 static LogicalResult verifyConverted(ModuleOp module) {
   Operation *left = nullptr;
   module.walk([&](Operation *op) {
@@ -113,7 +130,8 @@ struct ConvertPass : impl::PoolConvertToLLVMBase<ConvertPass> {
     expandStridedCopies(module);
     OpPassManager manager(ModuleOp::getOperationName());
     addConversions(manager);
-    if (failed(runPipeline(manager, module)) || failed(verifyConverted(module)))
+    if (failed(verifyVectors(module, *machine)) ||
+        failed(runPipeline(manager, module)) || failed(verifyConverted(module)))
       return signalPassFailure();
     storeBitsAsIntegers(module);
     lowerParallelCalls(module);

@@ -31,6 +31,9 @@ Problem::Problem(PoolingOp op)
       to = window.outputSize(from);
   if (spec.layout != Layout::ChannelsFirst)
     inner = image.back();
+  leastImageBytes = element.getIntOrFloatBitWidth() / 8;
+  for (int64_t size : image)
+    leastImageBytes *= ShapedType::isStatic(size) ? size : 1;
   denseRows = llvm::all_of(op->getOperands(), [&](Value operand) {
     return hasDenseRows(spec, operand);
   });

@@ -29,6 +29,8 @@ struct Problem {
   llvm::SmallVector<int64_t, 3> input, output;
   /// C, 1 or B.
   int64_t inner = 1;
+  /// The size of the image if its dynamic sizes are 1.
+  int64_t leastImageBytes = 0;
   /// Whether the pixels of a row follow each other with no gap, in all
   /// operands.
   bool denseRows = true;

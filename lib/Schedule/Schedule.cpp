@@ -12,6 +12,8 @@ using namespace poolir;
 
 /// The most elements of a pixel for which lanes may span several pixels.
 constexpr int64_t kMaxPackedInner = 32;
+/// Inputs below this size are likely to be in some cache.
+constexpr int64_t kCachedBytes = int64_t(8) << 20;
 /// Rows longer than this many elements are split, so that threads share them.
 constexpr int64_t kMaxRowElements = int64_t(1) << 15;
 
@@ -149,6 +151,21 @@ struct Planner {
                ? 1
                : ceilDiv(window.span(), window.stride);
   }
+  /// Whether a good part of a row's windows are cut, and overlap much. The
+  /// direct strategy shares nothing between those.
+  bool isMostlyBorder() const {
+    int64_t outputs = problem.output.back();
+    return overlap(last) >= 3 && problem.mayBeCut(last) && outputs > 0 &&
+           outputs <= 10 * (overlap(last) - 1);
+  }
+  /// Several short rows read side by side defeat the hardware's prefetcher,
+  /// which matters once they come from memory.
+  int64_t prefetch() const {
+    bool helps = lanes == LaneAxis::Width &&
+                 problem.direction == Direction::Forward &&
+                 problem.leastImageBytes >= kCachedBytes;
+    return helps ? 4096 * 8 / problem.element.getIntOrFloatBitWidth() : 0;
+  }
   /// The vectors that the channels fill.
   int64_t channelVectors() const {
     return ShapedType::isDynamic(problem.inner) ? problem.inner
@@ -174,6 +191,9 @@ void Planner::chooseStrategy() {
   Window window = slides ? problem.spec.windows.back() : Window();
   int64_t taps = problem.maxTaps(last);
 
+  // On short rows, the borders that take one pixel at a time outweigh the rest.
+  bool isShort = outputs > 0 && outputs < 2 * width;
+
   SmallVector<Strategy> preferred;
   if (scheduler.forced)
     preferred.push_back(*scheduler.forced);
@@ -183,7 +203,8 @@ void Planner::chooseStrategy() {
     for (const Window &each : problem.spec.windows)
       covers = std::min(covers * ceilDiv(each.span(), each.stride), kMaxExtent);
     if (problem.direction == Direction::Unpool || !slides || outputs == 1 ||
-        covers > 2 * width || window.stride > kMaxShuffledStride)
+        covers > 2 * width || (fewChannels && covers > 1 && isShort) ||
+        window.stride > kMaxShuffledStride)
       preferred.push_back(Strategy::Scatter);
     if (outputs != 1)
       preferred.push_back(Strategy::Direct);
@@ -196,11 +217,15 @@ void Planner::chooseStrategy() {
                : taps != kMaxExtent;
     if (apart && taps * inner >= 2 * width)
       preferred.push_back(Strategy::Window);
-    if (!problem.mayBeCut(last) && (taps <= window.stride || problem.indexType))
+    // Out of the buffer, ties between indices cost twice as much to break.
+    if (problem.indexType
+            ? problem.maxTaps() <= 9 && (!isShort || !problem.mayBeCut(last))
+            : !problem.mayBeCut(last) && taps <= window.stride)
       preferred.push_back(Strategy::Direct);
     preferred.push_back(Strategy::Buffered);
   } else if (slides && problem.maxTaps() <= 2 * kMaxUnrolledTaps &&
-             window.kernel <= 3 * window.stride) {
+             window.kernel <= (problem.indexType ? 5 : 3) * window.stride &&
+             !isMostlyBorder()) {
     preferred.push_back(Strategy::Direct);
   } else if (window.kernel > window.stride) {
     preferred.push_back(Strategy::Buffered);
@@ -242,8 +267,20 @@ void Planner::chooseSteps() {
   };
   bool isDirect = strategy == Strategy::Direct;
   rows = shared(last - 1, isDirect ? 2 : 8);
-  if (lanes == LaneAxis::Channels)
+  if (lanes == LaneAxis::Channels && overlap(last) >= 3)
     columns = shared(last, isDirect ? 2 : 8);
+  if (!isDirect && allowsSharing(problem, last - 1)) {
+    // More rows share the overhead of short ones. But long rows that overlap
+    // little stream best one at a time.
+    int64_t input = problem.input.back();
+    bool isLong = lanes == LaneAxis::Width && input > 8 * width / problem.inner;
+    if (overlap(last - 1) >= 3 || (input > 0 && !isLong))
+      rows = std::max(rows, groupFor(problem.output[last - 1], 4));
+    else if (isLong)
+      rows = 1;
+    if (columns > 1)
+      columns = std::max(columns, groupFor(problem.output[last], 4));
+  }
   if (!isDirect && problem.maxTaps(last - 1) > kMaxUnrolledTaps)
     unroll = registers / 2;
 }
@@ -288,7 +325,7 @@ void Planner::chooseTiles() {
     int64_t wanted = std::max(4 * span / stride, 2 * columns);
     if (ShapedType::isStatic(problem.output.back()))
       wanted = std::min(wanted, problem.output.back());
-    int64_t fitting = elements / ((wanted - 1) * stride + span);
+    int64_t fitting = 2 * elements / ((wanted - 1) * stride + span);
     inner = channelTile = std::min(
         inner, std::max(fitting / (2 * width), int64_t(1)) * 2 * width);
     least = wanted;
@@ -309,6 +346,7 @@ PlanAttr Scheduler::plan(const Problem &problem) const {
       problem.element.getContext(), planner.strategy, planner.lanes,
       isScalar ? 1 : planner.width, planner.unroll, planner.rows,
       planner.columns, planner.columnTile, planner.channelTile, taskBytes,
+      planner.prefetch(),
       !isScalar && target.hasScalableVectors && allowsScalable(problem),
       target.hasNativeMax, target.hasNativeF16 && problem.element.isF16());
 }

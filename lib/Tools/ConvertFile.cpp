@@ -3,9 +3,28 @@
 #include "Compiler/Compiler.h"
 #include "Tools/Tools.h"
 #include "llvm/Support/ConvertUTF.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/WithColor.h"
 
 using namespace llvm;
+
+/// A link, pipe or device must be written to, where a plain file is replaced.
+static Error writeThrough(StringRef path,
+                          function_ref<Error(raw_ostream &)> write) {
+  std::string contents;
+  raw_string_ostream buffer(contents);
+  if (Error error = write(buffer))
+    return error;
+  std::error_code code;
+  raw_fd_ostream stream(path, code);
+  if (!code) {
+    stream << contents;
+    stream.close();
+    code = stream.error();
+    stream.clear_error();
+  }
+  return code ? createFileError(path, code) : Error::success();
+}
 
 int poolir::convertFile(
     StringRef input, StringRef output,
@@ -18,9 +37,14 @@ int poolir::convertFile(
     if (hasUTF16ByteOrderMark({text.data(), text.size()}))
       return createStringError("expected UTF-8, found UTF-16 in '" + input +
                                "'");
-    return writeToOutput(output, [&](raw_ostream &stream) {
+    auto write = [&](raw_ostream &stream) {
       return convert(skipByteOrderMark(**source), stream);
-    });
+    };
+    sys::fs::file_status status;
+    if (output == "-" || sys::fs::status(output, status, /*Follow=*/false) ||
+        is_regular_file(status))
+      return writeToOutput(output, write);
+    return writeThrough(output, write);
   };
   Error error = run();
   if (!error)

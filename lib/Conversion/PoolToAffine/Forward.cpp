@@ -1,7 +1,7 @@
 //===- Forward.cpp - The loop nest of a forward op ------------------------===//
 
 #include "Conversion/PoolToAffine/Forward.h"
-#include "Emit/Point.h"
+#include "Schedule/Schedule.h"
 
 namespace poolir {
 
@@ -30,6 +30,35 @@ void emitForward(Kernel &kernel) {
                   if (kernel.indices)
                     storeIndices(kernel, place, partial.index, counts.isEmpty);
                 });
+}
+
+void emitForward(Emitter &b, const Problem &problem, PlanAttr plan,
+                 const Shape &shape, const PoolOperands &operands) {
+  auto emit = [&](const Problem &problem, PlanAttr plan, const Shape &shape) {
+    Kernel kernel(b, problem, plan, shape, operands);
+    emitForward(kernel);
+  };
+  // Models often spell global pooling as a large unpadded window. With dynamic
+  // sizes only a run-time test can tell, and it wants another strategy.
+  bool mayBeGlobal = !problem.spec.isAdaptive() &&
+                     problem.maxTaps() > kMaxUnrolledTaps &&
+                     !shape.axes.back().input.isConstant();
+  if (!mayBeGlobal || llvm::any_of(shape.axes, std::mem_fn(&Axis::mayBeCut)))
+    return emit(problem, plan, shape);
+  Problem global = problem;
+  Shape whole = shape;
+  Value isGlobal;
+  for (auto [axis, input, output] :
+       llvm::zip(whole.axes, global.input, global.output)) {
+    input = axis.window->span();
+    output = 1;
+    isGlobal = both(b, isGlobal, isLess(b, axis.input, input + 1));
+    axis = Axis(axis.window, input, output);
+  }
+  whole.weighAxes(problem.spec.indexEncoding);
+  ifElse(
+      b, isGlobal, [&] { emit(global, replan(plan, problem, global), whole); },
+      [&] { emit(problem, plan, shape); });
 }
 
 void forEachWindow(Kernel &kernel, const Reduction &reduction,

@@ -54,6 +54,7 @@ private:
   Row describeRow(const Index &number) const;
   Bundle reduceLeading(Lanes lanes, size_t size,
                        function_ref<Bundle(const Index &)> read) const;
+  Bundle readInput(Lanes lanes, const Index &offset) const;
   Bundle readColumn(Lanes lanes, const Index &column, const Index &lane) const;
   void finish(const Row &row, const PixelGroup &group, const Index &channel,
               Lanes lanes, const Partial &partial) const;
@@ -84,6 +85,10 @@ void forEachWindow(Kernel &kernel, const Reduction &reduction, WindowSink sink);
 
 /// Stores whichever of the values and the indices the kernel has operands for.
 void emitForward(Kernel &kernel);
+
+/// Lowers a forward op.
+void emitForward(Emitter &b, const Problem &problem, PlanAttr plan,
+                 const Shape &shape, const PoolOperands &operands);
 
 } // namespace poolir
 

@@ -187,7 +187,7 @@ Value GatherEmitter::share(const Place &place, ArrayRef<Cover> covers) const {
     Value index = widenIndex(b, read(kernel.indices));
     Value won = compare(b, arith::CmpIPredicate::eq, index,
                         expectedIndex(place, covers));
-    return select(b, won, gradient, floatLike(b, gradient, 0));
+    return blend(b, won, gradient, floatLike(b, gradient, 0));
   }
   WindowCounts counts = countTaps(b, kernel.spec, kernel.leadingAxes(),
                                   ArrayRef(window).drop_back());
@@ -278,8 +278,11 @@ void GatherEmitter::emitBroadcast(const Span &columns) const {
 
 void GatherEmitter::emitColumns(const Span &columns) const {
   const Axis &axis = kernel.lastAxis();
+  int64_t unrolled = kernel.packsPixels() ? kernel.maxUnrolledGroups() : 1;
   auto emitEach = [&](const Span &range) {
-    forRange(b, range, [&](const Index &column) { emitColumn(column); });
+    forEachGroup(
+        b, range, 1, [&](const Index &column, int64_t) { emitColumn(column); },
+        unrolled);
   };
   if (axis.isWhole() && kernel.packsPixels() && !kernel.spec.selects())
     return emitBroadcast(columns);
@@ -298,12 +301,14 @@ void GatherEmitter::emitColumns(const Span &columns) const {
   cells.end = maxOf(cells.end, cells.begin);
   auto columnOf = [&](const Index &cell) { return cell * stride - shift; };
   emitEach({columns.begin, minOf(columnOf(cells.begin), columns.end)});
-  forEachGroup(b, cells,
-               kernel.packsPixels() ? kernel.pixelWidths(cells.size())
-                                    : SmallVector<int64_t>{1},
-               [&](const Index &cell, int64_t count) {
-                 emitCells(columnOf(cell), count);
-               });
+  forEachGroup(
+      b, cells,
+      kernel.packsPixels() ? kernel.pixelWidths(cells.size())
+                           : SmallVector<int64_t>{1},
+      [&](const Index &cell, int64_t count) {
+        emitCells(columnOf(cell), count);
+      },
+      unrolled);
   emitEach({columnOf(cells.end), columns.end});
 }
 

@@ -114,7 +114,8 @@ void Kernel::forEachVector(
   if (!plan.getScalable())
     return forEachGroup(
         b, range, groupWidths(range.size(), plan.getWidth(), unroll),
-        [&](const Index &first, int64_t width) { body(first, {width}); });
+        [&](const Index &first, int64_t width) { body(first, {width}); },
+        maxUnrolledGroups());
 
   // A mask serves every tail, whatever the size of the registers.
   Lanes lanes{plan.getWidth(), /*scalable=*/true};

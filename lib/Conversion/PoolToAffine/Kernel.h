@@ -8,6 +8,9 @@
 
 namespace poolir {
 
+/// The most taps that the unrolled groups of one row may hold together.
+constexpr int64_t kMaxUnrolledLoads = 200;
+
 /// An operand as a flat run of elements whose innermost stride is 1.
 struct View {
   Value flat;
@@ -44,6 +47,14 @@ struct Kernel {
   Lanes pixelLanes(int64_t pixels) const { return {pixels * problem.inner}; }
   /// The group widths, in pixels, for `size` pixels that are packed.
   SmallVector<int64_t> pixelWidths(const Index &size, int64_t unroll = 1) const;
+
+  /// How many vectors of a short row are worth writing out, for their size.
+  int64_t maxUnrolledGroups() const {
+    return plan.getColumns() > 1
+               ? 1
+               : std::min<int64_t>(5, kMaxUnrolledLoads /
+                                          (problem.maxTaps() * plan.getRows()));
+  }
 
   /// Merges the last axes while one window covers each and they are contiguous.
   void mergeWholeAxes();

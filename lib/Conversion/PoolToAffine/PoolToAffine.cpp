@@ -60,10 +60,9 @@ struct LowerPooling : OpInterfaceRewritePattern<PoolingOp> {
       withUnitStrides(b, op, [&](const PoolOperands &operands) {
         if (problem.direction == Direction::Gradient)
           return emitGradient(b, problem, plan, shape, operands);
-        Kernel kernel(b, problem, plan, shape, operands);
-        if (problem.direction == Direction::Unpool)
-          return emitUnpool(kernel);
-        emitForward(kernel);
+        if (problem.direction == Direction::Forward)
+          return emitForward(b, problem, plan, shape, operands);
+        emitUnpool(Kernel(b, problem, plan, shape, operands));
       });
     tidyEmitted(rewriter, before, op);
     rewriter.eraseOp(op);

@@ -1,6 +1,7 @@
 //===- WindowReducer.cpp - The forward strategies -------------------------===//
 
 #include "Conversion/PoolToAffine/Forward.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 namespace poolir {
 
@@ -27,12 +28,20 @@ WindowReducer::reduceLeading(Lanes lanes, size_t size,
   });
 }
 
+Bundle WindowReducer::readInput(Lanes lanes, const Index &offset) const {
+  if (int64_t ahead = kernel.plan.getPrefetch(); ahead && !lanes.isScalar())
+    memref::PrefetchOp::create(b, source.flat, (offset + ahead).value(b),
+                               /*isWrite=*/false, /*localityHint=*/3,
+                               /*isDataCache=*/true);
+  return {reduction.widen(load(b, lanes, source.flat, offset))};
+}
+
 /// One column of the input, reduced over the leading axes for each row.
 Bundle WindowReducer::readColumn(Lanes lanes, const Index &column,
                                  const Index &lane) const {
   Index along = column * source.axisStrides.back() + lane;
   return reduceLeading(lanes, 1, [&](const Index &row) {
-    return Bundle{reduction.widen(load(b, lanes, source.flat, row + along))};
+    return readInput(lanes, row + along);
   });
 }
 
@@ -74,13 +83,15 @@ void WindowReducer::reduceInterior(ArrayRef<Row> rows, const Span &range,
                                    AxisTaps::Options options,
                                    GroupReducer reduce) const {
   options.interior = true;
-  forEachGroup(b, range,
-               kernel.packsPixels()
-                   ? kernel.pixelWidths(range.size())
-                   : groupWidths(range.size(), kernel.plan.getColumns()),
-               [&](const Index &first, int64_t width) {
-                 reduceGroup(rows, first, width, options, reduce);
-               });
+  forEachGroup(
+      b, range,
+      kernel.packsPixels()
+          ? kernel.pixelWidths(range.size())
+          : groupWidths(range.size(), kernel.plan.getColumns()),
+      [&](const Index &first, int64_t width) {
+        reduceGroup(rows, first, width, options, reduce);
+      },
+      kernel.packsPixels() ? kernel.maxUnrolledGroups() : 1);
 }
 
 /// Reads taps straight from the input.
@@ -102,7 +113,7 @@ void WindowReducer::reduceDirect(ArrayRef<Row> rows) const {
     return reduceLeading(lanes, 1, [&](const Index &row) {
       return reduceColumns(1, [&](const Index &column) {
         Index offset = row + column * source.axisStrides.back() + channel;
-        return Bundle{reduction.widen(load(b, lanes, source.flat, offset))};
+        return readInput(lanes, offset);
       });
     });
   };

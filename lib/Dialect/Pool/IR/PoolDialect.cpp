@@ -93,7 +93,8 @@ LogicalResult PlanAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                                Strategy, LaneAxis, int64_t width,
                                int64_t unroll, int64_t rows, int64_t columns,
                                int64_t columnTile, int64_t channelTile,
-                               int64_t taskBytes, bool, bool, bool) {
+                               int64_t taskBytes, int64_t prefetch, bool, bool,
+                               bool) {
   struct Field {
     StringLiteral name;
     int64_t value, low, high;
@@ -103,7 +104,8 @@ LogicalResult PlanAttr::verify(function_ref<InFlightDiagnostic()> emitError,
         Field{"rows", rows, 1, 16}, Field{"columns", columns, 1, 16},
         Field{"column_tile", columnTile, 0, kMaxExtent},
         Field{"channel_tile", channelTile, 0, kMaxExtent},
-        Field{"task_bytes", taskBytes, 0, kMaxExtent}})
+        Field{"task_bytes", taskBytes, 0, kMaxExtent},
+        Field{"prefetch", prefetch, 0, kMaxExtent}})
     if (field.value < field.low || field.value > field.high)
       return emitError() << "expected '" << field.name << "' from " << field.low
                          << " to " << field.high << ", found " << field.value;

@@ -63,6 +63,11 @@ static Attribute parseNumber(OpAsmParser &parser, StringRef name) {
   Builder &builder = parser.getBuilder();
   SMLoc loc = parser.getCurrentLocation();
   int sign = succeeded(parser.parseOptionalMinus()) ? -1 : 1;
+  if (succeeded(parser.parseOptionalMinus())) {
+    parser.emitError(loc) << "expected one sign for '" << name
+                          << "', found two";
+    return {};
+  }
   if (succeeded(parser.parseOptionalKeyword("inf")))
     return builder.getF64FloatAttr(sign * HUGE_VAL);
   if (succeeded(parser.parseOptionalKeyword("nan")))

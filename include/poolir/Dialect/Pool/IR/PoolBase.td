@@ -95,6 +95,7 @@ def Pool_PlanAttr : AttrDef<Pool_Dialect, "Plan"> {
     DefaultValuedParameter<"int64_t", "0", "columns per tile; 0 is all">:$column_tile,
     DefaultValuedParameter<"int64_t", "0", "channels per tile; 0 is all">:$channel_tile,
     DefaultValuedParameter<"int64_t", "0", "least work per task; 0 is all">:$task_bytes,
+    DefaultValuedParameter<"int64_t", "0", "elements to prefetch ahead">:$prefetch,
     DefaultValuedParameter<"bool", "false", "use scalable vectors">:$scalable,
     DefaultValuedParameter<"bool", "false", "the target's max propagates NaN">:$native_max,
     DefaultValuedParameter<"bool", "false", "the target converts f16">:$native_f16);

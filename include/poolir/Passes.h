@@ -20,6 +20,13 @@ namespace poolir {
 /// is outlined into for the runtime's threads.
 constexpr llvm::StringLiteral kTasksAttrName = "pool.tasks";
 
+/// Convert other dialects' pooling. A match failure says why an op is left.
+void populateTosaToPoolPatterns(mlir::RewritePatternSet &patterns);
+void populateLinalgToPoolPatterns(mlir::RewritePatternSet &patterns);
+
+/// Rewrites every op, on tensors or memrefs, in upstream dialects.
+void populatePoolToLinalgPatterns(mlir::RewritePatternSet &patterns);
+
 /// Lowers pool.output_size, and ops on memrefs that have a plan.
 void populatePoolToAffinePatterns(mlir::RewritePatternSet &patterns);
 /// Lowers the gradient ops that libpoolrt has a helper for.

@@ -2,10 +2,11 @@ add_poolir_library(Pipelines
   SOURCES
     Bufferize.cpp
     ConvertToLLVM.cpp
+    ImportNetwork.cpp
     OutlineParallel.cpp
     PackedEntries.cpp
     ParallelCalls.cpp
     Pipelines.cpp
     Registration.cpp
     WrapFunctions.cpp
-  LINKS PoolTransforms PoolToAffine PoolToRuntime)
+  LINKS PoolTransforms PoolToAffine PoolToLinalg PoolToRuntime PoolFromTosa PoolFromLinalg)

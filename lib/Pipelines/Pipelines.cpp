@@ -16,6 +16,7 @@ void buildPoolToLLVMPipeline(OpPassManager &manager,
   // A wrapper can only turn the checks of its own body into a status.
   if (convention != Convention::Mlir)
     manager.addPass(createInlinerPass({}, [](OpPassManager &) {}));
+  manager.addPass(createPoolImportNetwork());
   manager.addPass(createPoolBufferize());
   if (options.runtimeGradients == Switch::On)
     manager.addPass(createConvertPoolToRuntime());

@@ -42,6 +42,7 @@ using namespace mlir;
 void poolir::registerPoolDialect(DialectRegistry &registry) {
   registry.insert<PoolDialect>();
   registerBufferizationModels(registry);
+  registerTilingModels(registry);
 }
 
 void poolir::registerPipelineDialects(DialectRegistry &registry) {

@@ -1,0 +1,4 @@
+add_poolir_library(CAPI
+  SOURCES
+    Poolir.cpp
+  LINKS PoolPipelines)

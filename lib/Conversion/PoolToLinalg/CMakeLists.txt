@@ -1,0 +1,4 @@
+add_poolir_library(ToLinalg
+  SOURCES
+    PoolToLinalg.cpp
+  LINKS PoolEmit)

@@ -1,0 +1,4 @@
+add_poolir_library(FromTosa
+  SOURCES
+    TosaToPool.cpp
+  LINKS PoolDialect)

@@ -1,0 +1,5 @@
+add_library(PoolirPlugin MODULE Plugin.cpp)
+poolir_set_options(PoolirPlugin)
+target_compile_definitions(PoolirPlugin PRIVATE POOLIR_VERSION="${PROJECT_VERSION}")
+target_link_libraries(PoolirPlugin PRIVATE PoolPipelines)
+set_target_properties(PoolirPlugin PROPERTIES PREFIX "")

@@ -1,0 +1,44 @@
+// RUN: pool-opt %s --convert-linalg-to-pool=remarks --verify-diagnostics -o %t
+// RUN: pool-opt %s | diff - %t
+
+!in = tensor<1x4x2xf32>
+!out = tensor<1x2x2xf32>
+!window = tensor<3xf32>
+
+func.func @wrapping_sum(%x: tensor<1x4x2xi8>, %k: !window) {
+  %init = arith.constant dense<0> : tensor<1x2x2xi8>
+  // expected-remark @below {{not converted to pool: an integer sum wraps}}
+  %y = linalg.pooling_nwc_sum ins(%x, %k : tensor<1x4x2xi8>, !window) outs(%init : tensor<1x2x2xi8>) -> tensor<1x2x2xi8>
+  return
+}
+
+func.func @old_contents(%x: !in, %k: !window, %old: !out) {
+  // expected-remark @below {{the destination is not filled with a constant}}
+  %y = linalg.pooling_nwc_max ins(%x, %k : !in, !window) outs(%old : !out) -> !out
+  %ones = arith.constant dense<1.0> : !out
+  // expected-remark @below {{the sum does not start at zero}}
+  %z = linalg.pooling_nwc_sum ins(%x, %k : !in, !window) outs(%ones : !out) -> !out
+  return
+}
+
+func.func @odd_operands(%x: !in, %half: tensor<1x4x2xf16>, %k: !window, %any: tensor<?xf32>) {
+  %init = arith.constant dense<0.0> : !out
+  // expected-remark @below {{the input and the output differ in element type}}
+  %y = linalg.pooling_nwc_sum ins(%half, %k : tensor<1x4x2xf16>, !window) outs(%init : !out) -> !out
+  // expected-remark @below {{the kernel's size is dynamic}}
+  %z = linalg.pooling_nwc_sum ins(%x, %any : !in, tensor<?xf32>) outs(%init : !out) -> !out
+  return
+}
+
+func.func @empty_result(%x: tensor<1x?x2xf32>, %k: !window) {
+  %init = arith.constant dense<0.0> : tensor<1x0x2xf32>
+  // expected-remark @below {{not converted to pool}}
+  %y = linalg.pooling_nwc_sum ins(%x, %k : tensor<1x?x2xf32>, !window) outs(%init : tensor<1x0x2xf32>) -> tensor<1x0x2xf32>
+  return
+}
+
+func.func @memrefs(%x: memref<1x4x2xf32>, %k: memref<3xf32>, %y: memref<1x2x2xf32>) {
+  // expected-remark @below {{an operand is no ranked tensor}}
+  linalg.pooling_nwc_max ins(%x, %k : memref<1x4x2xf32>, memref<3xf32>) outs(%y : memref<1x2x2xf32>)
+  return
+}

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.25)
+project(registration LANGUAGES C)
+find_package(poolir REQUIRED)
+add_executable(registration registration.c)
+target_link_libraries(registration PRIVATE poolir::CAPI)

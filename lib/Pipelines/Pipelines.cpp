@@ -18,11 +18,12 @@ void buildPoolToLLVMPipeline(OpPassManager &manager,
     manager.addPass(createInlinerPass({}, [](OpPassManager &) {}));
   manager.addPass(createPoolImportNetwork());
   manager.addPass(createPoolBufferize());
-  if (options.runtimeGradients == Switch::On)
-    manager.addPass(createConvertPoolToRuntime());
   manager.addPass(createPoolSchedule(
       {options.target, options.cpu, options.features, options.strategy,
        options.vectorBits, options.taskBytes, options.scratchBytes}));
+  if (options.runtimeGradients == Switch::On)
+    manager.addPass(createConvertPoolToRuntime());
+
   manager.addPass(createConvertPoolToAffine(
       {options.target, options.cpu, options.features}));
   manager.addPass(createPoolOutlineParallel({options.threads == Switch::On}));

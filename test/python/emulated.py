@@ -1,11 +1,24 @@
 """Runs cases on AArch64: one module through pool-compile, one link, then qemu for each case."""
 
+import functools
 from pathlib import Path
 
 import numpy as np
 from commands import pool_compile, run
 
 DRIVER = Path(__file__).with_name("guarded_main.c")
+
+
+@functools.cache
+def cross_runtime(folder):
+    """libpoolrt for AArch64, built in `folder`."""
+    source = Path(__file__).resolve().parents[2] / "lib" / "Runtime"
+    cross = ["-DCMAKE_SYSTEM_NAME=Linux", "-DCMAKE_SYSTEM_PROCESSOR=aarch64"]
+    cross += ["-DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc"]
+    cross += ["-DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++"]
+    run("cmake", "-S", source, "-B", folder, "-G", "Ninja", *cross)
+    run("cmake", "--build", folder, "--target", "poolrt_static")
+    return folder / "lib" / "libpoolrt.a"
 
 
 def dispatcher(cases):
@@ -31,7 +44,9 @@ class Program:
         pool_compile(module, folder / "cases.h", target, "header", options)
         calls = folder / "calls.c"
         calls.write_text(dispatcher(cases))
-        run("aarch64-linux-gnu-gcc", "-static", DRIVER, calls, code, "-lm", "-o", self.path)
+        runtime = [cross_runtime(folder.parent / "runtime")] if "=on" in options else []
+        link = [DRIVER, calls, code, *runtime, "-lm"]
+        run("aarch64-linux-gnu-gcc", "-static", *link, "-o", self.path)
 
     def run(self, number, cpu):
         """Every operand's storage after the call."""

@@ -201,7 +201,11 @@ def contributions(pooling, dy, x, codes):
     """B1 and B2: yields flat positions in the input, and what each receives from `dy`."""
     if pooling.kind in ("max", "min"):
         targets = decode(pooling, indices(pooling, x) if codes is None else codes, x.shape)
-        yield targets[targets >= 0], dy[targets >= 0]
+        positions = flat_positions(pooling, x.shape)
+        for window in windows(pooling, x.shape):
+            target = spatial_last(targets, pooling)[window.output]
+            is_own = (window.taps(positions) == target[..., None]).any(-1)
+            yield target[is_own], spatial_last(dy, pooling)[window.output][is_own]
         return
     planes, positions = spatial_last(x, pooling), flat_positions(pooling, x.shape)
     for window in windows(pooling, x.shape):

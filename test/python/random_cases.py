@@ -68,7 +68,7 @@ def unpooling_case(rng):
     pooling, index_type = with_indices(rng, pooling)
     codes = oracle.indices(pooling, random_data(rng, shape, dtype)).astype(index_type)
     if rng.random() < 0.7:
-        codes = spoil_indices(rng, pooling, codes, shape, in_range=True)
+        codes = spoil_indices(rng, pooling, codes, shape)
     values = random_data(rng, codes.shape, dtype)
     used = ("index_encoding", *(WINDOW_ATTRIBUTES if pooling.index_encoding == "window" else ()))
     keywords = {name: value for name, value in pooling.keywords().items() if name in used}

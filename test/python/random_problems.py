@@ -186,15 +186,15 @@ def random_data(rng, shape, dtype, finite=False):
     return data.astype(dtype)
 
 
-def spoil_indices(rng, pooling, codes, input_shape, in_range):
-    """`codes` with some replaced by indices out of range and, if `in_range`, by arbitrary ones."""
+def spoil_indices(rng, pooling, codes, input_shape):
+    """`codes` with some replaced by indices out of range, and some by arbitrary ones."""
     limit = math.prod(input_shape)
     if pooling.index_encoding == "window":
         limit = math.prod(pooling.kernel)
     elif pooling.index_encoding != "tensor":
         limit = math.prod(input_shape[axis] for axis in spatial_axes(pooling.layout, pooling.rank))
     source, info = numpy_generator(rng), np.iinfo(codes.dtype)
-    if in_range and limit:
+    if limit:
         arbitrary = source.integers(0, limit, codes.shape).astype(codes.dtype)
         codes = np.where(source.random(codes.shape) < 0.3, arbitrary, codes)
     hostile = (-1, -2, limit, limit + 1, info.min, info.max, 2**32, 2**32 + 1, -(2**32))

@@ -23,7 +23,7 @@ from random_problems import (
 from sweeps import NEON, SVE_128_AND_256, Sweep
 
 
-def gradient_case(rng, dtypes=FLOATS):
+def gradient_case(rng, dtypes=FLOATS, present=Presentation.random):
     kind, dtype = rng.choice(KINDS), rng.choice(dtypes)
     pooling, shape = random_pooling(rng, kind, dtype)
     # An lp slope at an infinite tap is inf/inf, which the rules leave open.
@@ -34,7 +34,7 @@ def gradient_case(rng, dtypes=FLOATS):
         pooling, index_type = with_indices(rng, pooling)
         codes = oracle.indices(pooling, x).astype(index_type)
         if rng.random() < 0.4:
-            codes = spoil_indices(rng, pooling, codes, shape, in_range=False)
+            codes = spoil_indices(rng, pooling, codes, shape)
         inputs["indices"] = {"i": codes}
     elif kind != "avg":
         inputs["input"] = {"x": x}
@@ -42,7 +42,7 @@ def gradient_case(rng, dtypes=FLOATS):
         rng,
         pooling,
         pooling_head(rng, pooling, dtype, "_grad"),
-        Presentation.random(rng),
+        present(rng),
         inputs,
         {"dx": (shape, dtype)},
         lambda: [oracle.gradient(pooling, dy, x, codes)],
@@ -50,10 +50,15 @@ def gradient_case(rng, dtypes=FLOATS):
 
 
 def runtime_case(rng):
-    return gradient_case(rng, [np.float32])
+    """What libpoolrt serves: dense f32."""
+
+    def dense(rng):
+        return dataclasses.replace(Presentation.random(rng), strided=0)
+
+    return gradient_case(rng, [np.float32], dense)
 
 
-RUNTIME = "runtime-gradients=on"
+RUNTIME = "runtime-gradients=on task-bytes=1"
 SWEEPS = [
     Sweep("grad-host", gradient_case, 50, 2000),
     Sweep("grad-split", gradient_case, 16, 300, options="task-bytes=1", thread_counts=(1, 2)),
@@ -67,6 +72,7 @@ SWEEPS = [
     Sweep("grad-sse2", gradient_case, 8, 300, "x86-64"),
     Sweep("grad-512-bit", gradient_case, 8, 300, options="vector-bits=512"),
     Sweep("grad-neon", gradient_case, 10, 300, "aarch64", qemu_cpus=NEON),
+    Sweep("grad-runtime-neon", runtime_case, 10, 300, "aarch64", RUNTIME, qemu_cpus=NEON),
     Sweep("grad-sve", gradient_case, 10, 300, "aarch64-sve", qemu_cpus=SVE_128_AND_256),
 ]
 

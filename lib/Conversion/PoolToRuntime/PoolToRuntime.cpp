@@ -27,7 +27,7 @@ static_assert(int(Kind::Lp) == POOLRT_LP &&
                   POOLRT_DIVISOR_KERNEL);
 
 /// The descriptor, but for the sizes.
-static poolrt_desc describe(const Problem &problem) {
+static poolrt_desc describe(const Problem &problem, PlanAttr plan) {
   const PoolSpec &spec = problem.spec;
   poolrt_desc desc = poolrt_default_desc();
   desc.kind = int64_t(spec.kind);
@@ -48,15 +48,18 @@ static poolrt_desc describe(const Problem &problem) {
   desc.divisor = spec.divisor.constant;
   desc.p = spec.p;
   desc.nan_mode = int64_t(spec.nan);
+  if (plan)
+    desc.task_bytes = plan.getTaskBytes() ? plan.getTaskBytes() : kMaxElements;
   desc.index_encoding = int64_t(spec.indexEncoding);
   if (problem.indexType)
     desc.index_bytes = problem.indexType.getIntOrFloatBitWidth() / 8;
   return desc;
 }
 
-static SmallVector<Index> descriptorWords(const Problem &problem,
+static SmallVector<Index> descriptorWords(const Problem &problem, PlanAttr plan,
                                           const Shape &shape) {
-  auto known = llvm::bit_cast<std::array<int64_t, kWords>>(describe(problem));
+  auto known =
+      llvm::bit_cast<std::array<int64_t, kWords>>(describe(problem, plan));
   SmallVector<Index> words(known.begin(), known.end());
   auto field = [&](size_t offset) { return &words[offset / sizeof(int64_t)]; };
   *field(offsetof(poolrt_desc, batch)) = shape.outer.front();
@@ -109,7 +112,7 @@ struct CallRuntime : OpInterfaceRewritePattern<PoolingOp> {
     Shape shape(b, op, problem);
     Value descriptor =
         memref::AllocOp::create(b, MemRefType::get(kWords, b.getI64Type()));
-    SmallVector<Index> words = descriptorWords(problem, shape);
+    SmallVector<Index> words = descriptorWords(problem, op.getPlan(), shape);
     for (auto [number, word] : llvm::enumerate(words))
       store(b, {}, word.value(b, b.getI64Type()), descriptor, int64_t(number));
 

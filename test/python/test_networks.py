@@ -1,5 +1,6 @@
 """Small conv, ReLU and pool networks compile whole."""
 
+import math
 from pathlib import Path
 
 import numpy as np
@@ -35,9 +36,9 @@ def test_tosa_ops_around_pooling_compile():
       %a = tosa.reshape %x, %shape : (tensor<2x8xf32>, !tosa.shape<4>) -> tensor<*xf32>
       %b = tosa.max_pool2d %a {kernel = array<i64: 2, 2>, stride = array<i64: 2, 2>,
         pad = array<i64: 0, 0, 0, 0>} : (tensor<*xf32>) -> tensor<*xf32>
-      %c = tosa.tanh %b : (tensor<*xf32>) -> tensor<1x1x2x2xf32>
+      %c = tosa.erf %b : (tensor<*xf32>) -> tensor<1x1x2x2xf32>
       return %c : tensor<1x1x2x2xf32>
     }"""
     x = np.random.default_rng(0).normal(size=(2, 8)).astype(np.float32)
-    expected = np.tanh(x.reshape(1, 1, 2, 2, 2, 2).max((2, 4)))
+    expected = np.vectorize(math.erf)(x.reshape(1, 1, 2, 2, 2, 2).max((2, 4)))
     np.testing.assert_allclose(poolir.compile(text)["f"](x), expected, rtol=1e-6)

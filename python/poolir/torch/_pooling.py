@@ -1,6 +1,7 @@
 """A pooling of a batch of 2-D or 3-D images, run on tensors without autograd."""
 
 import ctypes
+import mmap
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -18,6 +19,10 @@ _CHANNELS_TO_END = {4: (0, 2, 3, 1), 5: (0, 2, 3, 4, 1)}
 _START_TEAM = ctypes.cast(
     getattr(ctypes.CDLL(torch._C.__file__), "GOMP_parallel", None) or 0, ctypes.c_void_p
 ).value
+
+_HUGE_PAGES_FROM = 4 << 20
+_madvise = ctypes.CDLL(None).madvise
+_madvise.argtypes = (ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int)
 
 
 class Pooling(NamedTuple):
@@ -84,6 +89,18 @@ def _view(tensor: Tensor, channels_last: bool) -> Array:
     return array.transpose(_CHANNELS_TO_END[array.ndim]) if channels_last else array
 
 
+def _destination(tensor: Tensor, channels_last: bool) -> Array:
+    """View a new tensor. A large one asks for huge pages, as NumPy's own arrays do.
+
+    Otherwise its page faults can take several times as long as the kernel.
+    """
+    array = _view(tensor, channels_last)
+    if array.nbytes >= _HUGE_PAGES_FROM:
+        skipped = -tensor.data_ptr() % mmap.PAGESIZE
+        _madvise(tensor.data_ptr() + skipped, array.nbytes - skipped, mmap.MADV_HUGEPAGE)
+    return array
+
+
 def _arguments(pooling: Pooling, channels_last: bool) -> tuple[Any, ...]:
     """Those that the builders of forward and gradient ops share."""
     rounding = "ceil" if pooling.ceil_mode else "floor"
@@ -112,7 +129,11 @@ def _run_on_pytorchs_threads(
 def forward(x: Tensor, pooling: Pooling) -> tuple[Tensor, Tensor | None]:
     last = is_channels_last(x)
     y, indices = empty_results(x, pooling)
-    arrays = (_view(x, last), _view(y, last), None if indices is None else _view(indices, last))
+    arrays = (
+        _view(x, last),
+        _destination(y, last),
+        None if indices is None else _destination(indices, last),
+    )
     arguments = (*_arguments(pooling, last), indices is not None)
     _run_on_pytorchs_threads(_functions.run_forward, arrays, arguments)
     return y, indices
@@ -122,7 +143,7 @@ def backward(
     dy: Tensor, indices: Tensor | None, shape: Sequence[int], last: bool, pooling: Pooling
 ) -> Tensor:
     dx = empty(dy, shape, last)
-    out = _view(dx, last)
+    out = _destination(dx, last)
     arrays = (_view(dy, last), None, None if indices is None else _view(indices, last), out)
     arguments = (*_arguments(pooling, last), out.shape)
     _run_on_pytorchs_threads(_functions.run_gradient, arrays, arguments)

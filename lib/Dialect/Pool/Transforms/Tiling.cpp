@@ -233,12 +233,13 @@ FailureOr<TilingResult> Tiler::tile(ArrayRef<OpFoldResult> offsets,
   // Such an index may send a value from any tile to any other (I3).
   bool mixesPlanes = op.getDirection() == Direction::Unpool &&
                      spec.indexEncoding == IndexEncoding::Tensor;
+  overshoots = mixesPlanes;
   Box tiles;
   for (unsigned dim = 0; dim < spec.rank(); ++dim) {
     Extent tile = tiles.emplace_back(Extent{offsets[dim], sizes[dim]});
-    if (mixesPlanes) {
-      overshoots = true;
-    } else if (!spec.axisOf(dim)) {
+    if (mixesPlanes)
+      continue;
+    if (!spec.axisOf(dim)) {
       image[dim] = pooled[dim] = tile;
     } else if (isWhole(dim)) {
       computed()[dim].size = tile.size;

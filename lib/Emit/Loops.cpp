@@ -67,6 +67,20 @@ void forRange(Emitter &b, const Span &range,
   });
 }
 
+void forEachStep(Emitter &b, const Span &range,
+                 function_ref<Index(const Index &)> body) {
+  Type type = b.getIndexType();
+  auto loop = scf::WhileOp::create(b, type, range.begin.value(b));
+  OpBuilder::InsertionGuard guard(b);
+  Value next =
+      b.createBlock(&loop.getBefore(), {}, type, b.getLoc())->getArgument(0);
+  scf::ConditionOp::create(b, isLess(b, Index(b, next), range.end), next);
+  Index index(
+      b, b.createBlock(&loop.getAfter(), {}, type, b.getLoc())->getArgument(0),
+      range.begin.low(), range.end.high() - 1);
+  scf::YieldOp::create(b, (index + body(index)).value(b));
+}
+
 void forRanges(Emitter &b, ArrayRef<Span> ranges,
                function_ref<void(ArrayRef<Index>)> body) {
   if (ranges.empty())

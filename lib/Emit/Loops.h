@@ -23,6 +23,10 @@ Values foldRange(Emitter &b, ArrayRef<Index> begins, ArrayRef<Index> ends,
 void forRange(Emitter &b, const Span &range,
               function_ref<void(const Index &)> body);
 
+/// A loop whose body gives the positive step to its next iteration.
+void forEachStep(Emitter &b, const Span &range,
+                 function_ref<Index(const Index &)> body);
+
 /// A nest of loops, the first outermost.
 void forRanges(Emitter &b, ArrayRef<Span> ranges,
                function_ref<void(ArrayRef<Index>)> body);

@@ -4,6 +4,7 @@
 #include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -121,6 +122,27 @@ static SmallVector<Value> takePointers(func::FuncOp function,
   return llvm::to_vector(ArrayRef(values).take_back(results.size()));
 }
 
+/// A size of `memref`, from what it is made of. memref.dim folds through
+/// allocations and subviews, but not through reshapes.
+static Value sizeOf(ImplicitLocOpBuilder &b, Value memref, int64_t dim) {
+  if (auto cast = memref.getDefiningOp<memref::CastOp>())
+    return sizeOf(b, cast.getSource(), dim);
+  if (auto expand = memref.getDefiningOp<memref::ExpandShapeOp>())
+    return getValueOrCreateConstantIndexOp(
+        b, b.getLoc(),
+        getMixedValues(expand.getStaticOutputShape(), expand.getOutputShape(),
+                       b)[dim]);
+  auto collapse = memref.getDefiningOp<memref::CollapseShapeOp>();
+  if (!collapse)
+    return b.createOrFold<memref::DimOp>(memref, dim);
+  Value size = arith::ConstantIndexOp::create(b, 1);
+  ReassociationIndices parts = collapse.getReassociationIndices()[dim];
+  for (int64_t part : parts)
+    size =
+        b.createOrFold<arith::MulIOp>(size, sizeOf(b, collapse.getSrc(), part));
+  return size;
+}
+
 /// Computes each result in the caller's buffer, or else copies it there. Gives
 /// the dynamic sizes that the results have.
 static FailureOr<SmallVector<Value>>
@@ -133,7 +155,7 @@ writeResults(func::ReturnOp exit, ArrayRef<Value> destinations) {
     for (int64_t dim = 0; dim < type.getRank(); ++dim) {
       if (!type.isDynamicDim(dim))
         continue;
-      sizes.push_back(b.createOrFold<memref::DimOp>(result, dim));
+      sizes.push_back(sizeOf(b, result, dim));
       if (SetVector<Operation *> slice;
           failed(collectPureSlice(sizes.back(), slice)))
         return emitError(exit.getLoc()) << "expected result sizes that follow "

@@ -1,5 +1,6 @@
 add_poolir_library(Schedule
   SOURCES
+    Applicability.cpp
     Problem.cpp
     Schedule.cpp
     SchedulePass.cpp

@@ -6,113 +6,15 @@
 //===----------------------------------------------------------------------===//
 
 #include "Schedule/Schedule.h"
+#include "Schedule/Applicability.h"
 
 using namespace mlir;
 using namespace poolir;
 
-/// The most elements of a pixel for which lanes may span several pixels.
-constexpr int64_t kMaxPackedInner = 32;
 /// Inputs below this size are likely to be in some cache.
 constexpr int64_t kCachedBytes = int64_t(8) << 20;
 /// Rows longer than this many elements are split, so that threads share them.
 constexpr int64_t kMaxRowElements = int64_t(1) << 15;
-
-llvm::Expected<Scheduler>
-Scheduler::create(llvm::Expected<Target> target, StringRef strategy,
-                  int64_t vectorBits, int64_t taskBytes, int64_t scratchBytes) {
-  if (!target)
-    return target.takeError();
-  auto refuse = [](StringRef name, StringRef expected, const Twine &found) {
-    return llvm::createStringError("expected '" + name + "' to be " + expected +
-                                   ", found " + found);
-  };
-  Scheduler scheduler{*target, symbolizeStrategy(strategy), taskBytes,
-                      scratchBytes};
-  if (!scheduler.forced && strategy != "auto")
-    return refuse("strategy",
-                  "auto, scalar, window, direct, buffered or scatter",
-                  strategy);
-  if (!llvm::is_contained({0, 128, 256, 512}, vectorBits))
-    return refuse("vector-bits", "0, 128, 256 or 512", Twine(vectorBits));
-  if (taskBytes < 0 || taskBytes > kMaxExtent)
-    return refuse("task-bytes", "from 0 to 2^30", Twine(taskBytes));
-  if (scratchBytes < 1 || scratchBytes > kMaxExtent)
-    return refuse("scratch-bytes", "from 1 to 2^30", Twine(scratchBytes));
-  if (vectorBits)
-    scheduler.target.vectorBits = vectorBits;
-  return scheduler;
-}
-
-static bool isApplicableBackward(const Problem &problem, Strategy strategy) {
-  if (problem.direction == Direction::Unpool)
-    return strategy == Strategy::Scatter;
-  // A scatter adds in the destination, so that must be the accumulator.
-  if (strategy == Strategy::Scatter)
-    return problem.spec.selects() && problem.element == problem.accumulator();
-  if (strategy != Strategy::Direct || problem.spec.isAdaptive())
-    return strategy == Strategy::Window;
-  const Window &last = problem.spec.windows.back();
-  return last.stride <= kMaxShuffledStride && last.span() <= kMaxUnrolledTaps;
-}
-
-bool poolir::isApplicable(const Problem &problem, Strategy strategy,
-                          LaneAxis lanes) {
-  if (lanes != LaneAxis::Channels && (!problem.denseRows || problem.inner < 1 ||
-                                      problem.inner > kMaxPackedInner))
-    return false;
-  bool slides = !problem.spec.isAdaptive();
-  Window last = slides ? problem.spec.windows.back() : Window();
-  if (problem.direction != Direction::Forward && strategy != Strategy::Scalar)
-    return lanes != LaneAxis::Taps && isApplicableBackward(problem, strategy);
-  switch (strategy) {
-  case Strategy::Scalar:
-    return lanes == LaneAxis::Channels;
-  case Strategy::Window:
-    return lanes == LaneAxis::Channels ||
-           (lanes == LaneAxis::Taps && last.dilation == 1);
-  case Strategy::Direct:
-    return slides &&
-           (lanes == LaneAxis::Channels ||
-            (lanes == LaneAxis::Width && last.stride <= kMaxShuffledStride &&
-             last.kernel <= kMaxUnrolledTaps));
-  case Strategy::Buffered:
-    // The row buffer holds the padding of a window, which must not be vast.
-    return (lanes == LaneAxis::Width ||
-            (lanes == LaneAxis::Channels && slides)) &&
-           last.span() <= (1 << 14);
-  case Strategy::Scatter:
-    return false;
-  }
-  llvm_unreachable("unknown strategy");
-}
-
-/// Whether every operation of the problem exists on scalable vectors.
-static bool allowsScalable(const Problem &problem) {
-  if (problem.spec.kind == Kind::Lp)
-    return problem.spec.p == 1 || problem.spec.p == 2;
-  return isa<FloatType>(problem.element) || problem.exactQuotient();
-}
-
-/// Whether one step may compute several windows along `axis`.
-static bool allowsSharing(const Problem &problem, unsigned axis) {
-  return problem.direction == Direction::Forward &&
-         !problem.spec.isAdaptive() && !problem.indexType &&
-         problem.maxTaps(axis) <= kMaxUnrolledTaps;
-}
-
-bool poolir::isApplicable(const Problem &problem, PlanAttr plan) {
-  unsigned last = problem.spec.spatialRank - 1;
-  bool shares = plan.getStrategy() == Strategy::Direct ||
-                plan.getStrategy() == Strategy::Buffered;
-  return isApplicable(problem, plan.getStrategy(), plan.getLanes()) &&
-         (plan.getRows() == 1 ||
-          (shares && allowsSharing(problem, last - 1))) &&
-         (plan.getColumns() == 1 || (shares && allowsSharing(problem, last))) &&
-         (!plan.getScalable() || allowsScalable(problem)) &&
-         (plan.getStrategy() != Strategy::Buffered ||
-          (plan.getColumnTile() &&
-           (plan.getLanes() == LaneAxis::Width || plan.getChannelTile())));
-}
 
 /// Of the powers of two up to `most`, the largest whose groups cover `size`
 /// with little work done twice.
@@ -186,7 +88,7 @@ void Planner::chooseStrategy() {
   int64_t inner = problem.inner, outputs = problem.output.back();
   bool fewChannels = inner > 0 && inner < width &&
                      (inner == 3 || llvm::isPowerOf2_64(inner)) &&
-                     isApplicable(problem, Strategy::Buffered, LaneAxis::Width);
+                     allowsPacking(problem);
   bool slides = !problem.spec.isAdaptive();
   Window window = slides ? problem.spec.windows.back() : Window();
   int64_t taps = problem.maxTaps(last);
@@ -232,10 +134,9 @@ void Planner::chooseStrategy() {
   }
   preferred.push_back(Strategy::Window);
 
-  bool narrow = fewChannels || inner == 1;
   for (Strategy each : preferred) {
     strategy = each;
-    if (each == Strategy::Scalar || !narrow)
+    if (each == Strategy::Scalar || !fewChannels)
       lanes = LaneAxis::Channels;
     else
       lanes =

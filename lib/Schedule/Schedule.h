@@ -6,6 +6,8 @@
 #include "Schedule/Problem.h"
 #include "poolir/Schedule/Target.h"
 
+#include <numeric>
+
 namespace poolir {
 
 class Scheduler {
@@ -33,11 +35,10 @@ private:
                                           int64_t scratchBytes);
 };
 
-/// Whether the lowering can serve `problem` in this way.
-bool isApplicable(const Problem &problem, Strategy strategy, LaneAxis lanes);
-
-/// Whether the lowering can follow a plan, which may be written by hand.
-bool isApplicable(const Problem &problem, PlanAttr plan);
+/// Gives a plan to each op under `root` that has none, or reports why there is
+/// no scheduler.
+mlir::LogicalResult attachPlans(llvm::Expected<Scheduler> scheduler,
+                                mlir::Operation *root);
 
 /// A plan for `helper`, a pass that serves `problem`, on the target of its
 /// `plan`.

@@ -3,6 +3,7 @@ add_poolir_library(ToAffine
     Forward.cpp
     Gather.cpp
     Gradient.cpp
+    Indices.cpp
     Kernel.cpp
     Pixels.cpp
     PoolToAffine.cpp
@@ -10,5 +11,6 @@ add_poolir_library(ToAffine
     Scatter.cpp
     Tasks.cpp
     UnitStrides.cpp
+    Unpool.cpp
     WindowReducer.cpp
   LINKS PoolEmit)

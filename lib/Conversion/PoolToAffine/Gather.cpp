@@ -75,6 +75,7 @@ private:
   void emitColumn(const Index &column) const;
   void emitCells(const Index &column, int64_t cells) const;
   void emitBroadcast(const Span &columns) const;
+  void emitRuns(const Span &columns) const;
 
   const Kernel &kernel;
   Emitter &b;
@@ -259,11 +260,12 @@ void GatherEmitter::emitCells(const Index &column, int64_t cells) const {
   });
 }
 
-/// One window holds the whole row, so all pixels get the same shares.
+/// The same windows hold all of `columns`, which therefore get the same shares.
 void GatherEmitter::emitBroadcast(const Span &columns) const {
   int64_t inner = kernel.problem.inner;
-  Value shares = addShares({0, 1, 0, kernel.pixelLanes(1)},
-                           AxisCovers(sum, kernel.lastAxis(), 0, false));
+  Value shares = addShares(
+      {columns.begin, 1, 0, kernel.pixelLanes(1)},
+      AxisCovers(sum, kernel.lastAxis(), columns.begin, /*interior=*/false));
   forEachGroup(
       b, columns, kernel.pixelWidths(columns.size()),
       [&](const Index &column, int64_t pixels) {
@@ -276,6 +278,22 @@ void GatherEmitter::emitBroadcast(const Span &columns) const {
       });
 }
 
+/// Splits the row wherever a dense window begins or ends.
+void GatherEmitter::emitRuns(const Span &columns) const {
+  const Axis &axis = kernel.lastAxis();
+  if (axis.isWhole())
+    return emitBroadcast(columns);
+  forEachStep(b, columns, [&](const Index &column) {
+    Span windows = axis.covering({column, column + 1});
+    Index change = minOf(axis.reach({windows.begin, windows.begin + 1}).end,
+                         axis.start(windows.end));
+    Index length = minOf(maxOf(change - column, 1), columns.end - column)
+                       .pinned(1, kMaxExtent);
+    emitBroadcast({column, column + length});
+    return length;
+  });
+}
+
 void GatherEmitter::emitColumns(const Span &columns) const {
   const Axis &axis = kernel.lastAxis();
   int64_t unrolled = kernel.packsPixels() ? kernel.maxUnrolledGroups() : 1;
@@ -284,10 +302,11 @@ void GatherEmitter::emitColumns(const Span &columns) const {
         b, range, 1, [&](const Index &column, int64_t) { emitColumn(column); },
         unrolled);
   };
-  if (axis.isWhole() && kernel.packsPixels() && !kernel.spec.selects())
-    return emitBroadcast(columns);
-  if (axis.isWhole() || kernel.plan.getStrategy() != Strategy::Direct)
-    return emitEach(columns);
+  if (axis.isWhole() || kernel.plan.getStrategy() != Strategy::Direct) {
+    bool hasRuns =
+        kernel.packsPixels() && !kernel.spec.selects() && axis.dilation() == 1;
+    return hasRuns ? emitRuns(columns) : emitEach(columns);
+  }
 
   // Cell q starts at column q * stride - shift, which makes its phase constant.
   const Window &window = *axis.window;

@@ -130,6 +130,32 @@ void Kernel::forEachVector(
            });
 }
 
+void Kernel::zeroRows(ArrayRef<Index> outer, const Span &rows,
+                      const Span &channels) const {
+  SmallVector<Span, 0> ranges = {rows};
+  for (const Axis &axis : ArrayRef(shape.axes).drop_front())
+    ranges.push_back({0, axis.input});
+  // Each axis that follows the run without a gap makes it longer.
+  Span run = channels;
+  ArrayRef<Index> strides = image.axisStrides;
+  while (!ranges.empty() &&
+         ((isContiguous && (channels.size() - shape.inner).is(0)) ||
+          (strides[ranges.size() - 1] - run.size()).is(0))) {
+    Span range = ranges.pop_back_val();
+    run = {range.begin * strides[ranges.size()],
+           range.end * strides[ranges.size()]};
+  }
+  Type bits = b.getIntegerType(problem.element.getIntOrFloatBitWidth());
+  forRanges(b, ranges, [&](ArrayRef<Index> position) {
+    forEachVector(run, 2, [&](const Index &first, Lanes lanes) {
+      store(
+          b, lanes,
+          bitcast(b, constant(b, lanes, b.getZeroAttr(bits)), problem.element),
+          image.flat, image.at(outer, position) + first);
+    });
+  });
+}
+
 void Kernel::forEachTask(ArrayRef<Index> counts,
                          function_ref<void(Task &)> body) const {
   Index bytes = productOf(shape.outer) * shape.inner *

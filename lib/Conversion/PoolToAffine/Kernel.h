@@ -61,6 +61,9 @@ struct Kernel {
   /// Covers a range of contiguous elements with vectors.
   void forEachVector(const Span &range, int64_t unroll,
                      function_ref<void(const Index &, Lanes)> body) const;
+  /// Zeroes `channels` of the image's pixels in `rows` of the first axis.
+  void zeroRows(ArrayRef<Index> outer, const Span &rows,
+                const Span &channels) const;
   void forEachTask(ArrayRef<Index> counts,
                    function_ref<void(Task &)> body) const;
 

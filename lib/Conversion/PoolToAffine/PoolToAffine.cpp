@@ -4,6 +4,7 @@
 #include "Conversion/PoolToAffine/Forward.h"
 #include "Emit/Point.h"
 #include "Emit/Tidy.h"
+#include "Schedule/Applicability.h"
 #include "Schedule/Schedule.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
@@ -75,19 +76,13 @@ struct PoolToAffinePass : impl::ConvertPoolToAffineBase<PoolToAffinePass> {
   friend Scheduler;
 
   void runOnOperation() override {
-    llvm::Expected<Scheduler> scheduler = Scheduler::fromOptions(*this);
-    if (!scheduler) {
-      emitError(getOperation()->getLoc(), toString(scheduler.takeError()));
+    if (failed(attachPlans(Scheduler::fromOptions(*this), getOperation())))
       return signalPassFailure();
-    }
     WalkResult planned = getOperation()->walk([&](PoolingOp op) -> WalkResult {
-      Problem problem(op);
       if (!op.hasPureBufferSemantics())
         return op.emitOpError(
             "expected memrefs, found tensors: run --pool-bufferize first");
-      if (!op.getPlan())
-        op->setAttr("plan", scheduler->plan(problem));
-      if (!isApplicable(problem, op.getPlan()))
+      if (!isApplicable(Problem(op), op.getPlan()))
         return op.emitOpError()
                << "expected a plan that applies to it, found " << op.getPlan();
       return success();

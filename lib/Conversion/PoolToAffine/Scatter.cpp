@@ -1,10 +1,7 @@
-//===- Scatter.cpp - Writing at saved indices -----------------------------===//
-//
-// Indices come from the user, so each is checked before it is followed.
-//
-//===----------------------------------------------------------------------===//
+//===- Scatter.cpp - A gradient, sent by index ----------------------------===//
 
 #include "Conversion/PoolToAffine/Backward.h"
+#include "Conversion/PoolToAffine/Indices.h"
 #include "Conversion/PoolToAffine/Pixels.h"
 #include "Emit/Point.h"
 #include "Schedule/Schedule.h"
@@ -12,82 +9,6 @@
 
 namespace poolir {
 using namespace arith;
-
-/// Zeroes `channels` of the pixels in `rows` of the first axis.
-static void zeroRows(const Kernel &kernel, ArrayRef<Index> outer,
-                     const Span &rows, const Span &channels) {
-  Emitter &b = kernel.b;
-  SmallVector<Span, 0> ranges = {rows};
-  for (const Axis &axis : ArrayRef(kernel.shape.axes).drop_front())
-    ranges.push_back({0, axis.input});
-  // Each axis that follows the run without a gap makes it longer.
-  Span run = channels;
-  ArrayRef<Index> strides = kernel.image.axisStrides;
-  while (!ranges.empty() && ((kernel.isContiguous &&
-                              (channels.size() - kernel.shape.inner).is(0)) ||
-                             (strides[ranges.size() - 1] - run.size()).is(0))) {
-    Span range = ranges.pop_back_val();
-    run = {range.begin * strides[ranges.size()],
-           range.end * strides[ranges.size()]};
-  }
-  Type bits = b.getIntegerType(kernel.problem.element.getIntOrFloatBitWidth());
-  forRanges(b, ranges, [&](ArrayRef<Index> position) {
-    kernel.forEachVector(run, 2, [&](const Index &first, Lanes lanes) {
-      store(b, lanes,
-            bitcast(b, constant(b, lanes, b.getZeroAttr(bits)),
-                    kernel.problem.element),
-            kernel.image.flat, kernel.image.at(outer, position) + first);
-    });
-  });
-}
-
-static Value isBelow(Emitter &b, Value value, const Index &bound) {
-  return compare(b, CmpIPredicate::ult, value,
-                 bound.value(b, getElementTypeOrSelf(value)));
-}
-
-/// Splits `flat` into coordinates among `sizes`; the first has no bound.
-static Values unflatten(Emitter &b, Value flat, ArrayRef<Index> sizes) {
-  Values coordinates(sizes.size());
-  for (size_t dim = sizes.size(); dim-- > 1;) {
-    Value size = sizes[dim].value(b, getElementTypeOrSelf(flat));
-    Value rest = apply<DivUIOp>(b, flat, size);
-    coordinates[dim] = apply<SubIOp>(b, flat, apply<MulIOp>(b, rest, size));
-    flat = rest;
-  }
-  coordinates[0] = flat;
-  return coordinates;
-}
-
-namespace {
-/// The i32 spatial coordinates that some indices name.
-struct Decoded {
-  Values position;
-  Value isValid;
-};
-} // namespace
-
-/// Decodes `window` indices, or positions within a plane. `starts` has the
-/// first tap of the windows on each axis.
-static Decoded decode(const Kernel &kernel, Value index,
-                      ArrayRef<Value> starts) {
-  Emitter &b = kernel.b;
-  bool byTap = kernel.spec.indexEncoding == IndexEncoding::Window;
-  auto sizes = llvm::map_to_vector(kernel.shape.axes, [&](const Axis &axis) {
-    return byTap ? Index(axis.window->kernel) : axis.input;
-  });
-  Decoded decoded{unflatten(b, convert(b, index, b.getI32Type()), sizes),
-                  isBelow(b, index, productOf(sizes))};
-  if (!byTap)
-    return decoded;
-  for (auto [at, axis, start] :
-       llvm::zip_equal(decoded.position, kernel.shape.axes, starts)) {
-    at = apply<AddIOp>(b, apply<MulIOp>(b, at, axis.dilation()), start);
-    if (axis.mayBeCut())
-      decoded.isValid = both(b, decoded.isValid, isBelow(b, at, axis.input));
-  }
-  return decoded;
-}
 
 /// Whether `at` is a tap of the window that begins at `start`.
 static Value isTap(Emitter &b, const Axis &axis, Value at, Value start,
@@ -195,7 +116,7 @@ static void forEachOnce(Emitter &b, Span range, int64_t width,
 
 static void scatterRegion(const Kernel &kernel, const OwnedRegion &region) {
   Emitter &b = kernel.b;
-  zeroRows(kernel, region.outer, region.rows, region.channels);
+  kernel.zeroRows(region.outer, region.rows, region.channels);
   SmallVector<Span, 0> rows = {kernel.shape.axes.front().covering(region.rows)};
   for (const Axis &axis : kernel.leadingAxes().drop_front())
     rows.push_back({0, axis.output});
@@ -231,73 +152,6 @@ void emitScatter(const Kernel &kernel) {
     task.enterRest([&](ArrayRef<Index> at) {
       scatterRegion(kernel, {at.drop_back(2), rows.tile(at.end()[-2]),
                              channels.tile(at.back())});
-    });
-  });
-}
-
-/// I3 for the value at `window` and `channel`.
-static void unpoolOne(const Kernel &kernel, ArrayRef<Index> outer,
-                      ArrayRef<Index> window, const Index &channel) {
-  Emitter &b = kernel.b;
-  const Shape &shape = kernel.shape;
-  auto read = [&](const View &view) {
-    return load(b, {}, view.flat, view.at(outer, window) + channel);
-  };
-  auto toIndices = [&](ArrayRef<Value> values) {
-    return llvm::map_to_vector(values, [&](Value value) {
-      return Index(b, IndexCastOp::create(b, b.getIndexType(), value));
-    });
-  };
-  auto write = [&](Value isValid, const Index &offset) {
-    ifElse(b, isValid, [&] {
-      store(b, {}, read(kernel.pooled), kernel.image.flat, offset);
-    });
-  };
-  Value index = widenIndex(b, read(kernel.indices));
-  if (kernel.spec.indexEncoding != IndexEncoding::Tensor) {
-    Values starts;
-    for (auto [axis, at] : llvm::zip_equal(shape.axes, window))
-      starts.push_back(axis.start(at).value(b, b.getI32Type()));
-    Decoded decoded = decode(kernel, index, starts);
-    return write(decoded.isValid,
-                 kernel.image.at(outer, toIndices(decoded.position)) + channel);
-  }
-  SmallVector<Index> sizes = shape.outer;
-  for (const Axis &axis : shape.axes)
-    sizes.push_back(axis.input);
-  sizes.push_back(shape.inner);
-  SmallVector<Index> at = toIndices(unflatten(b, index, sizes));
-  ArrayRef<Index> pixel = ArrayRef(at).drop_back();
-  write(isBelow(b, index, productOf(sizes)),
-        kernel.image.at(pixel.take_front(outer.size()),
-                        pixel.drop_front(outer.size())) +
-            at.back());
-}
-
-void emitUnpool(const Kernel &kernel) {
-  Emitter &b = kernel.b;
-  const Shape &shape = kernel.shape;
-  // A tensor index may name any plane, so then one task does them all.
-  bool crosses = kernel.spec.indexEncoding == IndexEncoding::Tensor;
-  SmallVector<Index> counts = crosses ? SmallVector<Index>{1} : shape.outer;
-  kernel.forEachTask(counts, [&](Task &task) {
-    task.enterRest([&](ArrayRef<Index> own) {
-      SmallVector<Span, 0> ranges;
-      for (auto [dim, size] : llvm::enumerate(shape.outer))
-        ranges.push_back(crosses ? Span{0, size}
-                                 : Span{own[dim], own[dim] + 1});
-      forRanges(b, ranges, [&](ArrayRef<Index> outer) {
-        zeroRows(kernel, outer, {0, shape.axes.front().input},
-                 {0, shape.inner});
-      });
-      for (const Axis &axis : shape.axes)
-        ranges.push_back({0, axis.output});
-      ranges.push_back({0, shape.inner});
-      forRanges(b, ranges, [&](ArrayRef<Index> at) {
-        size_t outer = shape.outer.size();
-        unpoolOne(kernel, at.take_front(outer),
-                  at.drop_front(outer).drop_back(), at.back());
-      });
     });
   });
 }

@@ -1,0 +1,45 @@
+//===- Indices.cpp - Decoding saved indices -------------------------------===//
+
+#include "Conversion/PoolToAffine/Indices.h"
+#include "mlir/IR/TypeUtilities.h"
+
+namespace poolir {
+using namespace arith;
+
+Value isBelow(Emitter &b, Value value, const Index &bound) {
+  return compare(b, CmpIPredicate::ult, value,
+                 bound.value(b, getElementTypeOrSelf(value)));
+}
+
+Values unflatten(Emitter &b, Value flat, ArrayRef<Index> sizes) {
+  Values coordinates(sizes.size());
+  for (size_t dim = sizes.size(); dim-- > 1;) {
+    Value size = sizes[dim].value(b, getElementTypeOrSelf(flat));
+    Value rest = apply<DivUIOp>(b, flat, size);
+    coordinates[dim] = apply<SubIOp>(b, flat, apply<MulIOp>(b, rest, size));
+    flat = rest;
+  }
+  coordinates[0] = flat;
+  return coordinates;
+}
+
+Decoded decode(const Kernel &kernel, Value index, ArrayRef<Value> starts) {
+  Emitter &b = kernel.b;
+  bool byTap = kernel.spec.indexEncoding == IndexEncoding::Window;
+  auto sizes = llvm::map_to_vector(kernel.shape.axes, [&](const Axis &axis) {
+    return byTap ? Index(axis.window->kernel) : axis.input;
+  });
+  Decoded decoded{unflatten(b, convert(b, index, b.getI32Type()), sizes),
+                  isBelow(b, index, productOf(sizes))};
+  if (!byTap)
+    return decoded;
+  for (auto [at, axis, start] :
+       llvm::zip_equal(decoded.position, kernel.shape.axes, starts)) {
+    at = apply<AddIOp>(b, apply<MulIOp>(b, at, axis.dilation()), start);
+    if (axis.mayBeCut())
+      decoded.isValid = both(b, decoded.isValid, isBelow(b, at, axis.input));
+  }
+  return decoded;
+}
+
+} // namespace poolir

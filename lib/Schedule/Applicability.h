@@ -1,0 +1,27 @@
+//===- Applicability.h - Which plans the lowering can follow ----*- C++ -*-===//
+
+#ifndef POOLIR_SCHEDULE_APPLICABILITY_H
+#define POOLIR_SCHEDULE_APPLICABILITY_H
+
+#include "Schedule/Problem.h"
+
+namespace poolir {
+
+/// Whether the lowering can serve `problem` in this way.
+bool isApplicable(const Problem &problem, Strategy strategy, LaneAxis lanes);
+
+/// Whether the lowering can follow a plan, which may be written by hand.
+bool isApplicable(const Problem &problem, PlanAttr plan);
+
+/// Whether a vector may hold several pixels.
+bool allowsPacking(const Problem &problem);
+
+/// Whether every operation of the problem exists on scalable vectors.
+bool allowsScalable(const Problem &problem);
+
+/// Whether one step may compute several windows along `axis`.
+bool allowsSharing(const Problem &problem, unsigned axis);
+
+} // namespace poolir
+
+#endif // POOLIR_SCHEDULE_APPLICABILITY_H

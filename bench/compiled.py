@@ -55,7 +55,8 @@ def module_text(problem: Problem, dynamic: bool = False) -> str:
         return f"{keyword}({values} : {', '.join(types[name] for name in names)})" if names else ""
 
     op = f"pool.pool{layer.rank}d" + ("_grad" if problem.task == "backward" else "")
-    return f"""func.func @layer({", ".join(f"%{name}: {type_}" for name, type_ in types.items())}) {{
+    arguments = ", ".join(f"%{name}: {type_}" for name, type_ in types.items())
+    return f"""func.func @layer({arguments}) {{
   {op} {layer.kind} {problem.layout} {_clauses(problem)}
     {group("ins", reads[:1])} {group("indices", reads[1:])} {group("outs", writes)}
   return

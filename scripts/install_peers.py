@@ -41,7 +41,7 @@ def ensure(requirements: str, install: Callable[[list[str]], None]) -> None:
     print(f"Installing into {PREFIX.relative_to(ROOT)}: {listing}", flush=True)
     try:
         install(specs)
-    except Exception as error:  # noqa: BLE001 - rattler's errors have no narrower base class.
+    except Exception as error:  # rattler's errors have no narrower base class.
         sys.exit(f"error: could not install requirements/{requirements}: {error}")
     stamp.write_text(listing)
 

@@ -43,7 +43,7 @@ bool Axis::isWhole() const {
 Index Axis::start(const Index &index) const {
   if (window)
     return index * window->stride - padBegin;
-  return adaptiveWindow(index, input, output).begin.within(0, input.high() - 1);
+  return adaptiveWindow(index, input, output).begin.within(0, input.high());
 }
 
 Span Axis::reach(const Span &windows) const {

@@ -25,7 +25,7 @@ struct Axis {
   /// Whether the only window is the whole input.
   bool isWhole() const;
 
-  /// The position of tap 0 of window `index`.
+  /// The position of tap 0 of window `index`, which may be one past the last.
   Index start(const Index &index) const;
   /// The positions from the first tap to the last of some windows.
   Span reach(const Span &windows) const;

@@ -53,3 +53,16 @@ def test_B3_overlapping_windows_add_up(kind, expected):
 def test_edge_case(case):
     dx = poolir.pool2d_grad(array_of(case, "dy"), array_of(case, "x"), **case["arguments"])
     np.testing.assert_allclose(dx, array_of(case, "dx"), rtol=1e-6, strict=True)
+
+
+@pytest.mark.parametrize("size", range(1, 8))
+@pytest.mark.parametrize("outputs", range(1, 6))
+def test_B3_uneven_adaptive_windows_add_up_along_a_row(size, outputs):
+    dy = np.arange(1, outputs + 1, dtype=np.float32)
+    expected = np.zeros(size)
+    for number, share in enumerate(dy):
+        begin, end = number * size // outputs, -(-(number + 1) * size // outputs)
+        expected[begin:end] += share / (end - begin)
+    x = np.zeros((1, 1, 1, size), np.float32)
+    dx = poolir.adaptive_pool2d_grad(dy.reshape(1, 1, 1, -1), x, "avg", (1, outputs))
+    np.testing.assert_allclose(dx.ravel(), expected, rtol=1e-6)

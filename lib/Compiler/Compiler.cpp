@@ -3,8 +3,8 @@
 #include "Compiler/Compiler.h"
 #include "Compiler/Optimize.h"
 #include "Pipelines/Wrapper.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
-#include "mlir/Interfaces/ViewLikeInterface.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
@@ -33,15 +33,28 @@ llvm::MemoryBufferRef poolir::skipByteOrderMark(llvm::MemoryBufferRef source) {
   return {text, source.getBufferIdentifier()};
 }
 
-/// Whether anything may write to the memref `value`, or to a view of it.
+/// Whether anything may write to the memref `value`, or to a view of it. One
+/// that a branch or a yield hands on is not followed, and counts as written.
 static bool mayBeWritten(Value value) {
   return isa<MemRefType>(value.getType()) &&
          llvm::any_of(value.getUsers(), [&](Operation *user) {
+           if (auto view = dyn_cast<bufferization::ToTensorOp>(user))
+             return view.getWritable();
+           if (user->hasTrait<OpTrait::IsTerminator>())
+             return !isa<func::ReturnOp>(user);
            if (isMemoryEffectFree(user))
              return llvm::any_of(user->getResults(), mayBeWritten);
            return !isa<MemoryEffectOpInterface>(user) ||
                   hasEffect<MemoryEffects::Write>(user, value);
          });
+}
+
+/// A tensor is written only if its function hands it over to bufferization.
+static bool mayWrite(func::FuncOp function, BlockArgument argument) {
+  auto writable = function.getArgAttrOfType<BoolAttr>(
+      argument.getArgNumber(),
+      bufferization::BufferizationDialect::kWritableAttrName);
+  return (writable && writable.getValue()) || mayBeWritten(argument);
 }
 
 static Parameter describe(Type type, bool isWritten) {
@@ -64,7 +77,9 @@ lower(ModuleOp module, const PipelineOptions &options, Convention convention) {
   llvm::StringMap<SmallVector<bool>> written;
   for (auto function : module.getOps<func::FuncOp>())
     written[function.getName()] =
-        llvm::map_to_vector(function.getArguments(), mayBeWritten);
+        llvm::map_to_vector(function.getArguments(), [&](BlockArgument each) {
+          return mayWrite(function, each);
+        });
 
   PassManager manager(module.getContext());
   manager.enableVerifier(false);

@@ -3,7 +3,7 @@
 #include "Call.h"
 #include "Arrays.h"
 #include "mlir/IR/BuiltinTypeInterfaces.h"
-#include "llvm/ADT/StringSwitch.h"
+#include "llvm/Support/MathExtras.h"
 
 #include <numpy/arrayobject.h>
 
@@ -68,7 +68,8 @@ class Frame {
 public:
   explicit Frame(size_t parameters) : slots(parameters) {}
 
-  void addNumber(const Parameter &parameter, nb::handle value, Role role);
+  void addNumber(const Parameter &parameter, nb::handle dtype, nb::handle value,
+                 Role role);
   void addArray(const Parameter &parameter, nb::handle dtype, nb::handle given,
                 Role role);
   /// Copies back what was staged.
@@ -86,18 +87,33 @@ private:
 };
 } // namespace
 
-void Frame::addNumber(const Parameter &parameter, nb::handle value, Role role) {
-  double real = 0;
-  int64_t &slot = slots[next++];
-  if (parameter.element.front() == 'f' && nb::try_cast(value, real))
-    slot = llvm::bit_cast<int64_t>(real);
-  else if (!nb::try_cast(value, slot))
-    throw nb::type_error((role.expected() + "to be a number of type " +
-                          parameter.type + ", found " + spell(value.type()))
-                             .c_str());
+/// Integers are signless, so either sign will do.
+static bool toInteger(nb::handle value, unsigned bits, int64_t &slot) {
+  uint64_t natural = 0;
+  if (!nb::try_cast(value, natural))
+    return nb::try_cast(value, slot) && llvm::isIntN(bits, slot);
+  slot = static_cast<int64_t>(natural);
+  return llvm::isUIntN(bits, natural);
 }
 
-/// Integers are signless, so either sign will do.
+void Frame::addNumber(const Parameter &parameter, nb::handle dtype,
+                      nb::handle value, Role role) {
+  int64_t &slot = slots[next++];
+  if (PyDataType_ISINTEGER(asDescr(dtype))) {
+    if (toInteger(value, CHAR_BIT * PyDataType_ELSIZE(asDescr(dtype)), slot))
+      return;
+  } else if (double real = 0; nb::try_cast(value, real)) {
+    slot = llvm::bit_cast<int64_t>(real);
+    return;
+  }
+  std::string message = role.expected() + "to be a number of type " +
+                        parameter.type + ", found " + nb::repr(value).c_str();
+  if (PyLong_Check(value.ptr()) || PyArray_IsScalar(value.ptr(), Integer))
+    throw nb::value_error(message.c_str());
+  throw nb::type_error(message.c_str());
+}
+
+/// Here too, either sign will do.
 static bool holds(PyArrayObject *array, nb::handle dtype) {
   PyArray_Descr *wanted = asDescr(dtype);
   if (PyDataType_ISINTEGER(wanted) && PyArray_ISINTEGER(array))
@@ -226,7 +242,7 @@ nb::object PyFunction::call(const nb::args &arguments, nb::handle out) const {
     if (input.isArray)
       frame.addArray(input, argumentTypes[number], arguments[number], role);
     else
-      frame.addNumber(input, arguments[number], role);
+      frame.addNumber(input, argumentTypes[number], arguments[number], role);
   }
 
   llvm::SmallVector<int64_t, 32> sized;

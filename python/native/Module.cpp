@@ -4,6 +4,7 @@
 #include "Call.h"
 #include "OpenMP.h"
 #include "Tools/Tools.h"
+#include "poolir/Dialect/Pool/IR/PoolSpec.h"
 #include "poolir/Geometry/Window.h"
 #include "poolir/Runtime/poolrt.h"
 
@@ -49,6 +50,10 @@ static int runTool(std::vector<std::string> arguments) {
 
 NB_MODULE(_core, module) {
   importNumPy();
+  module.attr("MAX_PARAMETER") = kMaxWindowParameter;
+  module.attr("MAX_EXTENT") = kMaxExtent;
+  module.attr("MAX_ELEMENTS") = kMaxElements;
+  module.attr("MAX_THREADS") = static_cast<int>(POOLRT_MAX_THREADS);
   nb::class_<PyFunction>(module, "Function", "A compiled function.")
       .def("__call__", &PyFunction::call, "arguments"_a,
            "out"_a.none() = nb::none());
@@ -61,10 +66,7 @@ NB_MODULE(_core, module) {
     return Window{kernel, stride, dilation, padBegin, padEnd, SizeRule(rule)}
         .outputSize(input);
   });
-  module.def("set_num_threads", [](int32_t count) {
-    if (poolrt_set_num_threads(count) != 0)
-      throw nb::value_error(poolrt_last_error());
-  });
+  module.def("set_num_threads", poolrt_set_num_threads);
   module.def("get_num_threads", poolrt_get_num_threads);
   module.def("use_openmp_team", useOpenMPTeam);
   module.def("opt_main", runTool<optMain>);

@@ -1,6 +1,7 @@
 //===- OpenMP.cpp - Running kernels on a framework's threads --------------===//
 
 #include "OpenMP.h"
+#include "Runtime/Cpu.h"
 #include "Runtime/ThreadPool.h"
 #include "llvm/ADT/bit.h"
 
@@ -14,6 +15,7 @@ struct Loop {
   int64_t count;
   poolrt_task_fn task;
   void *context;
+  uint64_t floatMode;
   std::atomic<int32_t> vacancies;
   std::atomic<int64_t> next{0};
 };
@@ -26,8 +28,12 @@ static void joinLoop(void *data) {
   auto &loop = *static_cast<Loop *>(data);
   if (loop.vacancies-- <= 0)
     return;
+  // A task rounds as its caller does, whichever thread takes it (V6).
+  uint64_t ownMode = poolir::rt::getFloatMode();
+  poolir::rt::setFloatMode(loop.floatMode);
   for (int64_t item = loop.next++; item < loop.count; item = loop.next++)
     loop.task(item, item + 1, loop.context);
+  poolir::rt::setFloatMode(ownMode);
 }
 
 static void runLoop(int64_t count, poolrt_task_fn task, void *context,
@@ -38,7 +44,7 @@ static void runLoop(int64_t count, poolrt_task_fn task, void *context,
   if (teamSize == 0)
     return poolir::rt::runOnPool(threads, count, task, context);
   // The whole team starts, since resizing it would end and create threads.
-  Loop loop{count, task, context, {threads}};
+  Loop loop{count, task, context, poolir::rt::getFloatMode(), {threads}};
   startTeam(joinLoop, &loop, teamSize, 0);
 }
 

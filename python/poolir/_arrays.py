@@ -33,7 +33,8 @@ def as_array(name: str, value: object) -> Array:
 
 def check_dtype(name: str, dtype: np.dtype[Any], *allowed: str) -> None:
     if dtype.name not in allowed:
-        raise TypeError(f"expected {name} to have dtype {' or '.join(allowed)}, found {dtype}")
+        names = " or ".join(filter(None, (", ".join(allowed[:-1]), allowed[-1])))
+        raise TypeError(f"expected {name} to have dtype {names}, found {dtype}")
 
 
 def check_shape(name: str, found: tuple[int | None, ...], shape: tuple[int | None, ...]) -> None:

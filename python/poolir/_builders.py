@@ -3,7 +3,6 @@
 A builder takes the call's arrays, any of which may be None, and then its other arguments.
 """
 
-import math
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -12,11 +11,35 @@ import numpy as np
 
 from poolir import _arguments
 from poolir._arrays import CODES, FLOATS, Array, check_dtype, check_shape
-from poolir._geometry import Adaptive, Layout, Shape, Sliding, Windows, parse_windows, pooled_shape
+from poolir._geometry import (
+    Adaptive,
+    Layout,
+    Shape,
+    Windows,
+    known_elements,
+    parse_windows,
+    pooled_shape,
+)
 from poolir._ops import Op, Operand
 from poolir._options import KINDS, SELECTING, value_clauses
 
 _ENCODINGS = ("plane", "tensor", "window")
+
+Request = tuple[int, object, tuple[object, ...], object, object, Mapping[str, object]]
+"""What a forward call and its gradient share, unchecked: the number of spatial axes, the kind, the
+arguments of the windows, the layout, the index encoding and the options. A plain tuple, for speed.
+"""
+
+
+def _parse(request: Request) -> tuple[str, Layout, Windows, Mapping[str, object], str]:
+    rank, kind, window_arguments, layout, index_encoding, options = request
+    return (
+        _arguments.choice("kind", kind, KINDS),
+        Layout.parse(layout, rank),
+        parse_windows(rank, window_arguments),
+        options,
+        _arguments.choice("index_encoding", index_encoding, _ENCODINGS),
+    )
 
 
 def _head(suffix: str, kind: str, layout: Layout, windows: Windows, clauses: list[str]) -> str:
@@ -27,10 +50,14 @@ def _head(suffix: str, kind: str, layout: Layout, windows: Windows, clauses: lis
 def _index_dtypes(encoding: str, windows: Windows | None, image: Shape) -> tuple[str, ...]:
     """The dtypes that indices may have, starting with the one that is returned."""
     if encoding == "window":
-        if not isinstance(windows, Sliding):
+        if isinstance(windows, Adaptive):
+            raise ValueError(
+                "expected index_encoding 'plane' or 'tensor' for adaptive pooling, found 'window'"
+            )
+        if windows is None:
             raise ValueError("expected a kernel with index_encoding='window', found none")
         return ("uint8", "int8") if windows.taps <= 255 else ("int32",)
-    is_long = encoding == "tensor" and math.prod([size or 1 for size in image]) >= 2**31
+    is_long = encoding == "tensor" and known_elements(image) >= 2**31
     return ("int64",) if is_long else ("int64", "int32")
 
 
@@ -83,30 +110,14 @@ def pool_op(
 
 
 def forward(
-    x: Array,
-    out: Array | None,
-    indices: Array | None,
-    rank: int,
-    kind: object,
-    window_arguments: tuple[object, ...],
-    layout: object,
-    index_encoding: object,
-    options: Mapping[str, object],
-    return_indices: object,
+    x: Array, out: Array | None, indices: Array | None, request: Request, return_indices: object
 ) -> Op:
     """`indices`, like `out`, is a destination that the caller has allocated."""
-    encoding = _arguments.choice("index_encoding", index_encoding, _ENCODINGS)
+    kind, layout, windows, options, encoding = _parse(request)
     if not isinstance(return_indices, bool | np.bool_):
         raise TypeError(f"expected return_indices to be a bool, found {return_indices!r}")
-    return pool_op(
-        Operand.of("x", "ins", x),
-        _arguments.choice("kind", kind, KINDS),
-        Layout.parse(layout, rank),
-        parse_windows(rank, window_arguments),
-        options,
-        encoding if return_indices else None,
-        out,
-    )
+    image = Operand.of("x", "ins", x)
+    return pool_op(image, kind, layout, windows, options, encoding if return_indices else None, out)
 
 
 def _image_shape(x: Array | None, input_shape: object) -> Shape:
@@ -125,17 +136,10 @@ def gradient(
     x: Array | None,
     indices: Array | None,
     out: Array | None,
-    rank: int,
-    kind: object,
-    window_arguments: tuple[object, ...],
-    layout: object,
-    index_encoding: object,
-    options: Mapping[str, object],
+    request: Request,
     input_shape: object,
 ) -> Op:
-    kind = _arguments.choice("kind", kind, KINDS)
-    encoding = _arguments.choice("index_encoding", index_encoding, _ENCODINGS)
-    layout, windows = Layout.parse(layout, rank), parse_windows(rank, window_arguments)
+    kind, layout, windows, options, encoding = _parse(request)
     check_dtype("dy", dy.dtype, *FLOATS)
     if x is not None:
         check_dtype("x", x.dtype, dy.dtype.name)

@@ -95,7 +95,9 @@ def _make_parser() -> argparse.ArgumentParser:
     command.set_defaults(handler=_run)
     add = command.add_argument
     add("source", type=Path, help="an .mlir file")
-    add("inputs", type=Path, nargs="*", help="one .npy file per argument")
+    # With nargs="*", argparse would refuse files that follow an option.
+    inputs = add("inputs", type=Path, nargs="+", default=[], help="one .npy file per argument")
+    inputs.required = False
     add("-o", "--output", type=Path, action="append", default=[], help="one .npy file per result")
     add("-f", "--function", metavar="NAME", help="needed if the file has several")
     add("--time", action="store_true", help="print the median time of a call")

@@ -30,7 +30,7 @@ def compile(text: str, *, target: str = "host", options: str = "") -> dict[str, 
 
 def set_num_threads(n: int) -> None:
     """Set how many threads run large problems. Results do not depend on it."""
-    _core.set_num_threads(_arguments.integer("the number of threads", n, 1, 2**31 - 1))
+    _core.set_num_threads(_arguments.integer("the number of threads", n, 1, _core.MAX_THREADS))
 
 
 def get_num_threads() -> int:

@@ -1,6 +1,7 @@
 """The pooling functions. Each takes the number of spatial axes first, which its twins bind."""
 
 import functools
+import inspect
 from collections.abc import Callable, Sequence
 from typing import Any, Concatenate, ParamSpec, TypeVar, Unpack, cast
 
@@ -27,7 +28,11 @@ def with_rank(
     """Bind the number of spatial axes: `pool` becomes `pool2d`, and `pool_grad` `pool2d_grad`."""
     bound = functools.partial(function, rank)
     name = function.__name__.replace("pool", f"pool{rank}d")
-    vars(bound).update(__name__=name, __qualname__=name, __doc__=function.__doc__)
+    # help() shows no signature for a partial, but a Python wrapper would slow a call by a fifth.
+    parameters = inspect.signature(bound).parameters.values()
+    signature = inspect.Signature([each.replace(annotation=each.empty) for each in parameters])
+    manual = f"{name}{signature}\n\n{inspect.getdoc(function)}"
+    vars(bound).update(__name__=name, __qualname__=name, __doc__=manual)
     return bound
 
 
@@ -59,8 +64,8 @@ def pool(
     and their indices, in the encoding "plane", "tensor" or "window".
     """
     windows = (kernel, strides, padding, dilations, rounding)
-    arguments = (rank, kind, windows, layout, index_encoding, options, return_indices)
-    return run_forward((x, out, None), arguments)
+    request = (rank, kind, windows, layout, index_encoding, options)
+    return run_forward((x, out, None), (request, return_indices))
 
 
 def adaptive_pool(
@@ -80,9 +85,8 @@ def adaptive_pool(
 
     The other arguments and the results are those of `pool2d`.
     """
-    windows = (output_size,)
-    arguments = (rank, kind, windows, layout, index_encoding, options, return_indices)
-    return run_forward((x, out, None), arguments)
+    request = (rank, kind, (output_size,), layout, index_encoding, options)
+    return run_forward((x, out, None), (request, return_indices))
 
 
 def pool_grad(
@@ -110,8 +114,8 @@ def pool_grad(
     "avg", and for "max" and "min" when the forward call's `indices` are given.
     """
     windows = (kernel, strides, padding, dilations, rounding)
-    arguments = (rank, kind, windows, layout, index_encoding, options, input_shape)
-    dx: Array = run_gradient((dy, x, indices, out), arguments)
+    request = (rank, kind, windows, layout, index_encoding, options)
+    dx: Array = run_gradient((dy, x, indices, out), (request, input_shape))
     return dx
 
 
@@ -131,8 +135,8 @@ def adaptive_pool_grad(
     **options: Unpack[Options],
 ) -> Array:
     """Return the gradient of `x` under adaptive pooling, as `pool2d_grad` does for windows."""
-    arguments = (rank, kind, (output_size,), layout, index_encoding, options, input_shape)
-    dx: Array = run_gradient((dy, x, indices, out), arguments)
+    request = (rank, kind, (output_size,), layout, index_encoding, options)
+    dx: Array = run_gradient((dy, x, indices, out), (request, input_shape))
     return dx
 
 

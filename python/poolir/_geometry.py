@@ -5,16 +5,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from poolir import _arguments, _core
+from poolir._core import MAX_ELEMENTS, MAX_EXTENT, MAX_PARAMETER
 
 Shape = tuple[int | None, ...]
 """None stands for a size that is only known at run time."""
 
-MAX_PARAMETER = 2**24
-MAX_EXTENT = 2**30
-
 # In the order of the compiler's size rules.
 _ROUNDINGS = ("floor", "ceil", "ceil_keep")
 _AUTO_PADS = ("same_upper", "same_lower")
+
+
+def known_elements(shape: Shape) -> int:
+    return math.prod(size for size in shape if size is not None)
 
 
 @dataclass(frozen=True)
@@ -55,10 +57,14 @@ class Layout:
             raise ValueError(
                 f"expected {name} to have spatial sizes from 1 to {MAX_EXTENT}, found shape {shape}"
             )
+        if known_elements(shape) > MAX_ELEMENTS:
+            raise ValueError(
+                f"expected {name} to have at most {MAX_ELEMENTS} elements, found shape {shape}"
+            )
 
     def check_plane(self, shape: Shape) -> None:
         """The limit on ops with indices or adaptive windows."""
-        if math.prod(size or 1 for size in self.spatial(shape)) > MAX_EXTENT:
+        if known_elements(self.spatial(shape)) > MAX_EXTENT:
             raise ValueError(
                 f"expected at most {MAX_EXTENT} elements in a plane with indices or adaptive "
                 f"windows, found shape {shape}"

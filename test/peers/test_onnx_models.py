@@ -82,6 +82,13 @@ def test_nodes(op_type, outputs, attributes, rank, is_dynamic):
     assert_all_agree(model, only_function(model), random_input(shape))
 
 
+def test_negative_sizes_are_open():
+    node = helper.make_node("MaxPool", ["x"], ["y"], kernel_shape=[2, 2])
+    model = model_of(node, [-1, 3, -1, 5])
+    assert_all_agree(model, only_function(model), random_input((2, 3, 4, 5)))
+    assert model == model_of(node, [-1, 3, -1, 5])
+
+
 def test_overhang_is_not_counted_as_padding():
     window = {"kernel_shape": [2], "strides": [2], "dilations": [2], "ceil_mode": 1}
     node = helper.make_node("AveragePool", ["x"], ["y"], count_include_pad=1, **window)
@@ -119,6 +126,16 @@ def test_bad_nodes(op_type, attributes, cause):
         poolir.onnx.import_model(model)
     with pytest.raises(ValueError, match=cause):
         poolir.onnx.Backend.run_model(model, [random_input((1, 1, 4, 4))])
+
+
+def test_malformed_models():
+    node = helper.make_node("MaxPool", ["x"], ["y"], kernel_shape=[2, 2], auto_pad=3)
+    model = model_of(node, (1, 1, 4, 4))
+    with pytest.raises(TypeError, match="auto_pad"):
+        poolir.onnx.import_model(model)
+    model.graph.input[0].type.tensor_type.elem_type = 99
+    with pytest.raises(ValueError, match="known type"):
+        poolir.onnx.import_model(model)
 
 
 def test_import_command():

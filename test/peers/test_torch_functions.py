@@ -102,6 +102,23 @@ def test_the_memory_format_is_kept(name, rank):
         assert tensor.is_contiguous(memory_format=FORMATS[rank + 2])
 
 
+@pytest.mark.parametrize("name", ["max_pool", "avg_pool", "adaptive_avg_pool"])
+@pytest.mark.parametrize(
+    ("rank", "x"),
+    [
+        (1, torch.ones(8, 3).t()),
+        (1, torch.ones(2, 8, 3).transpose(1, 2)),
+        (2, torch.ones(6, 6, 3).permute(2, 0, 1)),
+        (2, torch.ones(2, 6, 6, 3).permute(0, 3, 2, 1)),
+        (2, torch.ones(2, 6, 6, 6).permute(0, 3, 1, 2)[:, ::2]),
+        (2, torch.ones(2, 8, 8, 3).permute(0, 3, 1, 2)[:, :, 1:7, 1:7]),
+    ],
+)
+def test_results_of_views_have_pytorchs_strides(name, rank, x):
+    ours, theirs = (getattr(each, f"{name}{rank}d")(x, 2) for each in (poolir.torch, functional))
+    torch.testing.assert_close(ours, theirs, check_stride=True)
+
+
 def test_views_and_expanded_gradients():
     x = torch.arange(800.0).view(2, 4, 10, 10).requires_grad_()
     for view in (x[:, 1:3], x[..., 1:, ::2], x.transpose(2, 3)):

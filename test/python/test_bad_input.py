@@ -20,7 +20,7 @@ func.func @halve(%x: memref<1x2x4x4xf32>, %y: memref<1x2x2x2xf32>) {
 def assert_refused(cause, function, *arguments, **keywords):
     with pytest.raises((TypeError, ValueError), match=cause) as raised:
         function(*arguments, **keywords)
-    for compiler_text in ("func.func", "loc(", "tensor<", "memref<"):
+    for compiler_text in ("func.func", "loc(", "tensor<", "memref<", "<text>"):
         assert compiler_text not in str(raised.value)
 
 
@@ -43,6 +43,8 @@ def assert_refused(cause, function, *arguments, **keywords):
         ({"strides": 2**24 + 1}, "stride"),
         ({"dilations": 0}, "dilation"),
         ({"padding": -1}, "pad"),
+        ({"padding": 2**24, "kernel": 1}, "result to have at most 281474976710656 elements"),
+        ({"x": np.broadcast_to(X, (2**44, 2, 4, 4))}, "x to have at most"),
         ({"padding": "same"}, "same"),
         ({"padding": ((1, 2, 3), (0, 0))}, "pad"),
         ({"padding": "same_upper", "rounding": "ceil"}, "rounding"),
@@ -95,8 +97,14 @@ def test_output_shape_of_a_window_that_does_not_fit():
     assert_refused("kernel|window", poolir.output_shape, X.shape, 5)
 
 
-def test_negative_thread_count():
-    assert_refused("-1", poolir.set_num_threads, -1)
+def test_adaptive_pooling_has_no_window_indices():
+    keywords = {"return_indices": True, "index_encoding": "window"}
+    assert_refused("for adaptive pooling", poolir.adaptive_pool2d, X, "max", 2, **keywords)
+
+
+@pytest.mark.parametrize("count", [-1, 0, 1025])
+def test_thread_count(count):
+    assert_refused(f"from 1 to 1024, found {count}", poolir.set_num_threads, count)
 
 
 @pytest.mark.parametrize(

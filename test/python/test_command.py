@@ -29,7 +29,9 @@ def folder(tmp_path, monkeypatch):
     return tmp_path
 
 
-@pytest.mark.parametrize("words", ["x.npy -f on_tensors", "x.npy zeros.npy -f on_memrefs"])
+@pytest.mark.parametrize(
+    "words", ["x.npy -f on_tensors", "-f on_tensors x.npy", "x.npy zeros.npy -f on_memrefs"]
+)
 def test_run(words, capsys):
     assert main(f"run f.mlir {words} -o y.npy --time".split()) == 0
     assert np.load("y.npy").tolist() == [[[[5, 7]]]]
@@ -40,6 +42,7 @@ def test_run(words, capsys):
     ("words", "cause"),
     [
         ("f.mlir x.npy", "on_tensors, on_memrefs"),
+        ("f.mlir -f on_tensors", "1 argument(s)"),
         ("f.mlir absent.npy -f on_tensors", "absent.npy"),
         ("f.mlir f.mlir -f on_tensors", ".npy array in f.mlir"),
         ("f.mlir zeros.npy -f on_tensors", "shape (1, 1, 2, 4)"),

@@ -1,5 +1,6 @@
 """From a model's pooling nodes to functions of the pool dialect."""
 
+import copy
 import re
 from dataclasses import replace
 
@@ -13,13 +14,27 @@ from poolir._ops import Op, Operand
 from poolir.onnx._nodes import POOLING_OPS, PoolingNode, is_standard, naming, unpooled_sizes
 
 _ROW_GROUPS = "[[0], [1], [2, 3]]"
+_TYPES = set(onnx.helper.get_all_tensor_dtypes())
+
+
+def _with_inferred_shapes(model: onnx.ModelProto) -> onnx.GraphProto:
+    """Some exporters write -1 for an open size, which shape inference would compute with."""
+    model = copy.deepcopy(model)
+    for value in (*model.graph.input, *model.graph.value_info, *model.graph.output):
+        for dim in value.type.tensor_type.shape.dim:
+            if dim.dim_value < 0:
+                dim.ClearField("dim_value")
+    try:
+        return onnx.shape_inference.infer_shapes(model, data_prop=True).graph
+    except (onnx.shape_inference.InferenceError, onnx.checker.ValidationError) as error:
+        raise ValueError(f"expected a model whose shapes can be inferred, found: {error}") from None
 
 
 def _source(graph: onnx.GraphProto, name: str) -> Operand:
     """A node's first input, with the type that shape inference found for it."""
     for value in (*graph.input, *graph.value_info, *graph.output):
         tensor = value.type.tensor_type
-        if value.name == name and tensor.elem_type and tensor.HasField("shape"):
+        if value.name == name and tensor.elem_type in _TYPES and tensor.HasField("shape"):
             shape = [
                 dim.dim_value if dim.HasField("dim_value") else None for dim in tensor.shape.dim
             ]
@@ -155,10 +170,7 @@ def import_model(model: onnx.ModelProto) -> str:
     """
     if not isinstance(model, onnx.ModelProto):
         raise TypeError(f"expected model to be an onnx.ModelProto, found {type(model).__name__}")
-    try:
-        graph = onnx.shape_inference.infer_shapes(model, data_prop=True).graph
-    except (onnx.shape_inference.InferenceError, onnx.checker.ValidationError) as error:
-        raise ValueError(f"expected a model whose shapes can be inferred, found: {error}") from None
+    graph = _with_inferred_shapes(model)
     functions: dict[str, str] = {}
     for node in graph.node:
         if is_standard(node, POOLING_OPS):

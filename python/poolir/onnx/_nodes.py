@@ -7,7 +7,8 @@ from typing import Any
 import onnx
 
 from poolir import _arguments
-from poolir._geometry import MAX_EXTENT, Shape
+from poolir._core import MAX_EXTENT
+from poolir._geometry import Shape
 
 _KINDS = {"MaxPool": "max", "AveragePool": "avg", "LpPool": "lp"}
 POOLING_OPS = (*_KINDS, *(f"Global{name}" for name in _KINDS), "MaxUnpool")
@@ -24,7 +25,8 @@ def is_standard(node: onnx.NodeProto, op_types: Sequence[str]) -> bool:
 
 
 def attributes_of(node: onnx.NodeProto) -> dict[str, Any]:
-    return {each.name: onnx.helper.get_attribute_value(each) for each in node.attribute}
+    values = ((each.name, onnx.helper.get_attribute_value(each)) for each in node.attribute)
+    return {name: value.decode() if isinstance(value, bytes) else value for name, value in values}
 
 
 @contextlib.contextmanager
@@ -65,7 +67,7 @@ class PoolingNode:
         return [1] * self.is_row + _arguments.spread(name, values, self.rank - self.is_row)
 
     def _padding(self) -> object:
-        mode = self._attributes.get("auto_pad", b"").decode() or "NOTSET"
+        mode = self._attributes.get("auto_pad") or "NOTSET"
         if _arguments.choice("auto_pad", mode, _AUTO_PADS) != "NOTSET":
             return 0 if mode == "VALID" else mode.lower()
         rank = self.rank - self.is_row

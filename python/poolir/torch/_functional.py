@@ -12,8 +12,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from poolir._core import MAX_EXTENT, MAX_PARAMETER
 from poolir._functions import Sizes, with_rank
-from poolir._geometry import MAX_EXTENT, MAX_PARAMETER
 from poolir.torch import _ops
 from poolir.torch._pooling import Pooling
 
@@ -130,7 +130,9 @@ def max_pool(
         encoding = _index_encoding(input, return_indices, math.prod(windows[0]) <= 255)
         pooling = Pooling._make(("max", *windows, ceil_mode, True, None, (), encoding))
         if _fits(rank, input, pooling):
-            return _run(rank, input, pooling, return_indices)
+            # Without indices, PyTorch's 1-D result is contiguous whatever the input's strides.
+            x = input.contiguous() if rank == 1 and not encoding else input
+            return _run(rank, x, pooling, return_indices)
     stock = _stock("max_pool", rank)
     return stock(input, kernel_size, stride, padding, dilation, ceil_mode, return_indices)
 

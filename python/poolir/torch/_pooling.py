@@ -1,6 +1,7 @@
 """A pooling of a batch of 2-D or 3-D images, run on tensors without autograd."""
 
 import ctypes
+import itertools
 import mmap
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -11,6 +12,7 @@ from torch import Tensor
 
 from poolir import _core, _functions
 from poolir._arrays import Array
+from poolir._builders import Request
 
 _CHANNELS_LAST = {4: torch.channels_last, 5: torch.channels_last_3d}
 _CHANNELS_TO_END = {4: (0, 2, 3, 1), 5: (0, 2, 3, 4, 1)}
@@ -59,8 +61,11 @@ SCHEMA = (
 
 
 def is_channels_last(x: Tensor) -> bool:
-    strides = x.stride()
-    return bool(strides[1] == 1 and strides[-1] > 1)
+    """Whether the strides have that format's order, by which PyTorch chooses a result's format."""
+    batch, channel, *spatial = x.stride()
+    if not 0 < channel < spatial[-1]:
+        return False
+    return all(outer >= inner for outer, inner in itertools.pairwise((batch, *spatial)))
 
 
 def empty(like: Tensor, shape: Sequence[int], channels_last: bool, dtype: Any = None) -> Tensor:
@@ -101,8 +106,7 @@ def _destination(tensor: Tensor, channels_last: bool) -> Array:
     return array
 
 
-def _arguments(pooling: Pooling, channels_last: bool) -> tuple[Any, ...]:
-    """Those that the builders of forward and gradient ops share."""
+def _request(pooling: Pooling, channels_last: bool) -> Request:
     rounding = "ceil" if pooling.ceil_mode else "floor"
     windows = (pooling.kernel, pooling.strides, pooling.padding, pooling.dilations, rounding)
     counted = "padded" if pooling.count_include_pad else "valid"
@@ -134,7 +138,7 @@ def forward(x: Tensor, pooling: Pooling) -> tuple[Tensor, Tensor | None]:
         _destination(y, last),
         None if indices is None else _destination(indices, last),
     )
-    arguments = (*_arguments(pooling, last), indices is not None)
+    arguments = (_request(pooling, last), indices is not None)
     _run_on_pytorchs_threads(_functions.run_forward, arrays, arguments)
     return y, indices
 
@@ -145,6 +149,6 @@ def backward(
     dx = empty(dy, shape, last)
     out = _destination(dx, last)
     arrays = (_view(dy, last), None, None if indices is None else _view(indices, last), out)
-    arguments = (*_arguments(pooling, last), out.shape)
+    arguments = (_request(pooling, last), out.shape)
     _run_on_pytorchs_threads(_functions.run_gradient, arrays, arguments)
     return dx

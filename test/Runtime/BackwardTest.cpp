@@ -160,6 +160,22 @@ TEST_P(Backward, LongRowsOfFewChannels) {
   checkInEveryLayout(3, {{5, 3, 1, 1}, {300, 4, 1, 2}});
 }
 
+TEST_P(Backward, StridesDilationsAndPadsAtTheirLimit) {
+  constexpr int64_t kLimit = 1 << 24;
+  Random random(GetParam());
+  for (int round = 0; round < problemCount() / 10 && !HasFailure(); ++round) {
+    SCOPED_TRACE(round);
+    poolrt_desc desc = randomProblem(random, GetParam());
+    int64_t axis = random.between(0, desc.rank - 1);
+    desc.kernel[axis] = std::min<int64_t>(desc.kernel[axis], 2);
+    desc.strides[axis] = kLimit - random.between(0, 2);
+    desc.dilations[axis] = random.pick<int64_t>({1, kLimit - 1, kLimit});
+    desc.pad_begin[axis] = kLimit - random.between(0, 2);
+    desc.pad_end[axis] = kLimit;
+    Case(desc, random).checkAllRoutes();
+  }
+}
+
 TEST(LongAxis, BeyondSixteenBits) {
   Random random(1);
   for (int64_t kind : {POOLRT_MAX, POOLRT_AVG}) {

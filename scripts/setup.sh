@@ -45,6 +45,8 @@ ensure_debian() {
   fi
   echo "Installing Debian packages: ${missing[*]}"
   "${apt[@]}" update || echo "warning: some package lists could not be updated" >&2
+  [[ $(apt-cache search --names-only '^libmlir-22-dev$') ]] ||
+    die "apt has no MLIR 22. Debian 12 ships it in bookworm-security: add that suite to apt's sources."
   "${apt[@]}" install -y --no-install-recommends "${missing[@]}" ||
     die "could not install ${missing[*]}"
 }

@@ -39,6 +39,15 @@ def test_run(words, capsys):
 
 
 @pytest.mark.parametrize(
+    ("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("gbk", "\r\n")]
+)
+def test_source_as_people_save_it(encoding, newline, folder):
+    (folder / "größe 池化.mlir").write_text(f"// 最大池化{SOURCE}", encoding, newline=newline)
+    assert main(["run", "größe 池化.mlir", "x.npy", "-f", "on_tensors", "-o", "结果.npy"]) == 0
+    assert np.load("结果.npy").tolist() == [[[[5, 7]]]]
+
+
+@pytest.mark.parametrize(
     ("words", "cause"),
     [
         ("f.mlir x.npy", "on_tensors, on_memrefs"),
@@ -54,3 +63,7 @@ def test_bad_input(words, cause, folder, capsys):
     assert main(f"run {words} -o y.npy".split()) == 1
     assert cause in capsys.readouterr().err
     assert not (folder / "y.npy").exists()
+
+    (folder / "y.npy").write_text("precious")
+    assert main(f"run {words} -o y.npy".split()) == 1
+    assert (folder / "y.npy").read_text() == "precious"

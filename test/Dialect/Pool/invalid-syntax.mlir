@@ -214,3 +214,29 @@ func.func @plan_power_of_two(%x: tensor<1x4x4x2xf32>, %y: tensor<1x2x2x2xf32>) {
     ins(%x : tensor<1x4x4x2xf32>) outs(%y : tensor<1x2x2x2xf32>) -> tensor<1x2x2x2xf32>
   return
 }
+
+// -----
+
+func.func @number_beyond_64_bits(%n: index) {
+  // expected-error@+1 {{expected a 64-bit integer for 'kernel', found 9223372036854775808}}
+  %size = pool.output_size %n kernel = 9223372036854775808 stride = 1
+  return
+}
+
+// -----
+
+func.func @segments_without_destination(%dy: memref<1x1x1x1xf32>, %dx: memref<1x2x2x1xf32>) {
+  // expected-error@+1 {{'operandSegmentSizes' gives one gradient and one destination}}
+  "pool.adaptive_pool2d_grad"(%dy, %dx) <{kind = #pool.kind<avg>, layout = #pool.layout<channels_last>,
+    operandSegmentSizes = array<i32: 1, 1, 0, 0>}> : (memref<1x1x1x1xf32>, memref<1x2x2x1xf32>) -> ()
+  return
+}
+
+// -----
+
+func.func @segments_without_gradient(%dy: memref<1x1x1x1xf32>, %dx: memref<1x2x2x1xf32>) {
+  // expected-error@+1 {{'operandSegmentSizes' gives one gradient and one destination}}
+  "pool.adaptive_pool2d_grad"(%dy, %dx) <{kind = #pool.kind<avg>, layout = #pool.layout<channels_last>,
+    operandSegmentSizes = array<i32: 0, 1, 0, 1>}> : (memref<1x1x1x1xf32>, memref<1x2x2x1xf32>) -> ()
+  return
+}

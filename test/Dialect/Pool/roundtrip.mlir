@@ -213,3 +213,15 @@ func.func @output_size(%n: index) {
   %b = pool.output_size %n kernel = 3 stride = 2 auto_pad = same_upper
   return
 }
+
+// A NaN with a sign or a payload has no spelling as a clause.
+// CHECK-LABEL: @numbers_at_the_edge(
+// CHECK: empty_value = -9223372036854775808 ins
+// CHECK: {empty_value = 0xFFF8000000000001 : f64} ins
+func.func @numbers_at_the_edge(%x: memref<1x2x2x1xf32>, %y: memref<1x1x1x1xf32>) {
+  pool.adaptive_pool2d max channels_last empty_value = -9223372036854775808
+    ins(%x : memref<1x2x2x1xf32>) outs(%y : memref<1x1x1x1xf32>)
+  pool.adaptive_pool2d max channels_last {empty_value = 0xFFF8000000000001 : f64}
+    ins(%x : memref<1x2x2x1xf32>) outs(%y : memref<1x1x1x1xf32>)
+  return
+}

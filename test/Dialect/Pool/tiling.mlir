@@ -39,3 +39,22 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+func.func @empty_batch(%x: tensor<0x8x8x8xf32>, %init: tensor<0x4x4x8xf32>) -> tensor<0x4x4x8xf32> {
+  // expected-error @below {{to tile operation}}
+  // expected-error @below {{failed to generate tiling loops}}
+  %y = pool.pool2d max channels_last kernel = [2, 2] strides = [2, 2]
+    ins(%x : tensor<0x8x8x8xf32>) outs(%init : tensor<0x4x4x8xf32>) -> tensor<0x4x4x8xf32>
+  return %y : tensor<0x4x4x8xf32>
+}
+
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op) {
+    %op = transform.structured.match ops{["pool.pool2d"]} in %root : (!transform.any_op) -> !transform.any_op
+    %tiled, %loop = transform.structured.tile_using_for %op tile_sizes [0, 0, 0, 4]
+      : (!transform.any_op) -> (!transform.any_op, !transform.any_op)
+    transform.yield
+  }
+}

@@ -1,6 +1,7 @@
 add_poolir_library(Dialect
   SOURCES
     Canonicalize.cpp
+    ClauseValues.cpp
     Import.cpp
     PoolDialect.cpp
     PoolOps.cpp

@@ -1,22 +1,24 @@
 //===- Canonicalize.cpp - Canonical forms of the ops ----------------------===//
 
+#include "Detail.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/PatternMatch.h"
 #include "mlir/IR/TypeUtilities.h"
-#include "poolir/Dialect/Pool/IR/PoolOps.h"
 
 using namespace mlir;
 using namespace poolir;
 
-/// The spatial sizes of `value`, if all are static.
+/// The spatial sizes of `value`, if all are static and within the limits. An op
+/// may have others for a while, once upstream has folded a cast into it.
 static std::optional<ArrayRef<int64_t>> staticSpatialSizes(const PoolSpec &spec,
                                                            Value value) {
   ArrayRef<int64_t> sizes =
       cast<ShapedType>(value.getType())
           .getShape()
           .slice(spec.firstSpatialDim(), spec.spatialRank);
-  if (ShapedType::isDynamicShape(sizes))
+  if (ShapedType::isDynamicShape(sizes) ||
+      !llvm::all_of(sizes, poolir::detail::isSpatialSize))
     return std::nullopt;
   return sizes;
 }
@@ -109,7 +111,7 @@ static LogicalResult foldPad(PoolingOp op, PatternRewriter &rewriter) {
   auto sizes = staticSpatialSizes(spec, pad.getSource());
   if (!padding || !matchPattern(padding, m_Constant(&stored)) ||
       !isa<FloatAttr, IntegerAttr>(stored) || !actsAsPadding(spec, stored) ||
-      !sizes || llvm::is_contained(*sizes, 0))
+      !sizes)
     return failure();
 
   for (auto [dim, low, high] :

@@ -7,6 +7,13 @@
 
 namespace poolir::detail {
 
+/// The clause `name` of `op`, or null if it has none of this type.
+template <typename AttrT = mlir::Attribute>
+AttrT getClause(mlir::Operation *op, llvm::StringRef name) {
+  return llvm::dyn_cast_or_null<AttrT>(
+      op->getInherentAttr(name).value_or(nullptr));
+}
+
 /// The attributes that spell `spec`, leaving out those at their default.
 mlir::NamedAttrList toAttributes(mlir::Builder &builder, Direction direction,
                                  const PoolSpec &spec);
@@ -21,6 +28,13 @@ void build(mlir::OpBuilder &builder, mlir::OperationState &state,
 mlir::ParseResult parse(mlir::OpAsmParser &parser, mlir::OperationState &state,
                         Direction direction);
 void print(mlir::OpAsmPrinter &printer, PoolingOp op);
+
+/// Whether some op takes elements of `type` (V5).
+bool isElementType(mlir::Type type);
+/// The product of the static sizes other than 0, which saturates.
+uint64_t staticProduct(llvm::ArrayRef<int64_t> shape);
+/// Whether `size` is dynamic, or one that a spatial axis may have.
+bool isSpatialSize(int64_t size);
 
 llvm::LogicalResult verifyClauses(PoolingOp op);
 llvm::LogicalResult verify(PoolingOp op);

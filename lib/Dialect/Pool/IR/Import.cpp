@@ -1,6 +1,7 @@
 //===- Import.cpp - What conversions into the dialect share ---------------===//
 
 #include "Import.h"
+#include "Detail.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Rewrite/PatternApplicator.h"
 
@@ -16,24 +17,16 @@ static bool isWithinLimits(const Window &window) {
 }
 
 static bool isWithinLimits(const PoolSpec &spec, ArrayRef<int64_t> shape) {
-  uint64_t elements = 1;
-  for (auto [dim, size] : llvm::enumerate(shape)) {
-    if (ShapedType::isDynamic(size))
-      continue;
-    if (spec.axisOf(dim) && (size < 1 || size > kMaxExtent))
-      return false;
-    elements = llvm::SaturatingMultiply<uint64_t>(elements, maxOf(size, 1));
-  }
-  return elements <= kMaxElements;
+  return llvm::all_of(shape.slice(spec.firstSpatialDim(), spec.spatialRank),
+                      poolir::detail::isSpatialSize) &&
+         poolir::detail::staticProduct(shape) <= kMaxElements;
 }
 
 LogicalResult poolir::checkImportable(RewriterBase &rewriter, Operation *source,
                                       const PoolSpec &spec,
                                       RankedTensorType input) {
   Type element = input.getElementType();
-  if (!isa<Float32Type, Float64Type, Float16Type, BFloat16Type>(element) &&
-      !element.isSignlessInteger(8) && !element.isSignlessInteger(16) &&
-      !element.isSignlessInteger(32))
+  if (!detail::isElementType(element))
     return rewriter.notifyMatchFailure(source, [&](Diagnostic &reason) {
       reason << "pool ops have no element type " << element;
     });

@@ -4,6 +4,7 @@
 
 using namespace mlir;
 using namespace poolir;
+using poolir::detail::getClause;
 
 std::pair<int64_t, int64_t> Quantization::codeRange(Type type) const {
   unsigned bits = type.getIntOrFloatBitWidth();
@@ -70,11 +71,6 @@ constexpr AxisClause kAxisClauses[] = {{"kernel", &Window::kernel, true},
                                        {"pad_begin", &Window::padBegin, false},
                                        {"pad_end", &Window::padEnd, false}};
 } // namespace
-
-template <typename AttrT>
-static AttrT getClause(Operation *op, StringRef name) {
-  return dyn_cast_or_null<AttrT>(op->getInherentAttr(name).value_or(nullptr));
-}
 
 template <typename AttrT, typename T>
 static void readClause(Operation *op, StringRef name, T &into) {

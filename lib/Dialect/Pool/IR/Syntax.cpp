@@ -5,144 +5,12 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "ClauseValues.h"
 #include "Detail.h"
-#include "llvm/ADT/StringExtras.h"
-
-#include <charconv>
-#include <cmath>
 
 using namespace mlir;
 using namespace poolir;
-
-template <typename AttrT, unsigned (*MaxValue)()>
-static Attribute parseEnum(OpAsmParser &parser, StringRef name) {
-  using Enum = decltype(AttrT().getValue());
-  SMLoc loc = parser.getCurrentLocation();
-  StringRef found = "no keyword";
-  (void)parser.parseOptionalKeyword(&found);
-  if (std::optional<Enum> value = symbolizeEnum<Enum>(found))
-    return AttrT::get(parser.getContext(), *value);
-  SmallVector<StringRef> cases;
-  for (unsigned value = 0; value <= MaxValue(); ++value)
-    cases.push_back(stringifyEnum(static_cast<Enum>(value)));
-  parser.emitError(loc) << "expected '" << name << "' to be one of "
-                        << llvm::join(cases, ", ") << ", found " << found;
-  return {};
-}
-
-template <typename AttrT>
-static void printEnum(OpAsmPrinter &printer, Attribute attr) {
-  printer << stringifyEnum(cast<AttrT>(attr).getValue());
-}
-
-/// Parses an integer if there is one, as an attribute that is null on error.
-static std::optional<Attribute> parseOptionalInteger(OpAsmParser &parser) {
-  int64_t value = 0;
-  OptionalParseResult result = parser.parseOptionalInteger(value);
-  if (!result.has_value())
-    return std::nullopt;
-  return failed(*result) ? Attribute()
-                         : parser.getBuilder().getI64IntegerAttr(value);
-}
-
-static Attribute parseList(OpAsmParser &parser, StringRef) {
-  SmallVector<int64_t> values;
-  if (parser.parseCommaSeparatedList(AsmParser::Delimiter::Square, [&] {
-        return parser.parseInteger(values.emplace_back());
-      }))
-    return {};
-  return parser.getBuilder().getDenseI64ArrayAttr(values);
-}
-
-static void printList(OpAsmPrinter &printer, Attribute attr) {
-  printer << '[' << cast<DenseI64ArrayAttr>(attr).asArrayRef() << ']';
-}
-
-/// Parses an integer, a float, `inf`, `-inf` or `nan` as an i64 or an f64.
-static Attribute parseNumber(OpAsmParser &parser, StringRef name) {
-  Builder &builder = parser.getBuilder();
-  SMLoc loc = parser.getCurrentLocation();
-  int sign = succeeded(parser.parseOptionalMinus()) ? -1 : 1;
-  if (succeeded(parser.parseOptionalMinus())) {
-    parser.emitError(loc) << "expected one sign for '" << name
-                          << "', found two";
-    return {};
-  }
-  if (succeeded(parser.parseOptionalKeyword("inf")))
-    return builder.getF64FloatAttr(sign * HUGE_VAL);
-  if (succeeded(parser.parseOptionalKeyword("nan")))
-    return builder.getF64FloatAttr(std::nan(""));
-  if (std::optional<Attribute> integer = parseOptionalInteger(parser)) {
-    if (!*integer || sign > 0)
-      return *integer;
-    return IntegerAttr::get(builder.getI64Type(),
-                            -cast<IntegerAttr>(*integer).getValue());
-  }
-  if (StringRef found; succeeded(parser.parseOptionalKeyword(&found))) {
-    parser.emitError(loc) << "expected a number for '" << name << "', found "
-                          << found;
-    return {};
-  }
-  double value = 0;
-  return parser.parseFloat(value) ? Attribute()
-                                  : builder.getF64FloatAttr(sign * value);
-}
-
-static Attribute parseInteger(OpAsmParser &parser, StringRef name) {
-  SMLoc loc = parser.getCurrentLocation();
-  Attribute number = parseNumber(parser, name);
-  if (!isa_and_nonnull<FloatAttr>(number))
-    return number;
-  parser.emitError(loc) << "expected an integer for '" << name << "', found "
-                        << cast<FloatAttr>(number).getValueAsDouble();
-  return {};
-}
-
-static Attribute parseReal(OpAsmParser &parser, StringRef name) {
-  Attribute number = parseNumber(parser, name);
-  if (auto integer = dyn_cast_or_null<IntegerAttr>(number))
-    return parser.getBuilder().getF64FloatAttr(
-        static_cast<double>(integer.getInt()));
-  return number;
-}
-
-static void printNumber(OpAsmPrinter &printer, Attribute attr) {
-  auto real = dyn_cast<FloatAttr>(attr);
-  if (!real) {
-    printer << cast<IntegerAttr>(attr).getInt();
-    return;
-  }
-  // The shortest text that reads back the same, with the point that MLIR needs.
-  std::array<char, 32> digits{};
-  std::to_chars(digits.data(), digits.data() + digits.size(),
-                real.getValueAsDouble());
-  auto [mantissa, exponent] = StringRef(digits.data()).split('e');
-  printer << mantissa;
-  if (real.getValue().isFinite() && !mantissa.contains('.'))
-    printer << ".0";
-  if (!exponent.empty())
-    printer << 'e' << exponent;
-}
-
-static Attribute parseDivisor(OpAsmParser &parser, StringRef name) {
-  if (std::optional<Attribute> integer = parseOptionalInteger(parser))
-    return *integer;
-  return parseEnum<TapCountAttr, getMaxEnumValForTapCount>(parser, name);
-}
-
-static void printDivisor(OpAsmPrinter &printer, Attribute attr) {
-  (isa<IntegerAttr>(attr) ? printNumber : printEnum<TapCountAttr>)(printer,
-                                                                   attr);
-}
-
-static Attribute parsePlan(OpAsmParser &parser, StringRef) {
-  PlanAttr plan;
-  return parser.parseAttribute(plan) ? Attribute() : plan;
-}
-
-static void printPlan(OpAsmPrinter &printer, Attribute attr) {
-  printer << attr;
-}
+using namespace poolir::detail;
 
 namespace {
 /// `keyword = value`, or a bare keyword if it has no parser.
@@ -246,17 +114,22 @@ static ParseResult parseClauses(OpAsmParser &parser, OperationState &state,
 
 static void printClauses(OpAsmPrinter &printer, Operation *op,
                          ArrayRef<Clause> clauses) {
+  NamedAttrList others(op->getDiscardableAttrDictionary());
   for (const Clause &clause : clauses) {
-    Attribute value = op->getInherentAttr(clause.name()).value_or(nullptr);
+    Attribute value = getClause(op, clause.name());
     if (!value)
       continue;
+    if (!hasSpelling(value)) {
+      others.append(clause.name(), value);
+      continue;
+    }
     printer << ' ' << clause.keyword;
     if (clause.print) {
       printer << " = ";
       clause.print(printer, value);
     }
   }
-  printer.printOptionalAttrDict(op->getDiscardableAttrDictionary().getValue());
+  printer.printOptionalAttrDict(others);
 }
 
 /// Parses `(%a, %b : A, B)` with from `least` to `most` operands.

@@ -7,10 +7,7 @@
 
 using namespace mlir;
 using namespace poolir;
-
-static Attribute getClause(Operation *op, StringRef name) {
-  return op->getInherentAttr(name).value_or(nullptr);
-}
+using poolir::detail::getClause;
 
 static LogicalResult verifyRange(Operation *op, StringRef name, int64_t value,
                                  int64_t low, int64_t high) {
@@ -58,7 +55,7 @@ LogicalResult OutputSizeOp::verify() {
 /// What getSpec() relies on: lists of the right length.
 static LogicalResult verifyLists(PoolingOp op) {
   auto verifyLength = [&](StringRef name, int64_t length) -> LogicalResult {
-    auto list = cast_or_null<DenseI64ArrayAttr>(getClause(op, name));
+    auto list = getClause<DenseI64ArrayAttr>(op, name);
     if (!list || list.size() == length)
       return success();
     return op->emitOpError() << "expected " << length << " values in '" << name

@@ -5,13 +5,23 @@
 
 using namespace mlir;
 using namespace poolir;
+using namespace poolir::detail;
 
 static ArrayRef<int64_t> shapeOf(Value value) {
   return cast<ShapedType>(value.getType()).getShape();
 }
 
-/// The product of the static sizes other than 0, which saturates.
-static uint64_t staticProduct(ArrayRef<int64_t> shape) {
+bool poolir::detail::isElementType(Type type) {
+  return isa<Float32Type, Float64Type, Float16Type, BFloat16Type>(type) ||
+         type.isSignlessInteger(8) || type.isSignlessInteger(16) ||
+         type.isSignlessInteger(32);
+}
+
+bool poolir::detail::isSpatialSize(int64_t size) {
+  return ShapedType::isDynamic(size) || (size >= 1 && size <= kMaxExtent);
+}
+
+uint64_t poolir::detail::staticProduct(ArrayRef<int64_t> shape) {
   uint64_t product = 1;
   for (int64_t size : shape)
     if (size > 0)
@@ -23,15 +33,11 @@ static uint64_t staticProduct(ArrayRef<int64_t> shape) {
 static LogicalResult verifyElementTypes(PoolingOp op) {
   PoolOperands roles = op.getRoles();
   Type element = getElementTypeOrSelf(op->getOperand(0));
-  bool isFloat =
-      isa<Float32Type, Float64Type, Float16Type, BFloat16Type>(element);
-  bool isInteger = element.isSignlessInteger(8) ||
-                   element.isSignlessInteger(16) ||
-                   element.isSignlessInteger(32);
+  bool isFloat = isElementType(element) && isa<FloatType>(element);
   if (!isFloat && op.getDirection() == Direction::Gradient)
     return op->emitOpError()
            << "expected elements of f32, f64, f16 or bf16, found " << element;
-  if (!isFloat && !isInteger)
+  if (!isElementType(element))
     return op->emitOpError() << "expected elements of f32, f64, f16, bf16, i8, "
                              << "i16 or i32, found " << element;
   for (Value value : {roles.image, roles.pooled, roles.savedInput})
@@ -97,7 +103,7 @@ static LogicalResult verifyShapes(PoolingOp op, const PoolSpec &spec) {
   for (Value operand : op->getOperands())
     for (int64_t size :
          shapeOf(operand).slice(spec.firstSpatialDim(), spec.spatialRank))
-      if (ShapedType::isStatic(size) && (size < 1 || size > kMaxExtent))
+      if (!isSpatialSize(size))
         return op->emitOpError()
                << "expected spatial sizes from 1 to " << kMaxExtent
                << ", found " << size << " in " << operand.getType();

@@ -1,5 +1,4 @@
-//===- RebaseIndices.h - Indices between a tile and the whole image -*- C++
-//-*-===//
+//===- RebaseIndices.h - Indices between a tile and the image ---*- C++ -*-===//
 
 #ifndef POOLIR_DIALECT_POOL_TRANSFORMS_REBASEINDICES_H
 #define POOLIR_DIALECT_POOL_TRANSFORMS_REBASEINDICES_H

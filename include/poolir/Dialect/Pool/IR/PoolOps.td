@@ -96,10 +96,16 @@ class Pool_ForwardOp<string mnemonic, int rank, dag window>
     Pool_CommonClauses, window, Pool_ValueClauses, Pool_IntegerClauses);
 }
 
+// ODS checks the sizes of the optional segments only.
+def Pool_HasGradientAndDest : PredOpTrait<
+  "'operandSegmentSizes' gives one gradient and one destination",
+  CPred<"getODSOperands(0).size() == 1 && getODSOperands(3).size() == 1">>;
+
 class Pool_GradientOp<string mnemonic, int rank, dag window>
     : Pool_PoolingOpBase<mnemonic, rank, "Gradient",
                          "{getDest(), getGradient(), getIndices(), getInput()}",
-                         "getDestMutable()", [AttrSizedOperandSegments]> {
+                         "getDestMutable()",
+                         [AttrSizedOperandSegments, Pool_HasGradientAndDest]> {
   let arguments = !con(
     (ins Pool_Operand:$gradient, Optional<Pool_Operand>:$input,
          Optional<Pool_Operand>:$indices, Pool_Operand:$dest),

@@ -177,7 +177,8 @@ static bool hasWindowsFor(const PoolSpec &spec, RankedTensorType input,
                           RankedTensorType result) {
   SmallVector<int64_t> pooled = inferPooledShape(spec, input.getShape());
   for (auto [dim, has, needs] : llvm::enumerate(pooled, result.getShape())) {
-    if (spec.axisOf(dim) && (needs == 0 || needs > kMaxExtent))
+    // No slice of an empty tensor is valid.
+    if (has == 0 || needs == 0 || (spec.axisOf(dim) && needs > kMaxExtent))
       return false;
     if (ShapedType::isStatic(has) && ShapedType::isStatic(needs) &&
         (spec.axisOf(dim) ? has < needs : has != needs))
@@ -197,10 +198,6 @@ static LogicalResult convert(linalg::LinalgOp op, Layout layout,
   if (!initial)
     return rewriter.notifyMatchFailure(
         op, "the destination is not filled with a constant");
-  bool startsNeutral =
-      isAbsorbed(spec, initial, spec.getEmptyValue(initial.getType()));
-  if (!spec.selects() && !startsNeutral)
-    return rewriter.notifyMatchFailure(op, "the sum does not start at zero");
 
   if (tensor::PadOp pad = matchAbsorbedPad(spec, input, initial)) {
     input = pad.getSource();
@@ -216,6 +213,10 @@ static LogicalResult convert(linalg::LinalgOp op, Layout layout,
   if (!hasWindowsFor(spec, type, cast<RankedTensorType>(destination.getType())))
     return rewriter.notifyMatchFailure(
         op, "the destination is empty or does not fit the input");
+  bool startsNeutral =
+      isAbsorbed(spec, initial, spec.getEmptyValue(initial.getType()));
+  if (!spec.selects() && !startsNeutral)
+    return rewriter.notifyMatchFailure(op, "the sum does not start at zero");
 
   std::optional<Division> division =
       spec.selects() ? std::nullopt : matchDivision(op->getResult(0));

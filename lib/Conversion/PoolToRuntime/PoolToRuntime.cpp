@@ -101,12 +101,14 @@ struct CallRuntime : OpInterfaceRewritePattern<PoolingOp> {
 
     Emitter b(op.getLoc(), rewriter);
     SmallVector<Type> pointers(5, b.getType<LLVM::LLVMPointerType>());
+    FunctionType type = b.getFunctionType(pointers, b.getI32Type());
     if (!module.lookupSymbol(kCallee)) {
       b.setInsertionPointToStart(module.getBody());
-      func::FuncOp::create(b, kCallee,
-                           b.getFunctionType(pointers, b.getI32Type()))
-          .setPrivate();
+      func::FuncOp::create(b, kCallee, type).setPrivate();
     }
+    auto callee = module.lookupSymbol<func::FuncOp>(kCallee);
+    if (!callee || callee.getFunctionType() != type)
+      return rewriter.notifyMatchFailure(op, "the helper's name is taken");
     // Inside a parallel loop, each iteration needs a descriptor of its own.
     b.setInsertionPoint(op);
     Shape shape(b, op, problem);

@@ -42,3 +42,17 @@ func.func @memrefs(%x: memref<1x4x2xf32>, %k: memref<3xf32>, %y: memref<1x2x2xf3
   linalg.pooling_nwc_max ins(%x, %k : memref<1x4x2xf32>, memref<3xf32>) outs(%y : memref<1x2x2xf32>)
   return
 }
+
+func.func @empty_batch_with_surplus(%x: tensor<0x9x2xf32>, %k: !window) {
+  %init = arith.constant dense<0.0> : tensor<0x2x2xf32>
+  // expected-remark @below {{the destination is empty or does not fit the input}}
+  %y = linalg.pooling_nwc_sum ins(%x, %k : tensor<0x9x2xf32>, !window) outs(%init : tensor<0x2x2xf32>) -> tensor<0x2x2xf32>
+  return
+}
+
+func.func @wide_integers(%x: tensor<1x4x2xi128>, %k: !window) {
+  %init = arith.constant dense<0> : tensor<1x2x2xi128>
+  // expected-remark @below {{pool ops have no element type 'i128'}}
+  %y = linalg.pooling_nwc_max ins(%x, %k : tensor<1x4x2xi128>, !window) outs(%init : tensor<1x2x2xi128>) -> tensor<1x2x2xi128>
+  return
+}

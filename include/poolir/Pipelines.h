@@ -5,14 +5,17 @@
 
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassOptions.h"
+#include "poolir/Passes.h"
 
 namespace poolir {
 
 enum class Switch : uint8_t { Off, On };
 
 /// The options of `--pool-to-llvm-pipeline`; docs/passes.md describes them.
+/// Those of `--pool-schedule` have the same defaults as there.
 struct PipelineOptions : mlir::PassPipelineOptions<PipelineOptions> {
-  Option<std::string> target{*this, "target", llvm::cl::init("host"),
+  Option<std::string> target{*this, "target",
+                             llvm::cl::init(PoolScheduleOptions().target),
                              llvm::cl::desc("A target name or an LLVM triple")};
   Option<std::string> cpu{*this, "cpu", llvm::cl::desc("An LLVM CPU name")};
   Option<std::string> features{*this, "features",
@@ -28,14 +31,19 @@ struct PipelineOptions : mlir::PassPipelineOptions<PipelineOptions> {
       llvm::cl::values(
           clEnumValN(Switch::On, "on", "Call them"),
           clEnumValN(Switch::Off, "off", "Compile all gradients"))};
-  Option<std::string> strategy{*this, "strategy", llvm::cl::init("auto"),
+  Option<std::string> strategy{*this, "strategy",
+                               llvm::cl::init(PoolScheduleOptions().strategy),
                                llvm::cl::desc("A strategy to force")};
-  Option<int64_t> vectorBits{*this, "vector-bits", llvm::cl::init(0),
+  Option<int64_t> vectorBits{*this, "vector-bits",
+                             llvm::cl::init(PoolScheduleOptions().vectorBits),
                              llvm::cl::desc("The vector size to plan for")};
-  Option<int64_t> taskBytes{*this, "task-bytes", llvm::cl::init(131072),
+  Option<int64_t> taskBytes{*this, "task-bytes",
+                            llvm::cl::init(PoolScheduleOptions().taskBytes),
                             llvm::cl::desc("The least traffic of a task")};
-  Option<int64_t> scratchBytes{*this, "scratch-bytes", llvm::cl::init(16384),
-                               llvm::cl::desc("The size of the row buffer")};
+  Option<int64_t> scratchBytes{
+      *this, "scratch-bytes",
+      llvm::cl::init(PoolScheduleOptions().scratchBytes),
+      llvm::cl::desc("The size of the row buffer")};
 };
 
 /// How the public functions of the result are called.

@@ -5,8 +5,10 @@
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Bufferization/Transforms/Passes.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Linalg/Passes.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/Verifier.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
 #include "poolir/Passes.h"
@@ -30,8 +32,30 @@ static bool usesTensors(func::FuncOp function) {
              .wasInterrupted();
 }
 
-static void addBufferization(OpPassManager &manager) {
+/// A constant becomes a global, which would hold every element of a splat.
+static void fillLargeSplats(func::FuncOp function) {
+  constexpr uint64_t kMaxStoredElements = 1 << 16;
+  function.walk([](arith::ConstantOp constant) {
+    auto splat = dyn_cast<SplatElementsAttr>(constant.getValue());
+    auto type = dyn_cast<RankedTensorType>(constant.getType());
+    if (!splat || !type || !type.getElementType().isIntOrIndexOrFloat() ||
+        uint64_t(splat.size()) <= kMaxStoredElements)
+      return;
+    ImplicitLocOpBuilder b(constant.getLoc(), constant);
+    Value element =
+        arith::ConstantOp::create(b, splat.getSplatValue<TypedAttr>());
+    Value empty = tensor::EmptyOp::create(b, type, ValueRange());
+    constant.replaceAllUsesWith(
+        linalg::FillOp::create(b, element, empty).getResult(0));
+    constant.erase();
+  });
+}
+
+static void addCanonicalization(OpPassManager &manager) {
   manager.addPass(createCanonicalizerPass());
+}
+
+static void addBufferization(OpPassManager &manager) {
   manager.addPass(createConvertElementwiseToLinalgPass());
   manager.addPass(createEmptyTensorEliminationPass());
   OneShotBufferizePassOptions options;
@@ -64,10 +88,13 @@ struct BufferizePass : impl::PoolBufferizeBase<BufferizePass> {
       signalPassFailure();
   }
 
+  /// Folding may show that a dynamic size is a wrong one. The lowerings trust
+  /// static sizes, so this verifies even if the pass manager does not.
   LogicalResult run(function_ref<void(OpPassManager &)> add) {
     OpPassManager manager(ModuleOp::getOperationName());
     add(manager);
-    return runPipeline(manager, getOperation());
+    return failure(failed(runPipeline(manager, getOperation())) ||
+                   failed(verify(getOperation())));
   }
 
   LogicalResult bufferize() {
@@ -83,6 +110,9 @@ struct BufferizePass : impl::PoolBufferizeBase<BufferizePass> {
         if (isa<TensorType>(type) && !function.getArgAttr(number, writable))
           function.setArgAttr(number, writable,
                               BoolAttr::get(&getContext(), false));
+    if (failed(run(addCanonicalization)))
+      return failure();
+    llvm::for_each(functions, fillLargeSplats);
     if (failed(run(addBufferization)))
       return failure();
 

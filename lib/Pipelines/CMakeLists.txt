@@ -1,6 +1,7 @@
 add_poolir_library(Pipelines
   SOURCES
     Bufferize.cpp
+    Checks.cpp
     ConvertToLLVM.cpp
     ImportNetwork.cpp
     OutlineParallel.cpp

@@ -137,6 +137,9 @@ struct ConvertPass : impl::PoolConvertToLLVMBase<ConvertPass> {
     storeBitsAsIntegers(module);
     lowerParallelCalls(module);
     recordTarget(module, *machine);
+    // A function may have the name of one that the new code calls, like malloc.
+    if (failed(mlir::detail::verifySymbolTable(module)))
+      signalPassFailure();
   }
 };
 } // namespace

@@ -9,6 +9,7 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "mlir/Dialect/Tosa/Transforms/Passes.h"
+#include "mlir/IR/Verifier.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
 #include "poolir/Dialect/Pool/IR/PoolOps.h"
@@ -31,6 +32,26 @@ static bool usesDialect(ModuleOp module) {
       .wasInterrupted();
 }
 
+/// Upstream infers ranks from op to op, and crashes if it has none to start
+/// from.
+static LogicalResult verifyTosaRanks(ModuleOp module) {
+  auto isTosa = [](Operation *op) {
+    return isa_and_nonnull<tosa::TosaDialect>(op->getDialect());
+  };
+  auto check = [&](Operation *op) -> WalkResult {
+    for (Value operand : op->getOperands()) {
+      Operation *source = operand.getDefiningOp();
+      if (isTosa(op) && isa<UnrankedTensorType>(operand.getType()) &&
+          !isTosa(source ? source : operand.getParentBlock()->getParentOp()))
+        return emitError(op->getLoc())
+               << "expected a ranked input to a TOSA network, found "
+               << operand.getType();
+    }
+    return success();
+  };
+  return failure(module.walk(check).wasInterrupted());
+}
+
 static void addTosaLowering(OpPassManager &manager) {
   manager.addNestedPass<func::FuncOp>(tosa::createTosaInferShapesPass());
   manager.addPass(createConvertTosaToPool());
@@ -51,7 +72,11 @@ struct ImportNetworkPass : impl::PoolImportNetworkBase<ImportNetworkPass> {
       manager.addPass(createConvertLinalgToPool());
     if (usesDialect<tosa::TosaDialect>(module))
       addTosaLowering(manager);
-    if (!manager.empty() && failed(runPipeline(manager, module)))
+    // Upstream's passes turn some valid ops into invalid ones, so this verifies
+    // even if the pass manager does not.
+    if (!manager.empty() &&
+        (failed(verifyTosaRanks(module)) ||
+         failed(runPipeline(manager, module)) || failed(verify(module))))
       signalPassFailure();
   }
 };

@@ -1,5 +1,6 @@
 //===- PackedEntries.cpp - Entry points for callers at run time -----------===//
 
+#include "Pipelines/Checks.h"
 #include "Pipelines/Wrapper.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"

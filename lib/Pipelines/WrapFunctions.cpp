@@ -1,13 +1,18 @@
 //===- WrapFunctions.cpp - The C calling convention -----------------------===//
 
+#include "Pipelines/Checks.h"
 #include "Pipelines/Wrapper.h"
+#include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
+#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Linalg/Passes.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Pass/PassManager.h"
 #include "poolir/Passes.h"
 
 using namespace mlir;
@@ -24,21 +29,6 @@ SmallVector<int64_t> getLayoutFields(MemRefType type) {
     fields.push_back(offset);
   }
   return fields;
-}
-
-LogicalResult collectPureSlice(Value value, SetVector<Operation *> &slice) {
-  Operation *op = value.getDefiningOp();
-  if (!op)
-    return success(value.getParentBlock()->isEntryBlock());
-  if (slice.contains(op))
-    return success();
-  if (op->getNumRegions() || !isMemoryEffectFree(op) ||
-      llvm::any_of(op->getOperands(), [&](Value operand) {
-        return failed(collectPureSlice(operand, slice));
-      }))
-    return failure();
-  slice.insert(op);
-  return success();
 }
 
 static LogicalResult verifySignature(func::FuncOp function) {
@@ -200,33 +190,6 @@ static void freeResults(func::ReturnOp exit) {
     memref::DeallocOp::create(b, buffer);
 }
 
-/// Moves the checks ahead of every effect where it can, and makes each return
-/// its own status. Gives their messages.
-static ArrayAttr returnStatuses(func::FuncOp function) {
-  Block &entry = function.front();
-  SetVector<Operation *> early;
-  for (cf::AssertOp check : entry.getOps<cf::AssertOp>())
-    if (succeeded(collectPureSlice(check.getArg(), early)))
-      early.insert(check);
-  for (Operation *op : llvm::reverse(early))
-    op->moveBefore(&entry, entry.begin());
-
-  SmallVector<Attribute> messages;
-  for (cf::AssertOp check : llvm::to_vector(function.getOps<cf::AssertOp>())) {
-    messages.push_back(check.getMsgAttr());
-    ImplicitLocOpBuilder b(check.getLoc(), check.getContext());
-    Block *before = check->getBlock(), *after = before->splitBlock(check);
-    Block *refusal = b.createBlock(after);
-    func::ReturnOp::create(
-        b, arith::ConstantIntOp::create(b, int64_t(messages.size()), 32)
-               .getResult());
-    b.setInsertionPointToEnd(before);
-    cf::CondBranchOp::create(b, check.getArg(), after, refusal);
-    check.erase();
-  }
-  return ArrayAttr::get(function.getContext(), messages);
-}
-
 static LogicalResult wrap(func::FuncOp function, bool packed) {
   if (failed(verifySignature(function)))
     return failure();
@@ -257,13 +220,26 @@ static LogicalResult wrap(func::FuncOp function, bool packed) {
                                            builder.getI32Type()));
   if (packed)
     addPackedEntries(function, sizes);
-  function->setDiscardableAttr(kChecksAttrName, returnStatuses(function));
   return success();
+}
+
+/// No function can return from inside a loop until that is made of branches.
+static void addRegionLowering(OpPassManager &manager) {
+  manager.addPass(createConvertLinalgToLoopsPass());
+  manager.addPass(createLowerAffinePass());
+  manager.addPass(createSCFToControlFlowPass());
 }
 
 namespace {
 struct WrapPass : impl::PoolWrapFunctionsBase<WrapPass> {
   using Base::Base;
+
+  void getDependentDialects(DialectRegistry &registry) const override {
+    Base::getDependentDialects(registry);
+    OpPassManager manager(func::FuncOp::getOperationName());
+    addRegionLowering(manager);
+    manager.getDependentDialects(registry);
+  }
 
   void runOnOperation() override {
     ModuleOp module = getOperation();
@@ -284,8 +260,19 @@ struct WrapPass : impl::PoolWrapFunctionsBase<WrapPass> {
       (void)SymbolTable::replaceAllSymbolUses(function, name, module);
     }
     for (func::FuncOp function : functions)
-      if (failed(wrap(function, packed)))
+      if (failed(wrap(function, packed)) || failed(returnStatuses(function)))
         return signalPassFailure();
+  }
+
+  LogicalResult returnStatuses(func::FuncOp function) {
+    hoistChecks(function);
+    OpPassManager manager(func::FuncOp::getOperationName());
+    addRegionLowering(manager);
+    if (hasNestedChecks(function) && failed(runPipeline(manager, function)))
+      return failure();
+    function->setDiscardableAttr(kChecksAttrName,
+                                 replaceChecksByReturns(function));
+    return success();
   }
 };
 } // namespace

@@ -33,11 +33,6 @@ llvm::SmallVector<int64_t> getLayoutFields(mlir::MemRefType type);
 void addPackedEntries(mlir::func::FuncOp wrapper,
                       llvm::ArrayRef<mlir::Value> resultSizes);
 
-/// Collects the pure ops that compute `value` from its function's arguments,
-/// each after those that it uses. Fails if there is more to it than that.
-llvm::LogicalResult collectPureSlice(mlir::Value value,
-                                     llvm::SetVector<mlir::Operation *> &slice);
-
 } // namespace poolir
 
 #endif // POOLIR_PIPELINES_WRAPPER_H

@@ -36,7 +36,7 @@ int poolir::compileMain(int argc, char **argv) {
   Flag format("emit", own, cl::desc("llvm, asm, obj or header"),
               cl::init("obj"));
   Flag target(
-      "target", own, cl::init("host"),
+      "target", own, cl::init(PoolScheduleOptions().target),
       cl::desc("host, x86-64, x86-64-v2, x86-64-v3, x86-64-v4, aarch64, "
                "aarch64-sve or an LLVM triple"));
   Flag cpu("cpu", own, cl::desc("An LLVM CPU name"));

@@ -33,3 +33,12 @@ func.func @temporaries_are_freed(%x: !t) -> !t {
     ins(%a : !t) outs(%init : !t) -> !t
   return %b : !t
 }
+
+// CHECK-LABEL: @large_splats_are_not_stored(
+// CHECK: %[[Y:.*]] = memref.alloc()
+// CHECK: linalg.fill {{.*}} outs(%[[Y]] :
+// CHECK: return %[[Y]] :
+func.func @large_splats_are_not_stored() -> tensor<1000000000xf32> {
+  %ones = arith.constant dense<1.0> : tensor<1000000000xf32>
+  return %ones : tensor<1000000000xf32>
+}

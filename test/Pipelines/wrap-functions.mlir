@@ -1,6 +1,8 @@
 // RUN: pool-opt %s --pool-bufferize --convert-pool-to-affine --pool-outline-parallel \
 // RUN:   --pool-wrap-functions --split-input-file --verify-diagnostics \
 // RUN:   | FileCheck %s --implicit-check-not=cf.assert
+// RUN: pool-opt %s --pool-bufferize --convert-pool-to-linalg \
+// RUN:   --pool-wrap-functions --split-input-file --verify-diagnostics | not grep cf.assert
 
 !x = tensor<?x8x8x8xf32>
 !y = tensor<?x4x4x8xf32>
@@ -22,6 +24,23 @@ func.func @batch(%x: !x) -> !y {
   %y = pool.pool2d max channels_last kernel = [2, 2] strides = [2, 2]
     ins(%x : !x) outs(%init : !y) -> !y
   return %y : !y
+}
+
+// -----
+
+!any = memref<?x?x?x?xf32>
+
+// A check inside a loop returns its status too.
+// CHECK-LABEL: func.func @in_a_loop(
+// CHECK-SAME: pool.checks = ["pool.pool2d expected
+// CHECK: %[[FIRST:.*]] = arith.constant 1 : i32
+// CHECK-NEXT: return %[[FIRST]]
+// CHECK: call @pool.tasks
+func.func @in_a_loop(%x: !any, %y: !any) {
+  affine.for %i = 0 to 3 {
+    pool.pool2d max channels_last kernel = [2, 2] strides = [2, 2] ins(%x : !any) outs(%y : !any)
+  }
+  return
 }
 
 // -----

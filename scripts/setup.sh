@@ -7,22 +7,30 @@ BUILD_PACKAGES=(
   libmlir-22-dev mlir-22-tools llvm-22-dev llvm-22-tools
   libffi-dev libxml2-dev libz3-dev libzstd-dev zlib1g-dev
 )
-TEST_PACKAGES=(libclang-rt-22-dev qemu-user)
+SANITIZER_PACKAGES=(libclang-rt-22-dev)
+TEST_PACKAGES=("${SANITIZER_PACKAGES[@]}" qemu-user)
 if [[ $(uname -m) != aarch64 ]]; then
   TEST_PACKAGES+=(g++-aarch64-linux-gnu libc6-dev-arm64-cross)
 fi
 PEER_TEST_PACKAGES=(python3-numpy python3-pyarmnn libarmnn-cpuref-backend22)
 LINT_PACKAGES=(clang-format-22 clang-tidy-22)
 
-CMAKE_OPTIONS=(
+TOOLCHAIN_OPTIONS=(
   -G Ninja
   -DCMAKE_C_COMPILER=/usr/bin/clang-22 -DCMAKE_CXX_COMPILER=/usr/bin/clang++-22
   -DCMAKE_{EXE,MODULE,SHARED}_LINKER_FLAGS=-fuse-ld=lld-22
+)
+CMAKE_OPTIONS=(
+  "${TOOLCHAIN_OPTIONS[@]}"
   # The compiler's own code builds quickly and keeps its assertions.
   -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE=-O1
   -DCMAKE_PROJECT_poolir_INCLUDE="$PWD/scripts/OptimizeRuntime.cmake"
   -DPOOLIR_BUILD_TESTS=ON -DPOOLIR_BUILD_PYTHON=ON
   -DPython_EXECUTABLE="$PWD/build/venv/bin/python"
+)
+FUZZ_OPTIONS=(
+  "${TOOLCHAIN_OPTIONS[@]}" -DCMAKE_BUILD_TYPE=Release
+  "-DCMAKE_CXX_FLAGS_RELEASE=-O0 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all"
 )
 
 die() {
@@ -62,11 +70,16 @@ ensure_venv() {
 
 ensure_peers() { build/venv/bin/python scripts/install_peers.py; }
 
+# configure FOLDER OPTIONS...
+configure() {
+  local stamp=$1/dev-options.txt
+  [[ -f $1/build.ninja && -f $stamp && $(<"$stamp") == "${*:2}" ]] && return 0
+  cmake -S . -B "$1" --log-level=WARNING "${@:2}"
+  echo "${*:2}" >"$stamp"
+}
+
 ensure_configured() {
-  local stamp=build/dev-options.txt
   ensure_debian "${BUILD_PACKAGES[@]}"
   ensure_venv
-  [[ -f build/build.ninja && -f $stamp && $(<$stamp) == "${CMAKE_OPTIONS[*]}" ]] && return 0
-  cmake -S . -B build --log-level=WARNING "${CMAKE_OPTIONS[@]}"
-  echo "${CMAKE_OPTIONS[*]}" >$stamp
+  configure build "${CMAKE_OPTIONS[@]}"
 }

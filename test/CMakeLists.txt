@@ -1,7 +1,19 @@
 find_package(GTest REQUIRED)
+
+# Like add_executable, for a program that includes MLIR's headers.
+function(add_poolir_test_program name)
+  add_executable(${name} ${ARGN})
+  poolir_set_options(${name})
+  target_precompile_headers(${name} REUSE_FROM PoolPrecompiled)
+  # The precompiled header was built with -fPIC, and clang refuses it under -fPIE.
+  set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+  target_compile_options(${name} PRIVATE -fPIC)
+endfunction()
+
 add_subdirectory(Geometry)
 add_subdirectory(Runtime)
 add_subdirectory(Dialect/Pool)
+add_subdirectory(Fuzz)
 
 # lit finds every .mlir and .test file below this folder.
 if(POOLIR_BUILD_TOOLS)

@@ -1,0 +1,17 @@
+//===- Programs.h - Random programs, most of them valid ---------*- C++ -*-===//
+
+#ifndef POOLIR_TEST_FUZZ_PROGRAMS_H
+#define POOLIR_TEST_FUZZ_PROGRAMS_H
+
+#include "Random.h"
+
+namespace poolir::fuzz {
+
+/// Each gives the text of a module around a pooling op of its dialect.
+std::string drawPoolProgram(Random &random);
+std::string drawTosaProgram(Random &random);
+std::string drawLinalgProgram(Random &random);
+
+} // namespace poolir::fuzz
+
+#endif // POOLIR_TEST_FUZZ_PROGRAMS_H

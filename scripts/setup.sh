@@ -38,14 +38,20 @@ die() {
   exit 1
 }
 
-ensure_debian() {
-  local package missing=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
-  command -v dpkg-query >/dev/null ||
-    die "./dev needs Debian 12. Elsewhere, install MLIR 22 and build with CMake."
+# Prints those of the given packages that are not installed.
+missing_packages() {
+  local package
   for package; do
     [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
-      missing+=("$package")
+      echo "$package"
   done
+}
+
+ensure_debian() {
+  local missing apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+  command -v dpkg-query >/dev/null ||
+    die "./dev needs Debian 12. Elsewhere, install MLIR 22 and build with CMake."
+  mapfile -t missing < <(missing_packages "$@")
   ((${#missing[@]})) || return 0
   if ((EUID != 0)); then
     command -v sudo >/dev/null || die "without sudo, run as root: apt-get install ${missing[*]}"
@@ -72,10 +78,12 @@ ensure_peers() { build/venv/bin/python scripts/install_peers.py; }
 
 # configure FOLDER OPTIONS...
 configure() {
-  local stamp=$1/dev-options.txt
-  [[ -f $1/build.ninja && -f $stamp && $(<"$stamp") == "${*:2}" ]] && return 0
+  local stamp=$1/dev-options.txt state
+  # CMake disables the tests whose tools it does not find, so it must look again once they arrive.
+  state=$(echo "${*:2}" && missing_packages "${TEST_PACKAGES[@]}")
+  [[ -f $1/build.ninja && -f $stamp && $(<"$stamp") == "$state" ]] && return 0
   cmake -S . -B "$1" --log-level=WARNING "${@:2}"
-  echo "${*:2}" >"$stamp"
+  echo "$state" >"$stamp"
 }
 
 ensure_configured() {

@@ -19,7 +19,7 @@ void poolir::optimize(Module &module, TargetMachine &machine) {
 
   ModulePassManager passes;
   cantFail(builder.parsePassPipeline(
-      passes, "function(early-cse,instcombine<no-verify-fixpoint>,"
+      passes, "function(mem2reg,early-cse,instcombine<no-verify-fixpoint>,"
               "loop-mssa(loop-rotate,licm),simplifycfg,early-cse),globaldce"));
   passes.run(module, modules);
 }

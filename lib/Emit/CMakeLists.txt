@@ -1,6 +1,7 @@
 add_poolir_library(Emit
   SOURCES
     Axis.cpp
+    Covers.cpp
     Derivative.cpp
     Elements.cpp
     Index.cpp

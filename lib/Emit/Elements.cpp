@@ -83,6 +83,31 @@ Value narrowFloat(Emitter &b, Value value, Type element, bool nativeF16,
   return bitcast(b, convert(b, bits, b.getI16Type()), element);
 }
 
+/// Between sign and magnitude and one's complement, either way.
+static Value flipNegatives(Emitter &b, Value bits) {
+  return apply<XOrIOp>(b, bits,
+                       apply<ShRUIOp>(b, apply<ShRSIOp>(b, bits, 15), 1));
+}
+
+/// In one's complement NaNs lie at both ends. Adding this wraps one lot round.
+static int64_t keyOffset(const Problem &problem) {
+  unsigned precision = cast<FloatType>(problem.element).getFPMantissaWidth();
+  int64_t nans = (int64_t(1) << (precision - 1)) - 1;
+  bool nanIsGreatest = (problem.spec.kind == Kind::Max) ==
+                       (problem.spec.nan == NanMode::Propagate);
+  return nanIsGreatest ? -nans : nans;
+}
+
+Value floatToKey(Emitter &b, const Problem &problem, Value stored) {
+  return apply<AddIOp>(b, flipNegatives(b, bitsOf(b, stored)),
+                       keyOffset(problem));
+}
+
+Value keyToFloat(Emitter &b, const Problem &problem, Value key) {
+  return bitcast(b, flipNegatives(b, apply<SubIOp>(b, key, keyOffset(problem))),
+                 problem.element);
+}
+
 Value centerCode(Emitter &b, const Quantization &quantization, Value code,
                  Type type) {
   Value wide = quantization.isUnsigned && getElementTypeOrSelf(code) != type

@@ -18,6 +18,11 @@ Value widenFloat(Emitter &b, Value stored, bool nativeF16);
 Value narrowFloat(Emitter &b, Value value, Type element, bool nativeF16,
                   bool isExact = false);
 
+/// An i16 that orders as the 16-bit float `stored` does. NaNs are the greatest
+/// keys if they win a max or lose a min, and otherwise the least.
+Value floatToKey(Emitter &b, const Problem &problem, Value stored);
+Value keyToFloat(Emitter &b, const Problem &problem, Value key);
+
 /// An integer code minus the input zero point, in a type that holds it.
 Value centerCode(Emitter &b, const Quantization &quantization, Value code,
                  Type type);

@@ -1,7 +1,9 @@
 //===- Lanes.cpp - Elementwise code on scalars and vectors alike ----------===//
 
 #include "Emit/Lanes.h"
+#include "Schedule/Problem.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -175,6 +177,32 @@ void store(Emitter &b, Lanes lanes, Value value, Value memref,
     vector::MaskedStoreOp::create(b, memref, index, lanes.mask, value);
   else
     vector::StoreOp::create(b, value, memref, index);
+}
+
+void storeStreaming(Emitter &b, Lanes lanes, Value value, Value memref,
+                    const Index &offset) {
+  int64_t bytes = getElementTypeOrSelf(value).getIntOrFloatBitWidth() / 8;
+  if (lanes.scalable || !llvm::isPowerOf2_64(lanes.count) ||
+      lanes.count * bytes < kStreamedBytes)
+    return store(b, lanes, value, memref, offset);
+  Index base(b, memref::ExtractAlignedPointerAsIndexOp::create(b, memref));
+  Value address = (base + offset * bytes).value(b, b.getI64Type());
+  Value isAligned =
+      compare(b, arith::CmpIPredicate::eq,
+              apply<arith::AndIOp>(b, address, kStreamedBytes - 1),
+              integerLike(b, address, 0));
+  scf::IfOp::create(
+      b, isAligned,
+      [&](OpBuilder &, Location) {
+        vector::StoreOp::create(b, value, memref, offset.value(b),
+                                /*nontemporal=*/true,
+                                llvm::MaybeAlign(kStreamedBytes));
+        scf::YieldOp::create(b);
+      },
+      [&](OpBuilder &, Location) {
+        store(b, lanes, value, memref, offset);
+        scf::YieldOp::create(b);
+      });
 }
 
 } // namespace poolir

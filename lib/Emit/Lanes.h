@@ -75,6 +75,9 @@ Value shuffle(Emitter &b, ArrayRef<Value> pieces, int64_t count,
 Value load(Emitter &b, Lanes lanes, Value memref, const Index &offset);
 void store(Emitter &b, Lanes lanes, Value value, Value memref,
            const Index &offset);
+/// A store that bypasses the caches where its address and size allow.
+void storeStreaming(Emitter &b, Lanes lanes, Value value, Value memref,
+                    const Index &offset);
 
 } // namespace poolir
 

@@ -4,6 +4,7 @@
 #include "Emit/Derivative.h"
 #include "Emit/Elements.h"
 #include "Emit/Taps.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/TypeUtilities.h"
 
 namespace poolir {
@@ -18,7 +19,15 @@ Index flatten(ArrayRef<Index> coordinates, ArrayRef<Index> sizes) {
 Value widenIndex(Emitter &b, Value stored) {
   if (!getElementTypeOrSelf(stored).isInteger(8))
     return stored;
-  return arith::ExtUIOp::create(b, typeLike(stored, b.getI32Type()), stored);
+  Lanes lanes = Lanes::of(stored);
+  Type type = lanes.type(b.getI32Type());
+  if (lanes.scalable || lanes.isScalar())
+    return arith::ExtUIOp::create(b, type, stored);
+  // LLVM undoes an extension to compare bytes, and must then widen every mask.
+  Value repeated = shuffle(b, stored, lanes.count * 4,
+                           [](int64_t lane) { return lane / 4; });
+  return apply<arith::AndIOp>(
+      b, vector::BitCastOp::create(b, cast<VectorType>(type), repeated), 0xff);
 }
 
 Value encodeIndex(Emitter &b, const Problem &problem, const Shape &shape,

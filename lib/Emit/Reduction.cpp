@@ -11,7 +11,14 @@ Reduction::Reduction(Emitter &b, const Problem &problem, PlanAttr plan,
                      bool withIndices)
     : b(b), problem(problem), accumulator(problem.accumulator()),
       withIndices(withIndices), nativeF16(plan && plan.getNativeF16()),
-      nativeMax(!plan || plan.getNativeMax()) {}
+      nativeMax(!plan || plan.getNativeMax()),
+      mayBeNan(isa<FloatType>(accumulator)) {}
+
+Reduction Reduction::assumingNumbers() const {
+  Reduction result = *this;
+  result.mayBeNan = false;
+  return result;
+}
 
 /// An integer type that holds any code minus any zero point.
 static Type centeredType(Emitter &b, Type element) {
@@ -21,7 +28,9 @@ static Type centeredType(Emitter &b, Type element) {
 Partial Reduction::widen(Value stored) const {
   const PoolSpec &spec = problem.spec;
   Value value = stored;
-  if (isa<FloatType>(problem.element))
+  if (problem.comparesKeys())
+    value = floatToKey(b, problem, stored);
+  else if (isa<FloatType>(problem.element))
     value = widenFloat(b, stored, nativeF16);
   else if (spec.kind == Kind::Avg)
     value = centerCode(b, spec.quantization, stored, accumulator);
@@ -44,7 +53,7 @@ Partial Reduction::identity(Lanes lanes) const {
   PoolSpec spec = problem.spec;
   spec.emptyValue = {};
   TypedAttr value = b.getZeroAttr(accumulator);
-  if (spec.nan == NanMode::Ignore)
+  if (spec.nan == NanMode::Ignore && isa<FloatType>(accumulator))
     value = b.getFloatAttr(accumulator, std::nan(""));
   else if (spec.selects())
     value = spec.getEmptyValue(accumulator);
@@ -84,8 +93,7 @@ static Value isNan(Emitter &b, Value value) {
 }
 
 Value Reduction::selectValue(ArrayRef<Partial> partials) const {
-  bool isFloat = isa<FloatType>(accumulator);
-  bool propagates = isFloat && problem.spec.nan == NanMode::Propagate;
+  bool propagates = mayBeNan && problem.spec.nan == NanMode::Propagate;
   Value best = partials.front().value;
   for (const Partial &next : partials.drop_front()) {
     if (propagates && nativeMax) {
@@ -96,7 +104,7 @@ Value Reduction::selectValue(ArrayRef<Partial> partials) const {
     }
     // This is one instruction on x86, and gives `next` if either is NaN.
     Value winner = select(b, beats(best, next.value), best, next.value);
-    best = isFloat && !propagates
+    best = mayBeNan && !propagates
                ? select(b, isNan(b, next.value), best, winner)
                : winner;
   }
@@ -117,7 +125,6 @@ Value Reduction::selectValue(ArrayRef<Partial> partials) const {
 Partial Reduction::selectWithIndex(const Partial &first, const Partial &second,
                                    bool inOrder) const {
   Value firstIndex = indexOf(b, first), secondIndex = indexOf(b, second);
-  bool isFloat = isa<FloatType>(accumulator);
   bool propagates = problem.spec.nan == NanMode::Propagate;
   auto invert = [&](Value condition) {
     return apply<XOrIOp>(b, condition, -1);
@@ -125,7 +132,7 @@ Partial Reduction::selectWithIndex(const Partial &first, const Partial &second,
   // Whether `later` replaces `earlier`.
   auto replaces = [&](Value later, Value earlier) {
     Value wins = beats(later, earlier);
-    if (!isFloat)
+    if (!mayBeNan)
       return wins;
     return either(b, wins,
                   propagates
@@ -212,6 +219,8 @@ Value Reduction::finish(Value reduced, const WindowCounts &counts) const {
   Value result;
   if (isa<IntegerType>(problem.element))
     result = finishCode(reduced, counts);
+  else if (problem.comparesKeys())
+    result = keyToFloat(b, problem, reduced);
   else
     result = narrowFloat(b, root(divide(reduced, counts)), problem.element,
                          nativeF16, /*isExact=*/problem.spec.selects());

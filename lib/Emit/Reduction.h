@@ -35,6 +35,9 @@ public:
   Reduction(Emitter &b, const Problem &problem, PlanAttr plan,
             bool withIndices);
 
+  /// The same reduction for taps that are never NaN.
+  Reduction assumingNumbers() const;
+
   /// Whether taking a tap twice changes nothing.
   bool isIdempotent() const { return problem.spec.selects(); }
   /// Whether long chains of `combine` lose accuracy (V6).
@@ -68,7 +71,7 @@ private:
                           bool inOrder) const;
   Value finishCode(Value reduced, const WindowCounts &counts) const;
 
-  bool nativeMax;
+  bool nativeMax, mayBeNan;
 };
 
 } // namespace poolir

@@ -10,8 +10,8 @@ namespace poolir {
 /// Ranges of at most this constant length are written out.
 constexpr int64_t kMaxUnrolledRange = 8;
 
-static Bundle combineBundles(const Reduction &reduction,
-                             ArrayRef<Bundle> bundles, bool inOrder) {
+Bundle combineBundles(const Reduction &reduction, ArrayRef<Bundle> bundles,
+                      bool inOrder) {
   Bundle result;
   for (size_t slot = 0; slot < bundles.front().size(); ++slot)
     result.push_back(reduction.combine(
@@ -52,16 +52,32 @@ foldBundles(Emitter &b, ArrayRef<Index> begins, ArrayRef<Index> ends,
 }
 
 Bundle reduceRange(const Reduction &reduction, const Span &range, Lanes lanes,
-                   size_t size, function_ref<Bundle(const Index &)> read) {
+                   size_t size, function_ref<Bundle(const Index &)> read,
+                   int64_t step) {
   Emitter &b = reduction.b;
   Index length = range.size();
-  if (length.isConstant() && length.low() > 0 &&
-      length.low() <= kMaxUnrolledRange && lanes.count <= 16) {
+  auto readSeveral = [&](const Index &first, int64_t count) {
     SmallVector<Bundle> bundles;
-    for (int64_t step = 0; step < length.low(); ++step)
-      bundles.push_back(read(range.begin + step));
+    for (int64_t number = 0; number < count; ++number)
+      bundles.push_back(read(first + number));
     return combineBundles(reduction, bundles, /*inOrder=*/false);
+  };
+  if (step > 1 && length.high() >= 2 * step) {
+    Index steps = floorDiv(length, step);
+    Bundle most =
+        reduceRange(reduction, {0, steps}, lanes, size, [&](const Index &each) {
+          return readSeveral(range.begin + each * step, step);
+        });
+    Index rest = (length - steps * step).pinned(0, step - 1);
+    if (rest.is(0))
+      return most;
+    Bundle last = reduceRange(reduction, {range.end - rest, range.end}, lanes,
+                              size, read);
+    return combineBundles(reduction, {last, most}, /*inOrder=*/false);
   }
+  if (length.isConstant() && length.low() > 0 &&
+      length.low() <= kMaxUnrolledRange && lanes.count <= 16 && size <= 8)
+    return readSeveral(range.begin, length.low());
 
   Bundle none(size, reduction.identity(lanes));
   auto chain = [&](const Index &begin, ArrayRef<Index> ends) {
@@ -153,15 +169,28 @@ Bundle AxisTaps::readTap(const Index &position, const Index &number,
   return bundle;
 }
 
+/// Counts indices from the start of `window`, where they count from a start.
+void AxisTaps::rebaseIndices(Bundle &bundle, int64_t window) const {
+  bool byTap = reduction.problem.spec.indexEncoding == IndexEncoding::Window;
+  if (!reduction.withIndices || window == 0 || (!byTap && !options.relative))
+    return;
+  int64_t step = window * axis.window->stride / (byTap ? axis.dilation() : 1);
+  Emitter &b = reduction.b;
+  addToIndices(reduction, bundle,
+               (axis.indexWeight * -step).value(b, b.getI32Type()));
+}
+
 /// Reduces the taps that the windows [begin, end) have in common once, then
 /// halves the group: n windows of k taps take about k + n log n steps.
 void AxisTaps::reduceShared(int64_t begin, int64_t end, ArrayRef<Tap> pending,
-                            Bundle shared,
+                            Shared shared,
                             function_ref<Bundle(const Index &)> read,
                             Bundle &results) const {
   const Window &window = *axis.window;
   SmallVector<Bundle> common;
   SmallVector<Tap, 0> rest;
+  size_t preceding = 0;
+  int64_t sharedOffset = shared.offset;
   for (const Tap &tap : pending) {
     if (!llvm::all_of(llvm::seq(begin, end), [&](int64_t index) {
           int64_t offset = tap.offset - index * window.stride;
@@ -171,17 +200,24 @@ void AxisTaps::reduceShared(int64_t begin, int64_t end, ArrayRef<Tap> pending,
       rest.push_back(tap);
       continue;
     }
+    preceding += tap.offset < sharedOffset ? 1 : 0;
+    shared.offset = tap.offset;
     common.push_back(readTap(tap.position, tap.offset / window.dilation, read));
     if (tap.isValid)
       for (Partial &partial : common.back())
         partial = reduction.keepIf(tap.isValid, partial);
   }
-  if (!shared.empty())
-    common.push_back(shared);
+  // Without indices the order is free, and the last place saves a NaN test.
+  if (!shared.bundle.empty())
+    common.insert(reduction.withIndices ? common.begin() + preceding
+                                        : common.end(),
+                  shared.bundle);
   if (!common.empty())
-    shared = combineBundles(reduction, common, options.inOrder);
-  if (end - begin == 1)
-    return results.append(shared);
+    shared.bundle = combineBundles(reduction, common, options.inOrder);
+  if (end - begin == 1) {
+    rebaseIndices(shared.bundle, begin);
+    return results.append(shared.bundle);
+  }
   int64_t middle = (begin + end) / 2;
   reduceShared(begin, middle, rest, shared, read, results);
   reduceShared(middle, end, rest, shared, read, results);
@@ -191,9 +227,11 @@ Bundle AxisTaps::reduce(Lanes lanes, size_t size,
                         function_ref<Bundle(const Index &)> read) const {
   if (taps.empty())
     return reduceRange(
-        reduction, numbers, lanes, size, [&](const Index &number) {
+        reduction, numbers, lanes, size,
+        [&](const Index &number) {
           return readTap(start + number * axis.dilation(), number, read);
-        });
+        },
+        options.step);
   Bundle results;
   reduceShared(0, options.count, taps, {}, read, results);
   return results;

@@ -11,9 +11,14 @@ namespace poolir {
 using Bundle = SmallVector<Partial, 4>;
 
 /// Combines `read(i)` over `range`. Long float sums go in blocks (V6). Each
-/// read gives `size` partials of `lanes`.
+/// read gives `size` partials of `lanes`. A loop takes `step` reads at a time.
 Bundle reduceRange(const Reduction &reduction, const Span &range, Lanes lanes,
-                   size_t size, function_ref<Bundle(const Index &)> read);
+                   size_t size, function_ref<Bundle(const Index &)> read,
+                   int64_t step = 1);
+
+/// Combines the bundles slot by slot.
+Bundle combineBundles(const Reduction &reduction, ArrayRef<Bundle> bundles,
+                      bool inOrder);
 
 /// Adds an i32 scalar or vector to the partials' indices.
 void addToIndices(const Reduction &reduction, Bundle &bundle, Value amount);
@@ -26,6 +31,8 @@ public:
     int64_t count = 1;
     /// Whether to loop over the valid taps even if there are few.
     bool loop = false;
+    /// The taps that one iteration of that loop takes.
+    int64_t step = 1;
     /// Whether every tap can be read as it is, padding included.
     bool interior = false;
     /// Whether all axes after this one are reduced inside it.
@@ -55,12 +62,19 @@ private:
     Value isValid;
   };
 
+  /// The reduction of a run of taps, one of which lies at `offset`.
+  struct Shared {
+    Bundle bundle;
+    int64_t offset = 0;
+  };
+
   Tap locate(int64_t offset) const;
   Bundle readTap(const Index &position, const Index &number,
                  function_ref<Bundle(const Index &)> read) const;
   void reduceShared(int64_t begin, int64_t end, ArrayRef<Tap> pending,
-                    Bundle shared, function_ref<Bundle(const Index &)> read,
+                    Shared shared, function_ref<Bundle(const Index &)> read,
                     Bundle &results) const;
+  void rebaseIndices(Bundle &bundle, int64_t window) const;
 
   const Reduction &reduction;
   const Axis &axis;

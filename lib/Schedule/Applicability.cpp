@@ -19,9 +19,14 @@ static bool isApplicableBackward(const Problem &problem, Strategy strategy) {
   // A scatter adds in the destination, so that must be the accumulator.
   if (strategy == Strategy::Scatter)
     return problem.spec.selects() && problem.element == problem.accumulator();
-  if (strategy != Strategy::Direct || problem.spec.isAdaptive())
+  if (strategy == Strategy::Window || problem.spec.isAdaptive())
     return strategy == Strategy::Window;
   const Window &last = problem.spec.windows.back();
+  // The row buffer's first margin has a fixed size.
+  if (strategy == Strategy::Buffered &&
+      (last.isSame() ? ShapedType::isDynamic(problem.input.back())
+                     : last.padBegin >= last.span()))
+    return false;
   return last.stride <= kMaxShuffledStride && last.span() <= kMaxUnrolledTaps;
 }
 
@@ -62,9 +67,28 @@ bool poolir::allowsScalable(const Problem &problem) {
 }
 
 bool poolir::allowsSharing(const Problem &problem, unsigned axis) {
-  return problem.direction == Direction::Forward &&
+  if (problem.direction == Direction::Unpool || problem.spec.isAdaptive())
+    return false;
+  const Window &window = problem.spec.windows[axis];
+  if (problem.direction == Direction::Gradient)
+    return window.span() <= kMaxUnrolledTaps;
+  // Indices count from the first window of a group, and must not wrap.
+  return window.kernel <= kMaxUnrolledTaps &&
+         (!problem.indexType || (window.stride <= kMaxUnrolledTaps &&
+                                 problem.maxTaps() <= (1 << 20)));
+}
+
+bool poolir::allowsOptimism(const Problem &problem) {
+  return problem.direction == Direction::Forward && problem.spec.selects() &&
+         problem.spec.nan == NanMode::Propagate &&
+         isa<FloatType>(problem.accumulator());
+}
+
+bool poolir::allowsPhases(const Problem &problem) {
+  return problem.direction == Direction::Forward && problem.inner == 1 &&
          !problem.spec.isAdaptive() && !problem.indexType &&
-         problem.maxTaps(axis) <= kMaxUnrolledTaps;
+         problem.spec.windows.back().stride == 1 &&
+         problem.spec.windows.back().dilation == 1;
 }
 
 bool poolir::isApplicable(const Problem &problem, PlanAttr plan) {
@@ -75,6 +99,13 @@ bool poolir::isApplicable(const Problem &problem, PlanAttr plan) {
          (plan.getRows() == 1 ||
           (shares && allowsSharing(problem, last - 1))) &&
          (plan.getColumns() == 1 || (shares && allowsSharing(problem, last))) &&
+         (plan.getTaps() == 1 || plan.getStrategy() == Strategy::Window ||
+          (plan.getStrategy() == Strategy::Buffered &&
+           plan.getLanes() == LaneAxis::Width && allowsPhases(problem) &&
+           llvm::isPowerOf2_64(plan.getTaps()) &&
+           plan.getTaps() <= problem.maxTaps(last))) &&
+         (!plan.getOptimistic() ||
+          (allowsOptimism(problem) && !plan.getScalable())) &&
          (!plan.getScalable() || allowsScalable(problem)) &&
          (plan.getStrategy() != Strategy::Buffered ||
           (plan.getColumnTile() &&

@@ -22,6 +22,12 @@ bool allowsScalable(const Problem &problem);
 /// Whether one step may compute several windows along `axis`.
 bool allowsSharing(const Problem &problem, unsigned axis);
 
+/// Whether most taps along the width can be had by shifting lanes.
+bool allowsPhases(const Problem &problem);
+
+/// Whether a first pass may leave NaNs to a second.
+bool allowsOptimism(const Problem &problem);
+
 } // namespace poolir
 
 #endif // POOLIR_SCHEDULE_APPLICABILITY_H

@@ -1,8 +1,10 @@
 add_poolir_library(Schedule
   SOURCES
     Applicability.cpp
+    PlanBackward.cpp
+    PlanForward.cpp
+    Planner.cpp
     Problem.cpp
-    Schedule.cpp
     SchedulePass.cpp
     Target.cpp
   LINKS PoolDialect)

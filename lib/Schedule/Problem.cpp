@@ -16,6 +16,13 @@ static bool hasDenseRows(const PoolSpec &spec, Value operand) {
          strides[strides.size() - 2] == type.getShape().back();
 }
 
+static int64_t leastBytes(ArrayRef<int64_t> shape, Type element) {
+  int64_t bytes = element.getIntOrFloatBitWidth() / 8;
+  for (int64_t size : shape)
+    bytes *= ShapedType::isStatic(size) ? size : 1;
+  return bytes;
+}
+
 Problem::Problem(PoolingOp op)
     : spec(op.getSpec()), direction(op.getDirection()) {
   PoolOperands roles = op.getRoles();
@@ -31,9 +38,8 @@ Problem::Problem(PoolingOp op)
       to = window.outputSize(from);
   if (spec.layout != Layout::ChannelsFirst)
     inner = image.back();
-  leastImageBytes = element.getIntOrFloatBitWidth() / 8;
-  for (int64_t size : image)
-    leastImageBytes *= ShapedType::isStatic(size) ? size : 1;
+  leastImageBytes = leastBytes(image, element);
+  leastPooledBytes = leastBytes(pooled, element);
   denseRows = llvm::all_of(op->getOperands(), [&](Value operand) {
     return hasDenseRows(spec, operand);
   });
@@ -79,8 +85,16 @@ static double maxMagnitude(const Problem &problem) {
                              (problem.spec.selects() ? 1 : problem.maxTaps()));
 }
 
+bool Problem::comparesKeys() const {
+  // Keys tell -0 from +0, which V3 allows and I1 does not.
+  return (element.isF16() || element.isBF16()) && spec.selects() &&
+         direction == Direction::Forward && !indexType;
+}
+
 Type Problem::accumulator() const {
   Builder builder(element.getContext());
+  if (comparesKeys())
+    return builder.getI16Type();
   if (isa<FloatType>(element) || spec.kind == Kind::Lp)
     return element.isF64() ? element : builder.getF32Type();
   if (spec.selects())

@@ -14,6 +14,11 @@ constexpr int64_t kSumBlock = 50;
 constexpr int64_t kMaxUnrolledTaps = 32;
 /// The largest stride that shuffles serve; larger ones gather.
 constexpr int64_t kMaxShuffledStride = 4;
+/// The most vectors of channels that are reduced side by side.
+constexpr int64_t kMaxTileVectors = 32;
+constexpr int64_t kCacheLine = 64;
+/// The size and alignment that a streaming store needs.
+constexpr int64_t kStreamedBytes = 16;
 /// The most scratch space that goes on the stack.
 constexpr int64_t kMaxStackBytes = int64_t(32) * 1024;
 
@@ -29,8 +34,8 @@ struct Problem {
   llvm::SmallVector<int64_t, 3> input, output;
   /// C, 1 or B.
   int64_t inner = 1;
-  /// The size of the image if its dynamic sizes are 1.
-  int64_t leastImageBytes = 0;
+  /// The sizes of the operands if their dynamic sizes are 1.
+  int64_t leastImageBytes = 0, leastPooledBytes = 0;
   /// Whether the pixels of a row follow each other with no gap, in all
   /// operands.
   bool denseRows = true;
@@ -41,6 +46,8 @@ struct Problem {
   /// Whether a window may reach outside the input along `axis`.
   bool mayBeCut(unsigned axis) const;
 
+  /// Whether 16-bit floats are compared as integer keys, without widening.
+  bool comparesKeys() const;
   /// The type in which taps are combined (V5).
   mlir::Type accumulator() const;
   /// The float type in which V7's quotient rounds exactly, or null if none.

@@ -118,6 +118,7 @@ Expected<poolir::Target> poolir::Target::get(StringRef name, StringRef cpu,
                          : info->checkFeatures("+avx")   ? 256
                                                          : 128;
     target->hasNativeF16 = info->checkFeatures("+f16c");
+    target->hasStreamingStores = true;
   }
   return target;
 }

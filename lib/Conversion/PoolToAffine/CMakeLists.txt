@@ -5,10 +5,13 @@ add_poolir_library(ToAffine
     Gradient.cpp
     Indices.cpp
     Kernel.cpp
+    NanWatch.cpp
     Pixels.cpp
     PoolToAffine.cpp
     RowBuffer.cpp
+    RowNest.cpp
     Scatter.cpp
+    Shares.cpp
     Tasks.cpp
     UnitStrides.cpp
     Unpool.cpp

@@ -1,6 +1,7 @@
 //===- Forward.cpp - The loop nest of a forward op ------------------------===//
 
 #include "Conversion/PoolToAffine/Forward.h"
+#include "Conversion/PoolToAffine/RowNest.h"
 #include "Schedule/Schedule.h"
 
 namespace poolir {
@@ -24,9 +25,9 @@ void emitForward(Kernel &kernel) {
                 [&](const WindowPlace &place, const Partial &partial,
                     const WindowCounts &counts) {
                   if (kernel.pooled)
-                    store(kernel.b, place.lanes,
-                          reduction.finish(partial.value, counts),
-                          kernel.pooled.flat, place.in(kernel.pooled));
+                    kernel.write(place.lanes,
+                                 reduction.finish(partial.value, counts),
+                                 kernel.pooled, place.in(kernel.pooled));
                   if (kernel.indices)
                     storeIndices(kernel, place, partial.index, counts.isEmpty);
                 });
@@ -64,40 +65,30 @@ void emitForward(Emitter &b, const Problem &problem, PlanAttr plan,
 void forEachWindow(Kernel &kernel, const Reduction &reduction,
                    WindowSink sink) {
   PlanAttr plan = kernel.plan;
-  const Shape &shape = kernel.shape;
   if (plan.getStrategy() == Strategy::Window)
     kernel.mergeWholeAxes();
-  WindowReducer reducer(kernel, reduction, kernel.image, sink);
 
-  // The nest: column tiles, outer dimensions, channel tiles, leading axes.
-  Tiling columns(kernel.lastAxis().output, plan.getColumnTile());
-  Tiling channels(shape.inner, kernel.packsPixels() ? 0 : plan.getChannelTile(),
-                  plan.getWidth() * plan.getUnroll());
-  SmallVector<Index> counts = {columns.count};
-  counts.append(shape.outer);
-  counts.push_back(channels.count);
-  for (const Axis &axis : kernel.leadingAxes())
-    counts.push_back(axis.output);
-  counts.back() = ceilDiv(counts.back(), plan.getRows());
-
-  kernel.forEachTask(counts, [&](Task &task) {
+  RowNest nest(kernel, &Axis::output);
+  kernel.forEachTask(nest.counts, [&](Task &task) {
     std::optional<RowBuffer> buffer;
     if (plan.getStrategy() == Strategy::Buffered)
-      buffer.emplace(kernel, reduction, task, plan.getRows(), columns,
-                     channels.largest);
-    task.enter(1, [&](ArrayRef<Index> columnTile) {
-      Span tile = columns.tile(columnTile[0]);
+      buffer.emplace(kernel, reduction, kernel.lastAxis(), task, plan.getRows(),
+                     nest.columns.largest, nest.channels.largest);
+    NanWatch watch(kernel.b);
+    nest.forEachTile(task, [&](const Span &tile) {
       if (buffer)
         buffer->moveTo(tile);
-      task.enter(shape.outer.size() + 1, [&](ArrayRef<Index> plane) {
-        Span channelTile = channels.tile(plane.back());
-        task.enterRest([&](ArrayRef<Index> rowGroup) {
-          SmallVector<Index> row(rowGroup);
-          if (!row.empty())
-            row.back() = row.back() * plan.getRows();
-          reducer.reduceRows(plane.drop_back(), row, tile, channelTile,
-                             buffer ? &*buffer : nullptr);
-        });
+      nest.forEachRow(task, [&](ArrayRef<Index> outer, ArrayRef<Index> row,
+                                const Span &channels) {
+        auto reduce = [&](const Reduction &how, NanWatch *watcher) {
+          WindowReducer(kernel, how, sink, watcher)
+              .reduceRows(outer, row, tile, channels,
+                          buffer ? &*buffer : nullptr);
+        };
+        if (!plan.getOptimistic())
+          return reduce(reduction, nullptr);
+        reduce(reduction.assumingNumbers(), &watch);
+        watch.ifSeen([&] { reduce(reduction, nullptr); });
       });
     });
   });

@@ -3,6 +3,7 @@
 #ifndef POOLIR_CONVERSION_POOLTOAFFINE_FORWARD_H
 #define POOLIR_CONVERSION_POOLTOAFFINE_FORWARD_H
 
+#include "Conversion/PoolToAffine/NanWatch.h"
 #include "Conversion/PoolToAffine/RowBuffer.h"
 
 namespace poolir {
@@ -28,13 +29,14 @@ struct WindowPlace {
 using WindowSink = function_ref<void(const WindowPlace &, const Partial &,
                                      const WindowCounts &)>;
 
-/// Reduces the windows of `source` by the plan's strategy.
+/// Reduces the windows of the image by the plan's strategy.
 class WindowReducer {
 public:
+  /// A `watch` sees every value that is read.
   WindowReducer(const Kernel &kernel, const Reduction &reduction,
-                const View &source, WindowSink sink)
-      : kernel(kernel), b(kernel.b), reduction(reduction), source(source),
-        sink(sink) {}
+                WindowSink sink, NanWatch *watch = nullptr)
+      : kernel(kernel), b(kernel.b), reduction(reduction), source(kernel.image),
+        sink(sink), watch(watch) {}
 
   /// Reduces the plan's number of rows from `row`, over `columns` and
   /// `channels`. The buffered strategy needs a `buffer` at those columns.
@@ -47,11 +49,13 @@ private:
     SmallVector<Index> coordinates;
     WindowCounts counts;
   };
-  /// Gives a partial for each row and each of the groups.
+  /// Gives a partial for each of the groups, each row, and each of the vectors
+  /// that begin at `channels`, nested in that order.
   using GroupReducer = function_ref<Bundle(const AxisTaps &, const PixelGroup &,
-                                           const Index &channel, Lanes)>;
+                                           ArrayRef<Index> channels, Lanes)>;
 
   Row describeRow(const Index &number) const;
+  bool putsRowsOutermost() const;
   Bundle reduceLeading(Lanes lanes, size_t size,
                        function_ref<Bundle(const Index &)> read) const;
   Bundle readInput(Lanes lanes, const Index &offset) const;
@@ -60,6 +64,7 @@ private:
               Lanes lanes, const Partial &partial) const;
   void reduceGroup(ArrayRef<Row> rows, const Index &first, int64_t width,
                    AxisTaps::Options options, GroupReducer reduce) const;
+  void prefetch(size_t rows, const Index &first, int64_t width) const;
   void reduceInterior(ArrayRef<Row> rows, const Span &range,
                       AxisTaps::Options options, GroupReducer reduce) const;
 
@@ -73,6 +78,7 @@ private:
   const Reduction &reduction;
   const View &source;
   WindowSink sink;
+  NanWatch *watch;
 
   // The rows being reduced.
   ArrayRef<Index> outer, firstRow;

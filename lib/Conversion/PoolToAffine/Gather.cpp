@@ -1,281 +1,244 @@
 //===- Gather.cpp - A gradient, seen from the input -----------------------===//
 //
-// Columns one stride apart are the same taps of neighbouring windows. So in the
-// interior a cell of `stride` columns has a fixed pattern of taps, and a vector
-// holds the same column of neighbouring cells.
+// Columns one stride apart are the same taps of neighbouring windows. So a cell
+// of `stride` columns has a fixed pattern of taps, and a vector holds the same
+// column of neighbouring cells. The buffered strategy first adds the shares
+// over the leading axes, into a row buffer whose margins are zero.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/PoolToAffine/Backward.h"
-#include "Conversion/PoolToAffine/Pixels.h"
+#include "Conversion/PoolToAffine/RowBuffer.h"
+#include "Conversion/PoolToAffine/RowNest.h"
+#include "Conversion/PoolToAffine/Shares.h"
 #include "Emit/Derivative.h"
-#include "Emit/Elements.h"
-#include "Emit/Point.h"
-#include "mlir/IR/Matchers.h"
 
 namespace poolir {
 
-/// The most windows around a position that are written out, not looped over.
-constexpr int64_t kMaxUnrolledCovers = 5;
-
 namespace {
-/// A window that may hold some position as a tap.
-struct Cover {
-  /// Always one that can be read.
-  Index window;
-  Index tap;
-  /// Null if it is sure to.
-  Value holds;
-};
-
-/// The windows around one position of an axis.
-class AxisCovers {
-public:
-  /// In the `interior`, all windows that could hold the position exist.
-  AxisCovers(const Reduction &sum, const Axis &axis, const Index &position,
-             bool interior);
-
-  Value add(Lanes lanes, function_ref<Value(const Cover &)> share) const;
-
-private:
-  Cover locate(const Index &window) const;
-
-  const Reduction &sum;
-  const Axis &axis;
-  Index position;
-  SmallVector<Cover, 0> covers;
-  std::optional<Span> looped;
-};
-
+/// Computes the plan's number of rows of the input gradient.
 class GatherEmitter {
 public:
   GatherEmitter(const Kernel &kernel, const Reduction &reduction,
                 const Reduction &sum, ArrayRef<Index> outer,
-                ArrayRef<Index> row, const Span &channels);
+                ArrayRef<Index> firstRow, const Span &channels,
+                const RowBuffer *buffer);
 
   void emitColumns(const Span &columns) const;
 
 private:
-  /// The lanes being computed: `pixels` columns, a stride apart.
-  struct Place {
-    Index column;
-    int64_t pixels;
-    Index channel;
-    Lanes lanes;
-  };
-
-  Value expectedIndex(const Place &place, ArrayRef<Cover> covers) const;
-  Value share(const Place &place, ArrayRef<Cover> covers) const;
-  Value addShares(const Place &place, const AxisCovers &last,
-                  ArrayRef<Cover> outerCovers = {}) const;
-  void finish(const Index &column, const Index &channel, Lanes lanes,
+  Bundle addShares(const SharePlace &place, const AxisCovers &last) const;
+  void fillBuffer() const;
+  void finish(size_t row, const Index &column, const SharePlace &place,
               Value shares) const;
-  void forEachChannel(int64_t pixels,
-                      function_ref<void(const Index &, Lanes)> body) const;
-  void emitColumn(const Index &column) const;
-  void emitCells(const Index &column, int64_t cells) const;
+  void forEachPlace(int64_t pixels,
+                    function_ref<void(const SharePlace &)> body) const;
+  void emitColumn(const Index &column, bool interior) const;
+  void emitCellGroup(const Index &column, int64_t cells) const;
+  void emitCells(const Span &cells, const Index &shift) const;
+  void emitPartialCell(const Span &columns) const;
   void emitBroadcast(const Span &columns) const;
   void emitRuns(const Span &columns) const;
 
   const Kernel &kernel;
   Emitter &b;
   const Reduction &reduction, &sum;
-  ArrayRef<Index> outer, row;
+  ArrayRef<Index> outer;
   Span channels;
+  const RowBuffer *buffer;
+  /// Rows past the last stand for the last, which is finished after them.
+  SmallVector<SmallVector<Index>, 0> rows;
   SmallVector<AxisCovers, 0> leading;
 };
 } // namespace
 
-AxisCovers::AxisCovers(const Reduction &sum, const Axis &axis,
-                       const Index &position, bool interior)
-    : sum(sum), axis(axis), position(position) {
-  if (axis.isWhole()) {
-    covers.push_back({0, position, {}});
-    return;
-  }
-  int64_t most =
-      axis.window ? ceilDiv(axis.window->span(), axis.window->stride) : 0;
-  if (!axis.window || (!interior && most > kMaxUnrolledCovers)) {
-    looped = axis.covering({position, position + 1});
-    return;
-  }
-  Emitter &b = sum.b;
-  Index last = floorDiv(position + axis.padBegin, axis.window->stride);
-  for (int64_t back = most; back-- > 0;) {
-    Index window = last - back;
-    Cover cover = locate(window);
-    if (!interior) {
-      cover.holds =
-          both(b, cover.holds,
-               both(b, isLess(b, -1, window), isLess(b, window, axis.output)));
-      cover.window = clampTo(window, Index(0), axis.output - 1);
-    }
-    if (cover.holds && matchPattern(cover.holds, m_One()))
-      cover.holds = {};
-    if (!cover.holds || !matchPattern(cover.holds, m_Zero()))
-      covers.push_back(cover);
-  }
+/// The windows around cell 0, if the first pad is `pad`.
+static Interval<int64_t> windowsOfCell(const Window &window, int64_t pad) {
+  return {ceilDiv(pad - window.span() + 1, window.stride),
+          ceilDiv(pad, window.stride) + 1};
 }
 
-Cover AxisCovers::locate(const Index &window) const {
-  Index offset = position - axis.start(window);
-  Cover cover{window, floorDiv(offset, axis.dilation()), {}};
-  Emitter &b = sum.b;
-  if (axis.dilation() > 1)
-    cover.holds = isLess(b, offset - cover.tap * axis.dilation(), 1);
-  if (!looped && axis.window->span() % axis.window->stride != 0)
-    cover.holds = both(b, cover.holds, isLess(b, offset, axis.window->span()));
-  return cover;
+/// Cells slide over the pooled row as windows do over an input.
+static Axis cellAxis(const Axis &axis) {
+  const Window &window = *axis.window;
+  Interval<int64_t> around = windowsOfCell(window, axis.padBegin.low());
+  // The last pad only bounds how far past the row a cell can reach.
+  return {Window{around.size(), 1, 1, -around.begin, window.span() + 2},
+          axis.output, ceilDiv(axis.input, window.stride)};
 }
 
-Value AxisCovers::add(Lanes lanes,
-                      function_ref<Value(const Cover &)> share) const {
-  auto masked = [&](const Cover &cover) {
-    Partial partial{share(cover)};
-    return cover.holds ? sum.keepIf(cover.holds, partial) : partial;
-  };
-  if (looped)
-    return reduceRange(sum, *looped, lanes, 1,
-                       [&](const Index &window) {
-                         return Bundle{masked(locate(window))};
-                       })
-        .front()
-        .value;
-  if (covers.empty())
-    return sum.identity(lanes).value;
-  return sum.combine(llvm::map_to_vector(covers, masked), false).value;
+/// The rows of the buffer for each row of the gradient: the shares of max and
+/// min differ from tap to tap.
+static int64_t sharesPerWindow(const Kernel &kernel) {
+  return kernel.spec.selects() ? kernel.lastAxis().window->kernel : 1;
 }
 
 GatherEmitter::GatherEmitter(const Kernel &kernel, const Reduction &reduction,
                              const Reduction &sum, ArrayRef<Index> outer,
-                             ArrayRef<Index> row, const Span &channels)
+                             ArrayRef<Index> firstRow, const Span &channels,
+                             const RowBuffer *buffer)
     : kernel(kernel), b(kernel.b), reduction(reduction), sum(sum), outer(outer),
-      row(row), channels(channels) {
-  for (auto [axis, position] : llvm::zip_equal(kernel.leadingAxes(), row))
-    leading.emplace_back(sum, axis, position, /*interior=*/false);
+      channels(channels), buffer(buffer) {
+  int64_t count = kernel.plan.getRows();
+  for (auto [axis, first] : llvm::zip_equal(kernel.leadingAxes(), firstRow))
+    leading.emplace_back(sum, axis, first,
+                         &first == &firstRow.back() ? count : 1,
+                         /*interior=*/false);
+  rows.assign(count, SmallVector<Index>(firstRow));
+  for (int64_t row = 1; row < count; ++row)
+    rows[row].back() =
+        minOf(firstRow.back() + row, kernel.leadingAxes().back().input - 1);
 }
 
-/// The index that the window of `covers` has if the lanes' elements won it.
-Value GatherEmitter::expectedIndex(const Place &place,
-                                   ArrayRef<Cover> covers) const {
-  bool byTap = kernel.spec.indexEncoding == IndexEncoding::Window;
-  Index own = byTap ? covers.back().tap : place.column;
-  for (auto [axis, cover, at] : llvm::zip(kernel.leadingAxes(), covers, row))
-    own = own + (byTap ? cover.tap : at) * axis.indexWeight;
-  Value position = splat(b, place.lanes, own.value(b, b.getI32Type()));
-  if (byTap)
-    return position;
-  if (place.pixels > 1)
-    position = apply<arith::AddIOp>(
-        b, position,
-        pixelNumbers(kernel, place.pixels, kernel.lastAxis().window->stride));
-  return encodeIndex(b, kernel.problem, kernel.shape, position,
-                     tensorPlace(kernel, outer, place.channel, place.lanes),
-                     {});
+/// The sums of the first row at the positions of `last`, then of the next.
+Bundle GatherEmitter::addShares(const SharePlace &place,
+                                const AxisCovers &last) const {
+  if (!buffer)
+    return addCovers(
+        leading, place.lanes, last.count(), [&](ArrayRef<Cover> outerCovers) {
+          return last.add(place.lanes, 1, [&](const Cover &cover) {
+            SmallVector<Cover, 3> covers(outerCovers);
+            covers.push_back(cover);
+            return Bundle{readShare(kernel, reduction, place, covers)};
+          });
+        });
+  Bundle sums;
+  for (int64_t row = 0; row < kernel.plan.getRows(); ++row)
+    sums.append(last.add(place.lanes, 1, [&](const Cover &cover) {
+      Index share = kernel.spec.selects() ? cover.tap : 0;
+      return Bundle{buffer->read(place.lanes,
+                                 row * sharesPerWindow(kernel) + share,
+                                 cover.window, place.channel - channels.begin)};
+    }));
+  return sums;
 }
 
-Value GatherEmitter::share(const Place &place, ArrayRef<Cover> covers) const {
-  auto window = llvm::map_to_vector(
-      covers, [](const Cover &cover) { return cover.window; });
-  auto read = [&](const View &view) {
-    return load(b, place.lanes, view.flat,
-                view.at(outer, window) + place.channel);
+void GatherEmitter::fillBuffer() const {
+  const Axis &axis = kernel.lastAxis();
+  int64_t shares = sharesPerWindow(kernel);
+  auto fill = [&](const Index &window, const SharePlace &place) {
+    Bundle sums = addCovers(
+        leading, place.lanes, shares, [&](ArrayRef<Cover> outerCovers) {
+          Bundle bundle;
+          for (int64_t tap = 0; tap < shares; ++tap) {
+            SmallVector<Cover, 3> covers(outerCovers);
+            covers.push_back(
+                {window, tap, axis.start(window) + tap * axis.dilation(), {}});
+            bundle.push_back(readShare(kernel, reduction, place, covers));
+          }
+          return bundle;
+        });
+    for (auto [row, partial] : llvm::enumerate(sums))
+      buffer->write(place.lanes, partial, int64_t(row), window,
+                    place.channel - channels.begin);
   };
-  Value gradient = widenFloat(b, read(kernel.pooled), reduction.nativeF16);
-  if (kernel.spec.kind == Kind::Lp)
-    return gradient;
-  if (kernel.spec.selects()) {
-    Value index = widenIndex(b, read(kernel.indices));
-    Value won = compare(b, arith::CmpIPredicate::eq, index,
-                        expectedIndex(place, covers));
-    return blend(b, won, gradient, floatLike(b, gradient, 0));
-  }
-  WindowCounts counts = countTaps(b, kernel.spec, kernel.leadingAxes(),
-                                  ArrayRef(window).drop_back());
-  counts.factors.append(
-      PixelGroup(kernel, window.back(), place.pixels).counts.factors);
-  return windowShare(reduction, gradient, counts, {});
+  const Span &valid = buffer->validColumns();
+  forEachGroup(
+      b, valid,
+      kernel.packsPixels() ? kernel.pixelWidths(valid.size())
+                           : SmallVector<int64_t>{1},
+      [&](const Index &window, int64_t pixels) {
+        forEachPlace(pixels,
+                     [&](const SharePlace &place) { fill(window, place); });
+      },
+      kernel.packsPixels() ? kernel.maxUnrolledGroups() : 1);
 }
 
-Value GatherEmitter::addShares(const Place &place, const AxisCovers &last,
-                               ArrayRef<Cover> outerCovers) const {
-  bool isLast = outerCovers.size() == leading.size();
-  return (isLast ? last : leading[outerCovers.size()])
-      .add(place.lanes, [&](const Cover &cover) {
-        SmallVector<Cover, 3> covers(outerCovers);
-        covers.push_back(cover);
-        return isLast ? share(place, covers) : addShares(place, last, covers);
-      });
-}
-
-void GatherEmitter::finish(const Index &column, const Index &channel,
-                           Lanes lanes, Value shares) const {
+void GatherEmitter::finish(size_t row, const Index &column,
+                           const SharePlace &place, Value shares) const {
   auto offsetIn = [&](const View &view) {
-    return view.at(outer, row) + column * view.axisStrides.back() + channel;
+    return view.at(outer, rows[row]) + column * view.axisStrides.back() +
+           place.channel;
   };
   Value tap;
   if (kernel.spec.kind == Kind::Lp)
-    tap = load(b, lanes, kernel.savedInput.flat, offsetIn(kernel.savedInput));
-  store(b, lanes, finishGradient(reduction, shares, tap), kernel.image.flat,
-        offsetIn(kernel.image));
+    tap = load(b, place.lanes, kernel.savedInput.flat,
+               offsetIn(kernel.savedInput));
+  kernel.write(place.lanes, finishGradient(reduction, shares, tap),
+               kernel.image, offsetIn(kernel.image));
 }
 
-void GatherEmitter::forEachChannel(
-    int64_t pixels, function_ref<void(const Index &, Lanes)> body) const {
+void GatherEmitter::forEachPlace(
+    int64_t pixels, function_ref<void(const SharePlace &)> body) const {
   if (kernel.packsPixels())
-    body(0, kernel.pixelLanes(pixels));
-  else
-    kernel.forEachVector(channels, kernel.plan.getUnroll(), body);
+    return body({outer, pixels, 0, kernel.pixelLanes(pixels)});
+  kernel.forEachVector(channels, kernel.plan.getUnroll(),
+                       [&](const Index &channel, Lanes lanes) {
+                         body({outer, 1, channel, lanes});
+                       });
 }
 
-void GatherEmitter::emitColumn(const Index &column) const {
-  AxisCovers covers(sum, kernel.lastAxis(), column, /*interior=*/false);
-  forEachChannel(1, [&](const Index &channel, Lanes lanes) {
-    finish(column, channel, lanes,
-           addShares({column, 1, channel, lanes}, covers));
+void GatherEmitter::emitColumn(const Index &column, bool interior) const {
+  AxisCovers covers(sum, kernel.lastAxis(), column, 1, interior);
+  forEachPlace(1, [&](const SharePlace &place) {
+    Bundle sums = addShares(place, covers);
+    for (size_t row = rows.size(); row-- > 0;)
+      finish(row, column, place, sums[row].value);
   });
 }
 
-void GatherEmitter::emitCells(const Index &column, int64_t cells) const {
+void GatherEmitter::emitCellGroup(const Index &column, int64_t cells) const {
   int64_t stride = kernel.lastAxis().window->stride;
-  SmallVector<AxisCovers, 0> phases;
-  for (int64_t phase = 0; phase < stride; ++phase)
-    phases.emplace_back(sum, kernel.lastAxis(), column + phase,
-                        /*interior=*/true);
-  forEachChannel(cells, [&](const Index &channel, Lanes lanes) {
-    Values sums;
-    for (auto [phase, covers] : llvm::enumerate(phases))
-      sums.push_back(
-          addShares({column + int64_t(phase), cells, channel, lanes}, covers));
-    int64_t inner = kernel.problem.inner;
-    for (int64_t piece = 0; piece < stride; ++piece) {
-      auto source = [&](int64_t lane) {
-        int64_t pixel = piece * cells + lane / inner;
-        return (pixel % stride * cells + pixel / stride) * inner + lane % inner;
-      };
-      finish(column + piece * cells, channel, lanes,
-             cells > 1 && stride > 1 ? shuffle(b, sums, lanes.count, source)
-                                     : sums[piece]);
+  int64_t pixels = kernel.packsPixels() ? cells : 1;
+  int64_t count = cells / pixels * stride, inner = kernel.problem.inner;
+  AxisCovers covers(sum, kernel.lastAxis(), column, count, /*interior=*/true);
+  forEachPlace(pixels, [&](const SharePlace &place) {
+    Values sums = llvm::map_to_vector(addShares(place, covers),
+                                      [](Partial each) { return each.value; });
+    for (size_t row = rows.size(); row-- > 0;) {
+      ArrayRef<Value> phases = ArrayRef(sums).slice(row * count, count);
+      for (int64_t piece = 0; piece < count; ++piece) {
+        auto source = [&](int64_t lane) {
+          int64_t pixel = piece * pixels + lane / inner;
+          return (pixel % stride * pixels + pixel / stride) * inner +
+                 lane % inner;
+        };
+        finish(row, column + piece * pixels, place,
+               pixels > 1 && stride > 1
+                   ? shuffle(b, phases, place.lanes.count, source)
+                   : phases[piece]);
+      }
     }
   });
+}
+
+/// Cell q starts at column q * stride - shift, which makes its phases constant.
+void GatherEmitter::emitCells(const Span &cells, const Index &shift) const {
+  bool packs = kernel.packsPixels();
+  forEachGroup(
+      b, cells,
+      packs ? kernel.pixelWidths(cells.size())
+            : groupWidths(cells.size(), kernel.plan.getColumns()),
+      [&](const Index &cell, int64_t count) {
+        emitCellGroup(cell * kernel.lastAxis().window->stride - shift, count);
+      },
+      packs ? kernel.maxUnrolledGroups() : 1);
+}
+
+/// The columns of a cell that the row's end cuts short.
+void GatherEmitter::emitPartialCell(const Span &columns) const {
+  for (int64_t phase = 0; phase + 1 < kernel.lastAxis().window->stride; ++phase)
+    ifElse(b, isLess(b, phase, columns.size()),
+           [&] { emitColumn(columns.begin + phase, /*interior=*/true); });
 }
 
 /// The same windows hold all of `columns`, which therefore get the same shares.
 void GatherEmitter::emitBroadcast(const Span &columns) const {
   int64_t inner = kernel.problem.inner;
-  Value shares = addShares(
-      {columns.begin, 1, 0, kernel.pixelLanes(1)},
-      AxisCovers(sum, kernel.lastAxis(), columns.begin, /*interior=*/false));
-  forEachGroup(
-      b, columns, kernel.pixelWidths(columns.size()),
-      [&](const Index &column, int64_t pixels) {
-        Lanes lanes = kernel.pixelLanes(pixels);
-        finish(column, 0, lanes,
-               inner == 1 ? splat(b, lanes, shares)
-                          : shuffle(b, shares, lanes.count, [&](int64_t lane) {
-                              return lane % inner;
-                            }));
-      });
+  AxisCovers covers(sum, kernel.lastAxis(), columns.begin, 1,
+                    /*interior=*/false);
+  Bundle sums = addShares({outer, 1, 0, kernel.pixelLanes(1)}, covers);
+  auto fill = [&](const Index &column, int64_t pixels) {
+    Lanes lanes = kernel.pixelLanes(pixels);
+    for (size_t row = rows.size(); row-- > 0;)
+      finish(row, column, {outer, pixels, 0, lanes},
+             inner == 1 ? splat(b, lanes, sums[row].value)
+                        : shuffle(b, sums[row].value, lanes.count,
+                                  [&](int64_t lane) { return lane % inner; }));
+  };
+  forEachGroup(b, columns,
+               kernel.pixelWidths(columns.size(), kernel.plan.getUnroll()),
+               fill, /*maxUnrolled=*/8);
 }
 
 /// Splits the row wherever a dense window begins or ends.
@@ -296,11 +259,20 @@ void GatherEmitter::emitRuns(const Span &columns) const {
 
 void GatherEmitter::emitColumns(const Span &columns) const {
   const Axis &axis = kernel.lastAxis();
-  int64_t unrolled = kernel.packsPixels() ? kernel.maxUnrolledGroups() : 1;
+  if (buffer) {
+    fillBuffer();
+    int64_t stride = axis.window->stride;
+    Span cells{floorDiv(columns.begin, stride), floorDiv(columns.end, stride)};
+    emitCells(cells, 0);
+    return emitPartialCell({cells.end * stride, columns.end});
+  }
   auto emitEach = [&](const Span &range) {
     forEachGroup(
-        b, range, 1, [&](const Index &column, int64_t) { emitColumn(column); },
-        unrolled);
+        b, range, 1,
+        [&](const Index &column, int64_t) {
+          emitColumn(column, /*interior=*/false);
+        },
+        kernel.packsPixels() ? kernel.maxUnrolledGroups() : 1);
   };
   if (axis.isWhole() || kernel.plan.getStrategy() != Strategy::Direct) {
     bool hasRuns =
@@ -308,27 +280,17 @@ void GatherEmitter::emitColumns(const Span &columns) const {
     return hasRuns ? emitRuns(columns) : emitEach(columns);
   }
 
-  // Cell q starts at column q * stride - shift, which makes its phase constant.
-  const Window &window = *axis.window;
+  int64_t stride = axis.window->stride;
   Index shift = axis.padBegin.isConstant() ? 0 : axis.padBegin;
-  int64_t pad = (axis.padBegin - shift).low(), stride = window.stride;
-  int64_t earliest = ceilDiv(pad - window.span() + 1, stride);
-  int64_t latest = floorDiv(pad + stride - 1, stride);
-  Span cells{
-      maxOf(ceilDiv(columns.begin + shift, stride), -earliest),
-      minOf(floorDiv(columns.end + shift, stride), axis.output - latest)};
+  Interval<int64_t> around =
+      windowsOfCell(*axis.window, (axis.padBegin - shift).low());
+  Span cells{maxOf(ceilDiv(columns.begin + shift, stride), -around.begin),
+             minOf(floorDiv(columns.end + shift, stride),
+                   axis.output - around.end + 1)};
   cells.end = maxOf(cells.end, cells.begin);
-  auto columnOf = [&](const Index &cell) { return cell * stride - shift; };
-  emitEach({columns.begin, minOf(columnOf(cells.begin), columns.end)});
-  forEachGroup(
-      b, cells,
-      kernel.packsPixels() ? kernel.pixelWidths(cells.size())
-                           : SmallVector<int64_t>{1},
-      [&](const Index &cell, int64_t count) {
-        emitCells(columnOf(cell), count);
-      },
-      unrolled);
-  emitEach({columnOf(cells.end), columns.end});
+  emitEach({columns.begin, minOf(cells.begin * stride - shift, columns.end)});
+  emitCells(cells, shift);
+  emitEach({cells.end * stride - shift, columns.end});
 }
 
 void emitGather(Kernel &kernel) {
@@ -341,18 +303,26 @@ void emitGather(Kernel &kernel) {
   Reduction sum(kernel.b, summed, plan, /*withIndices=*/false);
   Reduction reduction(kernel.b, kernel.problem, plan, /*withIndices=*/false);
 
-  Tiling columns(kernel.lastAxis().input, plan.getColumnTile());
-  SmallVector<Index> counts = {columns.count};
-  counts.append(kernel.shape.outer);
-  for (const Axis &axis : kernel.leadingAxes())
-    counts.push_back(axis.input);
-  kernel.forEachTask(counts, [&](Task &task) {
-    task.enter(1, [&](ArrayRef<Index> columnTile) {
-      Span tile = columns.tile(columnTile[0]);
-      task.enterRest([&](ArrayRef<Index> at) {
-        size_t outer = kernel.shape.outer.size();
-        GatherEmitter(kernel, reduction, sum, at.take_front(outer),
-                      at.drop_front(outer), {0, kernel.shape.inner})
+  const Axis &axis = kernel.lastAxis();
+  std::optional<Axis> cells;
+  if (plan.getStrategy() == Strategy::Buffered)
+    cells = cellAxis(axis);
+  int64_t stride = cells ? axis.window->stride : 1;
+  RowNest nest(kernel, &Axis::input, stride);
+  kernel.forEachTask(nest.counts, [&](Task &task) {
+    std::optional<RowBuffer> buffer;
+    if (cells)
+      buffer.emplace(
+          kernel, sum, *cells, task, plan.getRows() * sharesPerWindow(kernel),
+          ceilDiv(nest.columns.largest, stride), nest.channels.largest);
+    nest.forEachTile(task, [&](const Span &tile) {
+      if (buffer)
+        buffer->moveTo(
+            {floorDiv(tile.begin, stride), ceilDiv(tile.end, stride)});
+      nest.forEachRow(task, [&](ArrayRef<Index> outer, ArrayRef<Index> row,
+                                const Span &channels) {
+        GatherEmitter(kernel, reduction, sum, outer, row, channels,
+                      buffer ? &*buffer : nullptr)
             .emitColumns(tile);
       });
     });

@@ -14,8 +14,10 @@ namespace poolir {
 /// Whether `value` lies in [0, bound).
 Value isBelow(Emitter &b, Value value, const Index &bound);
 
-/// Splits `flat` into coordinates among `sizes`; the first has no bound.
-Values unflatten(Emitter &b, Value flat, ArrayRef<Index> sizes);
+/// Splits `flat` into coordinates among `sizes`; the first has no bound. If
+/// `isByte`, it is below 256 and the sizes are constant.
+Values unflatten(Emitter &b, Value flat, ArrayRef<Index> sizes,
+                 bool isByte = false);
 
 /// The i32 spatial coordinates that some indices name.
 struct Decoded {

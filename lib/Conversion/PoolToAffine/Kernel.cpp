@@ -2,6 +2,7 @@
 
 #include "Conversion/PoolToAffine/Kernel.h"
 #include "Schedule/Schedule.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
@@ -130,6 +131,28 @@ void Kernel::forEachVector(
            });
 }
 
+void Kernel::withAllVectors(
+    const Span &range, function_ref<void(ArrayRef<Index>, Lanes)> body) const {
+  Index size = range.size();
+  int64_t width = std::min<int64_t>(
+      plan.getWidth(), llvm::bit_floor<uint64_t>(maxOf(size.low(), 1)));
+  if (plan.getScalable() || size.low() < 1 ||
+      size.high() > kMaxTileVectors * width)
+    return forEachVector(range, plan.getUnroll(), body);
+  SmallVector<Index> firsts;
+  for (int64_t first = 0; first < size.high(); first += width)
+    firsts.push_back(range.begin + minOf(first, size - width));
+  body(firsts, {width});
+}
+
+void Kernel::write(Lanes lanes, Value value, const View &view,
+                   const Index &offset) const {
+  if (plan.getStreaming())
+    storeStreaming(b, lanes, value, view.flat, offset);
+  else
+    store(b, lanes, value, view.flat, offset);
+}
+
 void Kernel::zeroRows(ArrayRef<Index> outer, const Span &rows,
                       const Span &channels) const {
   SmallVector<Span, 0> ranges = {rows};
@@ -161,7 +184,12 @@ void Kernel::forEachTask(ArrayRef<Index> counts,
   Index bytes = productOf(shape.outer) * shape.inner *
                 (shape.imagePlane() + shape.pooledPlane()) *
                 (problem.element.getIntOrFloatBitWidth() / 8);
-  poolir::forEachTask(b, counts, bytes, plan.getTaskBytes(), body);
+  poolir::forEachTask(b, counts, bytes, plan.getTaskBytes(), [&](Task &task) {
+    body(task);
+    // Other threads may otherwise see the task end before its streamed stores.
+    if (plan.getStreaming())
+      LLVM::FenceOp::create(b, LLVM::AtomicOrdering::seq_cst);
+  });
 }
 
 } // namespace poolir

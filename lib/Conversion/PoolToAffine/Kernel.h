@@ -61,6 +61,12 @@ struct Kernel {
   /// Covers a range of contiguous elements with vectors.
   void forEachVector(const Span &range, int64_t unroll,
                      function_ref<void(const Index &, Lanes)> body) const;
+  /// Like `forEachVector`, but gives all vectors at once if they are few.
+  void withAllVectors(const Span &range,
+                      function_ref<void(ArrayRef<Index>, Lanes)> body) const;
+  /// Stores part of a result that is not read again, as the plan says.
+  void write(Lanes lanes, Value value, const View &view,
+             const Index &offset) const;
   /// Zeroes `channels` of the image's pixels in `rows` of the first axis.
   void zeroRows(ArrayRef<Index> outer, const Span &rows,
                 const Span &channels) const;

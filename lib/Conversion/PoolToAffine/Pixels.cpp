@@ -140,6 +140,38 @@ Bundle readStrided(const Kernel &kernel, const PixelGroup &group,
   });
 }
 
+Bundle reducePhases(const Reduction &reduction, int64_t taps, int64_t phases,
+                    Lanes lanes, size_t size,
+                    function_ref<Bundle(const Index &)> read) {
+  auto combine = [&](const Bundle &a, const Bundle &c) {
+    return c.empty() ? a : combineBundles(reduction, {a, c}, /*inOrder=*/false);
+  };
+  // All phases have `terms` taps, and the first `longer` have one more.
+  int64_t terms = taps / phases, longer = taps % phases;
+  Bundle middle;
+  if (terms > 1)
+    middle =
+        reduceRange(reduction, {1, terms}, lanes, size,
+                    [&](const Index &term) { return read(term * phases); });
+  Bundle extra = read(terms * phases);
+  // The reductions from tap 0, and from one group of lanes further on.
+  Bundle from[] = {combine(read(0), middle), combine(extra, middle)};
+  SmallVector<Bundle> parts;
+  for (int64_t phase = phases; phase-- > 0;) {
+    if (phase + 1 == longer) {
+      from[0] = combine(extra, from[0]);
+      if (phase > 0)
+        from[1] = combine(read((terms + 1) * phases), from[1]);
+    }
+    parts.push_back(
+        shuffleBundles(reduction.b, from, lanes.count, [&](int64_t lane) {
+          bool wraps = lane % phases + phase >= phases;
+          return lane + phase + (wraps ? lanes.count - phases : 0);
+        }));
+  }
+  return combineBundles(reduction, parts, /*inOrder=*/false);
+}
+
 Partial foldPixels(const Kernel &kernel, const Reduction &reduction,
                    Partial partial, int64_t pixels) {
   for (; pixels > 1; pixels /= 2) {

@@ -49,6 +49,14 @@ Bundle readStrided(const Kernel &kernel, const PixelGroup &group,
                    const Index &position, bool bounded,
                    function_ref<Bundle(const Index &)> read);
 
+/// Reduces dense windows of stride 1 and `taps` taps, one in each lane, from
+/// every `phases`th tap alone. The taps between are the same reductions,
+/// shifted within each group of `phases` lanes. `read` gives `size` partials of
+/// a tap, which may be less than `phases` beyond the last.
+Bundle reducePhases(const Reduction &reduction, int64_t taps, int64_t phases,
+                    Lanes lanes, size_t size,
+                    function_ref<Bundle(const Index &)> read);
+
 /// Reduces the pixels of a vector to one.
 Partial foldPixels(const Kernel &kernel, const Reduction &reduction,
                    Partial partial, int64_t pixels);

@@ -7,22 +7,24 @@
 namespace poolir {
 
 RowBuffer::RowBuffer(const Kernel &kernel, const Reduction &reduction,
-                     Task &task, int64_t rows, const Tiling &columns,
-                     int64_t channels)
-    : kernel(kernel), reduction(reduction), rows(rows), channels(channels) {
-  const Axis &axis = kernel.lastAxis();
+                     const Axis &axis, Task &task, int64_t rows,
+                     int64_t windows, int64_t channels)
+    : kernel(kernel), reduction(reduction), axis(axis), rows(rows),
+      channels(channels) {
   int64_t width = kernel.plan.getWidth();
   Index capacity;
   if (axis.window) {
     int64_t stride = axis.window->stride;
-    // Strided reads may go less than a stride beyond the last tap.
-    capacity = (columns.largest - 1) * stride + axis.window->span() +
-               std::min(stride, kMaxShuffledStride) - 1;
+    // Shuffled reads may go a little beyond the last tap.
+    capacity =
+        (windows - 1) * stride + axis.window->span() +
+        std::max(std::min(stride, kMaxShuffledStride), kernel.plan.getTaps()) -
+        1;
     // Align the first valid column of the first tile.
     lead = llvm::mod(-axis.padBegin.low() * channels, width);
   } else {
-    capacity = minOf(axis.input,
-                     floorDiv(axis.input * columns.largest, axis.output) + 2);
+    capacity =
+        minOf(axis.input, floorDiv(axis.input * windows, axis.output) + 2);
   }
   pitch = ceilDiv(capacity * channels + lead, width) * width;
   values = task.allocate(reduction.accumulator, pitch * rows);
@@ -36,7 +38,6 @@ Index RowBuffer::offsetOf(const Index &row, const Index &column) const {
 
 void RowBuffer::moveTo(const Span &tile) {
   Emitter &b = kernel.b;
-  const Axis &axis = kernel.lastAxis();
   valid = reach = axis.reach(tile);
   if (!axis.mayBeCut())
     return;
@@ -86,7 +87,6 @@ Partial RowBuffer::reduceGathered(const PixelGroup &group,
                                   const Index &row) const {
   using namespace arith;
   Emitter &b = kernel.b;
-  const Axis &axis = kernel.lastAxis();
   Lanes lanes = kernel.pixelLanes(group.pixels);
   Type i32 = b.getI32Type();
   Value starts = apply<SubIOp>(b, group.starts, reach.begin.value(b, i32));

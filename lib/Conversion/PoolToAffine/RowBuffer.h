@@ -14,9 +14,10 @@ namespace poolir {
 
 class RowBuffer {
 public:
-  /// Room for `rows` rows of any tile of `columns`, with `channels` per pixel.
-  RowBuffer(const Kernel &kernel, const Reduction &reduction, Task &task,
-            int64_t rows, const Tiling &columns, int64_t channels);
+  /// Room for `rows` rows of what up to `windows` windows of `axis` reach,
+  /// with `channels` per pixel.
+  RowBuffer(const Kernel &kernel, const Reduction &reduction, const Axis &axis,
+            Task &task, int64_t rows, int64_t windows, int64_t channels);
 
   /// Moves to the windows of `tile`, and fills the margins.
   void moveTo(const Span &tile);
@@ -37,6 +38,7 @@ private:
 
   const Kernel &kernel;
   const Reduction &reduction;
+  const Axis &axis;
   int64_t rows, channels;
   /// The offset of a row's first column, and the distance between rows.
   int64_t lead = 0;

@@ -9,7 +9,6 @@
 namespace poolir {
 
 constexpr int64_t kMaxTasks = 64;
-constexpr int64_t kCacheLine = 64;
 
 Task::Task(Emitter &b, ArrayRef<Index> counts, const Span &share)
     : b(b), counts(counts) {

@@ -16,24 +16,29 @@ WindowReducer::Row WindowReducer::describeRow(const Index &number) const {
   return row;
 }
 
+/// Rows that share taps then share the work along depth too, but ties between
+/// indices would break in the wrong order.
+bool WindowReducer::putsRowsOutermost() const {
+  return kernel.plan.getRows() > 1 && !reduction.withIndices;
+}
+
 /// Reduces `read(offset of an input row)` over the leading axes.
 Bundle
 WindowReducer::reduceLeading(Lanes lanes, size_t size,
                              function_ref<Bundle(const Index &)> read) const {
   return reduceAxes(leading, lanes, size, [&](ArrayRef<Index> nested) {
     SmallVector<Index> position(nested);
-    if (kernel.plan.getRows() > 1)
+    if (putsRowsOutermost())
       std::reverse(position.begin(), position.end());
     return read(source.at(outer, position));
   });
 }
 
 Bundle WindowReducer::readInput(Lanes lanes, const Index &offset) const {
-  if (int64_t ahead = kernel.plan.getPrefetch(); ahead && !lanes.isScalar())
-    memref::PrefetchOp::create(b, source.flat, (offset + ahead).value(b),
-                               /*isWrite=*/false, /*localityHint=*/3,
-                               /*isDataCache=*/true);
-  return {reduction.widen(load(b, lanes, source.flat, offset))};
+  Partial tap = reduction.widen(load(b, lanes, source.flat, offset));
+  if (watch)
+    watch->observe(tap.value);
+  return {tap};
 }
 
 /// One column of the input, reduced over the leading axes for each row.
@@ -66,17 +71,57 @@ void WindowReducer::reduceGroup(ArrayRef<Row> rows, const Index &first,
   for (int64_t column = 0; column < options.count; ++column)
     groups.emplace_back(kernel, first + column, packs ? width : 1);
 
-  auto reduceLanes = [&](const Index &channel, Lanes lanes) {
-    Bundle results = reduce(taps, groups.front(), channel, lanes);
+  auto reduceLanes = [&](ArrayRef<Index> firsts, Lanes lanes) {
+    Bundle results = reduce(taps, groups.front(), firsts, lanes);
     for (size_t row = rows.size(); row-- > 0;)
       for (auto [column, group] : llvm::enumerate(groups))
-        finish(rows[row], group, channel, lanes,
-               results[column * rows.size() + row]);
+        for (auto [slot, channel] : llvm::enumerate(firsts))
+          finish(rows[row], group, channel, lanes,
+                 results[(column * rows.size() + row) * firsts.size() + slot]);
   };
   if (packs)
-    reduceLanes(0, kernel.pixelLanes(width));
+    reduceLanes(Index(0), kernel.pixelLanes(width));
+  else if (options.step > 1)
+    kernel.withAllVectors(channels, reduceLanes);
   else
-    kernel.forEachVector(channels, kernel.plan.getUnroll(), reduceLanes);
+    kernel.forEachVector(channels,
+                         kernel.plan.getStrategy() == Strategy::Buffered
+                             ? 1
+                             : kernel.plan.getUnroll(),
+                         reduceLanes);
+}
+
+/// Fetches input that later rows will need, in the order of memory and at the
+/// pace at which `width` columns of `rows` rows use it up.
+void WindowReducer::prefetch(size_t rows, const Index &first,
+                             int64_t width) const {
+  constexpr int64_t kMostLines = 32;
+  int64_t ahead = kernel.plan.getPrefetch();
+  if (!ahead || !kernel.lastAxis().window || !kernel.packsPixels())
+    return;
+  ArrayRef<Axis> axes = kernel.leadingAxes();
+  int64_t pace =
+      std::min(kernel.lastAxis().window->stride * axes.back().window->stride,
+               kMostLines) *
+      int64_t(rows) * kernel.problem.inner;
+  int64_t line =
+      kCacheLine * 8 / kernel.problem.element.getIntOrFloatBitWidth();
+  int64_t lines = ceilDiv(width * pace, line);
+  int64_t planes = axes.size() > 1 ? axes.front().window->kernel : 1;
+  if (lines * planes > kMostLines)
+    return;
+  SmallVector<Index> starts;
+  for (auto [axis, index] : llvm::zip_equal(axes, firstRow))
+    starts.push_back(axis.start(index));
+  Index offset = source.at(outer, starts) + first * pace + ahead;
+  for (int64_t plane = 0; plane < planes; ++plane) {
+    for (int64_t number = 0; number < lines; ++number)
+      memref::PrefetchOp::create(b, source.flat,
+                                 (offset + number * line).value(b),
+                                 /*isWrite=*/false, /*localityHint=*/3,
+                                 /*isDataCache=*/true);
+    offset = offset + source.axisStrides.front() * axes.front().dilation();
+  }
 }
 
 void WindowReducer::reduceInterior(ArrayRef<Row> rows, const Span &range,
@@ -89,6 +134,7 @@ void WindowReducer::reduceInterior(ArrayRef<Row> rows, const Span &range,
           ? kernel.pixelWidths(range.size())
           : groupWidths(range.size(), kernel.plan.getColumns()),
       [&](const Index &first, int64_t width) {
+        prefetch(rows.size(), first, width);
         reduceGroup(rows, first, width, options, reduce);
       },
       kernel.packsPixels() ? kernel.maxUnrolledGroups() : 1);
@@ -98,7 +144,7 @@ void WindowReducer::reduceInterior(ArrayRef<Row> rows, const Span &range,
 void WindowReducer::reduceDirect(ArrayRef<Row> rows) const {
   const Axis &axis = kernel.lastAxis();
   auto reduce = [&](const AxisTaps &taps, const PixelGroup &group,
-                    const Index &channel, Lanes lanes) {
+                    ArrayRef<Index> firsts, Lanes lanes) {
     auto reduceColumns = [&](size_t size,
                              function_ref<Bundle(const Index &)> read) {
       return taps.reduce(lanes, size, [&](const Index &position) {
@@ -108,17 +154,27 @@ void WindowReducer::reduceDirect(ArrayRef<Row> rows) const {
     // Columns first need fewer shuffles, but break ties in the wrong order.
     if (!reduction.withIndices && kernel.plan.getStrategy() == Strategy::Direct)
       return reduceColumns(rows.size(), [&](const Index &column) {
-        return readColumn(lanes, column, channel);
+        return readColumn(lanes, column, firsts.front());
       });
-    return reduceLeading(lanes, 1, [&](const Index &row) {
-      return reduceColumns(1, [&](const Index &column) {
-        Index offset = row + column * source.axisStrides.back() + channel;
-        return readInput(lanes, offset);
+    size_t size = taps.count() * firsts.size();
+    Bundle byRow = reduceLeading(lanes, size, [&](const Index &row) {
+      return reduceColumns(firsts.size(), [&](const Index &column) {
+        Bundle bundle;
+        for (const Index &first : firsts)
+          bundle.append(readInput(
+              lanes, row + column * source.axisStrides.back() + first));
+        return bundle;
       });
     });
+    Bundle byColumn;
+    for (size_t slot = 0; slot < size; ++slot)
+      for (size_t row = 0; row < rows.size(); ++row)
+        byColumn.push_back(byRow[row * size + slot]);
+    return byColumn;
   };
   AxisTaps::Options options;
   options.loop = kernel.plan.getStrategy() == Strategy::Window;
+  options.step = kernel.plan.getTaps();
   auto reduceOne = [&](const Index &column) {
     reduceGroup(rows, column, 1, options, reduce);
   };
@@ -201,16 +257,23 @@ void WindowReducer::reduceBuffer(const RowBuffer &buffer) const {
   bool gathers = !axis.window || axis.window->stride > kMaxShuffledStride;
   auto reduceSome = [&](ArrayRef<Index> numbers) {
     auto reduce = [&](const AxisTaps &taps, const PixelGroup &group,
-                      const Index &channel, Lanes lanes) {
+                      ArrayRef<Index> firsts, Lanes lanes) {
       if (gathers && group.pixels > 1)
         return llvm::map_to_vector<4>(numbers, [&](const Index &row) {
           return buffer.reduceGathered(group, row);
         });
       auto read = [&](const Index &column) {
         return llvm::map_to_vector<4>(numbers, [&](const Index &row) {
-          return buffer.read(lanes, row, column, channel - channels.begin);
+          return buffer.read(lanes, row, column,
+                             firsts.front() - channels.begin);
         });
       };
+      if (int64_t phases = kernel.plan.getTaps();
+          phases > 1 && lanes.count >= phases)
+        return reducePhases(reduction, axis.window->kernel, phases, lanes,
+                            numbers.size(), [&](const Index &tap) {
+                              return read(axis.start(group.first) + tap);
+                            });
       return taps.reduce(lanes, numbers.size(), [&](const Index &position) {
         return readStrided(kernel, group, position, /*bounded=*/false, read);
       });
@@ -224,7 +287,7 @@ void WindowReducer::reduceBuffer(const RowBuffer &buffer) const {
   };
   // Short steps over packed pixels share their overhead among the rows.
   int64_t rows = kernel.plan.getRows();
-  if (rows == 1 || (kernel.packsPixels() && rows <= 4))
+  if (rows == 1 || (kernel.packsPixels() && rows <= 8))
     return reduceSome(llvm::to_vector_of<Index>(llvm::seq(rows)));
   Index left = kernel.leadingAxes().back().output - firstRow.back();
   forRange(b, {0, minOf(left, rows)},
@@ -239,11 +302,10 @@ void WindowReducer::reduceRows(ArrayRef<Index> outer, ArrayRef<Index> row,
   this->columns = columns;
   this->channels = channels;
 
-  // Rows that share taps go outermost, so they share the work along depth too.
   int64_t rows = kernel.plan.getRows();
   leading.clear();
   for (size_t step = 0; step < row.size(); ++step) {
-    size_t axis = rows > 1 ? row.size() - 1 - step : step;
+    size_t axis = putsRowsOutermost() ? row.size() - 1 - step : step;
     AxisTaps::Options options;
     options.count = axis + 1 == row.size() ? rows : 1;
     options.loop = kernel.plan.getStrategy() == Strategy::Window ||

@@ -92,9 +92,10 @@ LogicalResult poolir::detail::readProperties(DialectBytecodeReader &reader,
 LogicalResult PlanAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                                Strategy, LaneAxis, int64_t width,
                                int64_t unroll, int64_t rows, int64_t columns,
+                               int64_t taps, int64_t rowTile,
                                int64_t columnTile, int64_t channelTile,
                                int64_t taskBytes, int64_t prefetch, bool, bool,
-                               bool) {
+                               bool, bool, bool) {
   struct Field {
     StringLiteral name;
     int64_t value, low, high;
@@ -102,6 +103,7 @@ LogicalResult PlanAttr::verify(function_ref<InFlightDiagnostic()> emitError,
   for (Field field :
        {Field{"width", width, 1, 256}, Field{"unroll", unroll, 1, 16},
         Field{"rows", rows, 1, 16}, Field{"columns", columns, 1, 16},
+        Field{"taps", taps, 1, 32}, Field{"row_tile", rowTile, 0, kMaxExtent},
         Field{"column_tile", columnTile, 0, kMaxExtent},
         Field{"channel_tile", channelTile, 0, kMaxExtent},
         Field{"task_bytes", taskBytes, 0, kMaxExtent},

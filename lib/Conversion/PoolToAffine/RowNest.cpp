@@ -1,0 +1,47 @@
+//===- RowNest.cpp - The loops around a row of results --------------------===//
+
+#include "Conversion/PoolToAffine/RowNest.h"
+
+namespace poolir {
+
+/// Streaming stores need every tile to begin as aligned as its row.
+static int64_t alignmentOf(const Kernel &kernel) {
+  return kernel.plan.getStreaming() && kernel.packsPixels() ? kStreamedBytes
+                                                            : 1;
+}
+
+RowNest::RowNest(const Kernel &kernel, Index Axis::*size, int64_t granule)
+    : columns(kernel.lastAxis().*size, kernel.plan.getColumnTile(),
+              granule * alignmentOf(kernel)),
+      channels(kernel.shape.inner,
+               kernel.packsPixels() ? 0 : kernel.plan.getChannelTile(),
+               kernel.plan.getWidth() * kernel.plan.getUnroll()),
+      counts({columns.count}), kernel(kernel) {
+  counts.append(kernel.shape.outer);
+  counts.push_back(channels.count);
+  for (const Axis &axis : kernel.leadingAxes())
+    counts.push_back(axis.*size);
+  counts.back() = ceilDiv(counts.back(), kernel.plan.getRows());
+}
+
+void RowNest::forEachTile(Task &task,
+                          function_ref<void(const Span &)> body) const {
+  task.enter(1, [&](ArrayRef<Index> tile) { body(columns.tile(tile[0])); });
+}
+
+void RowNest::forEachRow(
+    Task &task,
+    function_ref<void(ArrayRef<Index>, ArrayRef<Index>, const Span &)> body)
+    const {
+  task.enter(kernel.shape.outer.size() + 1, [&](ArrayRef<Index> plane) {
+    Span tile = channels.tile(plane.back());
+    task.enterRest([&](ArrayRef<Index> group) {
+      SmallVector<Index> row(group);
+      if (!row.empty())
+        row.back() = row.back() * kernel.plan.getRows();
+      body(plane.drop_back(), row, tile);
+    });
+  });
+}
+
+} // namespace poolir

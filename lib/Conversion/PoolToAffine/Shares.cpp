@@ -1,0 +1,55 @@
+//===- Shares.cpp - What a window gives to one tap ------------------------===//
+
+#include "Conversion/PoolToAffine/Shares.h"
+#include "Conversion/PoolToAffine/Pixels.h"
+#include "Emit/Derivative.h"
+#include "Emit/Elements.h"
+
+namespace poolir {
+
+/// The index that the window of `covers` has if their position won it.
+static Value expectedIndex(const Kernel &kernel, const SharePlace &place,
+                           ArrayRef<Cover> covers) {
+  Emitter &b = kernel.b;
+  bool byTap = kernel.spec.indexEncoding == IndexEncoding::Window;
+  Index own = 0;
+  for (auto [axis, cover] : llvm::zip_equal(kernel.shape.axes, covers))
+    own = own + (byTap ? cover.tap : cover.position) * axis.indexWeight;
+  Value position = splat(b, place.lanes, own.value(b, b.getI32Type()));
+  if (byTap)
+    return position;
+  if (place.pixels > 1)
+    position = apply<arith::AddIOp>(
+        b, position,
+        pixelNumbers(kernel, place.pixels, kernel.lastAxis().window->stride));
+  return encodeIndex(
+      b, kernel.problem, kernel.shape, position,
+      tensorPlace(kernel, place.outer, place.channel, place.lanes), {});
+}
+
+Partial readShare(const Kernel &kernel, const Reduction &reduction,
+                  const SharePlace &place, ArrayRef<Cover> covers) {
+  Emitter &b = kernel.b;
+  auto window = llvm::map_to_vector(
+      covers, [](const Cover &cover) { return cover.window; });
+  auto read = [&](const View &view) {
+    return load(b, place.lanes, view.flat,
+                view.at(place.outer, window) + place.channel);
+  };
+  Value gradient = widenFloat(b, read(kernel.pooled), reduction.nativeF16);
+  if (kernel.spec.kind == Kind::Lp)
+    return {gradient};
+  if (kernel.spec.selects()) {
+    Value index = widenIndex(b, read(kernel.indices));
+    Value won = compare(b, arith::CmpIPredicate::eq, index,
+                        expectedIndex(kernel, place, covers));
+    return {blend(b, won, gradient, floatLike(b, gradient, 0))};
+  }
+  WindowCounts counts = countTaps(b, kernel.spec, kernel.leadingAxes(),
+                                  ArrayRef(window).drop_back());
+  counts.factors.append(
+      PixelGroup(kernel, window.back(), place.pixels).counts.factors);
+  return {windowShare(reduction, gradient, counts, {})};
+}
+
+} // namespace poolir

@@ -1,0 +1,176 @@
+//===- PlanForward.cpp - The heuristics of forward pooling ----------------===//
+
+#include "Schedule/Planner.h"
+
+using namespace mlir;
+
+namespace poolir {
+
+/// Operands below this size are likely to be in some cache.
+constexpr int64_t kCachedBytes = int64_t(8) << 20;
+
+/// Whether a good part of a row's windows are cut, and overlap much. The direct
+/// strategy shares nothing between those.
+static bool isMostlyBorder(const Planner &p) {
+  int64_t outputs = p.problem.output.back(), overlap = p.overlap(p.last);
+  return overlap >= 3 && p.problem.mayBeCut(p.last) && outputs > 0 &&
+         outputs <= 10 * (overlap - 1);
+}
+
+static SmallVector<Strategy> preferredStrategies(const Planner &p) {
+  const Problem &problem = p.problem;
+  int64_t outputs = problem.output.back(), taps = problem.maxTaps(p.last);
+  if (outputs == 1)
+    return {};
+  bool slides = !problem.spec.isAdaptive(), isCut = problem.mayBeCut(p.last);
+  Window window = slides ? problem.spec.windows.back() : Window();
+  if (!p.packs) {
+    if (slides && problem.maxTaps() <= 2 * kMaxUnrolledTaps &&
+        window.kernel <= (problem.indexType ? 5 : 3) * window.stride &&
+        (problem.indexType || !isMostlyBorder(p)))
+      return {Strategy::Direct};
+    if (window.kernel > window.stride)
+      return {Strategy::Buffered};
+    return {};
+  }
+
+  SmallVector<Strategy> preferred;
+  // Long windows that barely overlap fill the lanes by themselves.
+  bool apart =
+      slides ? window.stride > kMaxShuffledStride && window.stride * 2 > taps
+             : taps != kMaxExtent;
+  if (apart && taps * problem.inner >= 2 * p.width)
+    preferred.push_back(Strategy::Window);
+  // Out of the buffer, ties between indices cost twice as much to break. But on
+  // short rows, the borders that take one pixel at a time outweigh the rest.
+  bool isShort = outputs > 0 && outputs < 2 * p.width;
+  if (problem.indexType ? problem.maxTaps() <= 9 && (!isShort || !isCut)
+                        : !isCut && taps <= window.stride)
+    preferred.push_back(Strategy::Direct);
+  preferred.push_back(Strategy::Buffered);
+  return preferred;
+}
+
+static void planWindow(Planner &p) {
+  const Problem &problem = p.problem;
+  int64_t registers = problem.indexType ? 2 : 8;
+  p.tileLongRows();
+  if (p.lanes == LaneAxis::Taps) {
+    if (problem.maxTaps() * problem.inner >= 32 * p.width)
+      p.unroll = registers / 2;
+    return;
+  }
+  p.unroll = p.channelUnroll(registers);
+  p.channelTile = kMaxTileVectors * p.width;
+  // A large window is read in the order of memory, all channels at once.
+  if (problem.maxTaps() >= 32 && problem.inner > 0 && !problem.indexType) {
+    p.taps = 4;
+    p.unroll = std::min<int64_t>(p.unroll, 2);
+  }
+}
+
+/// A group of windows shares most when it is about half as long as they are.
+static int64_t sharedWindows(const Planner &p, unsigned axis, int64_t most) {
+  int64_t group = std::min<int64_t>(
+      most, llvm::bit_floor<uint64_t>(p.overlap(axis) / 2 + 1));
+  return groupFor(p.problem.output[axis], group);
+}
+
+static void planDirect(Planner &p) {
+  p.rows = sharedWindows(p, p.last - 1, 2);
+  if (p.lanes == LaneAxis::Channels && p.overlap(p.last) >= 3)
+    p.columns = sharedWindows(p, p.last, 2);
+  p.tileLongRows();
+}
+
+/// Whether the rows of a step compete for the same sets of the first cache, and
+/// would evict a line between the reads of its halves.
+static bool rowsCollide(const Planner &p) {
+  constexpr int64_t kWays = 8, kWayBytes = 4096;
+  const Problem &problem = p.problem;
+  int64_t input = problem.input.back();
+  if (input < 0 || problem.inner < 0 || problem.indexType ||
+      p.width * p.laneBytes >= kCacheLine)
+    return false;
+  int64_t rowBytes = input % kWayBytes * (problem.inner % kWayBytes) *
+                     problem.element.getIntOrFloatBitWidth() / 8;
+  int64_t sets = kWayBytes / std::gcd(rowBytes, kWayBytes);
+  return p.rows - 1 + problem.maxTaps(p.last - 1) >= kWays * sets;
+}
+
+static void planBuffered(Planner &p) {
+  const Problem &problem = p.problem;
+  unsigned last = p.last;
+  p.rows = sharedWindows(p, last - 1, 8);
+  if (p.lanes == LaneAxis::Channels && p.overlap(last) >= 3)
+    p.columns =
+        std::max(sharedWindows(p, last, 8), groupFor(problem.output[last], 4));
+  if (allowsSharing(problem, last - 1)) {
+    // More rows share the overhead of short ones. But long rows that overlap
+    // little stream best one at a time.
+    int64_t input = problem.input.back();
+    bool isLong =
+        p.lanes == LaneAxis::Width && input > 8 * p.width / problem.inner;
+    if (p.overlap(last - 1) >= 3 || (input > 0 && !isLong))
+      p.rows = std::max(p.rows, groupFor(problem.output[last - 1], 4));
+    else if (isLong)
+      p.rows = 1;
+  }
+  // Stores to several unaligned rows at once are slow to reach memory.
+  p.streaming = p.lanes == LaneAxis::Width && !problem.indexType &&
+                problem.leastPooledBytes * 2 > problem.leastImageBytes &&
+                p.canStreamRows(problem.output.back());
+  if (p.lanes == LaneAxis::Width && p.isUncached() && !p.streaming &&
+      p.overlap(last - 1) <= 3 && problem.input.back() > 8 * p.width)
+    p.rows = 1;
+  for (auto [group, axis] : {std::pair(&p.rows, last - 1), {&p.columns, last}})
+    if (*group >= 4)
+      *group =
+          evenGroup(problem.output[axis],
+                    p.overlap(axis) >= 24 && !problem.indexType ? 12 : *group);
+  if (problem.maxTaps(last - 1) > kMaxUnrolledTaps)
+    p.unroll = problem.indexType ? 1 : 4;
+  else if (rowsCollide(p))
+    p.unroll = p.rows > 8 ? 4 : 2;
+
+  int64_t taps = problem.maxTaps(last), span = 1, stride = 1;
+  // Lanes shift cheaply within 128 bits.
+  if (int64_t phases = 16 / p.laneBytes;
+      p.lanes == LaneAxis::Width && allowsPhases(problem) && taps > phases)
+    p.taps = phases;
+  if (!problem.spec.isAdaptive()) {
+    span = problem.spec.windows.back().span();
+    stride = problem.spec.windows.back().stride;
+  } else if (taps != kMaxExtent) {
+    span = stride = taps;
+  }
+  int64_t copies = problem.indexType ? 2 : 1;
+  p.tileForBuffer(problem.output.back(), span, stride,
+                  p.rows * copies * p.laneBytes);
+}
+
+void planForward(Planner &p) {
+  const Problem &problem = p.problem;
+  p.choose(preferredStrategies(p));
+  if (p.strategy == Strategy::Window)
+    planWindow(p);
+  else if (p.strategy == Strategy::Direct)
+    planDirect(p);
+  else if (p.strategy == Strategy::Buffered)
+    planBuffered(p);
+  // Watching for NaN costs by the load, and propagating it by the combination.
+  p.optimistic = allowsOptimism(problem) && !p.scheduler.target.hasNativeMax &&
+                 !problem.indexType && p.rows > 1 && p.overlap(p.last) >= 3 &&
+                 problem.maxTaps() ==
+                     problem.maxTaps(p.last) * problem.maxTaps(p.last - 1);
+  // Several short rows read side by side defeat the hardware's prefetcher,
+  // which matters once they come from memory.
+  bool mayBeLarge =
+      problem.input.back() < 0 ||
+      problem.leastImageBytes + problem.leastPooledBytes >= kCachedBytes;
+  if (p.lanes == LaneAxis::Width && mayBeLarge &&
+      problem.output.back() <= p.columnTile && !problem.spec.isAdaptive())
+    p.prefetch = 8192 * 8 / problem.element.getIntOrFloatBitWidth();
+}
+
+} // namespace poolir

@@ -1,0 +1,157 @@
+//===- Planner.cpp - A plan in the making ---------------------------------===//
+
+#include "Schedule/Planner.h"
+
+using namespace mlir;
+
+namespace poolir {
+
+/// Rows longer than this many elements are split, so that threads share them.
+constexpr int64_t kMaxRowElements = int64_t(1) << 15;
+/// The most rows or columns in a step.
+constexpr int64_t kMaxGroup = 16;
+/// Operands that together reach this size do not stay in a core's share of the
+/// last cache, so a result is gone from it before anything reads it.
+constexpr int64_t kUncachedBytes = int64_t(12) << 20;
+
+int64_t bytesPerLane(const Problem &problem) {
+  return std::max<int64_t>(problem.accumulator().getIntOrFloatBitWidth() / 8,
+                           problem.indexType ? 4 : 1);
+}
+
+int64_t groupFor(int64_t size, int64_t most) {
+  if (ShapedType::isDynamic(size))
+    return most;
+  int64_t group = most;
+  while (group > 1 && ceilDiv(size, group) * group * 5 > size * 6)
+    group /= 2;
+  return group;
+}
+
+int64_t evenGroup(int64_t size, int64_t usual) {
+  if (ShapedType::isDynamic(size) || size > 8 * usual)
+    return usual;
+  int64_t most = std::min(size <= 2 * usual ? size : usual * 3 / 2, kMaxGroup);
+  return ceilDiv(size, ceilDiv(size, most));
+}
+
+Planner::Planner(const Scheduler &scheduler, const Problem &problem)
+    : scheduler(scheduler), problem(problem),
+      last(problem.spec.spatialRank - 1), laneBytes(bytesPerLane(problem)),
+      width(scheduler.target.vectorBits / 8 / laneBytes),
+      packs(allowsPacking(problem) && problem.inner < width &&
+            (problem.inner == 3 || llvm::isPowerOf2_64(problem.inner))) {}
+
+int64_t Planner::overlap(unsigned axis) const {
+  if (!allowsSharing(problem, axis))
+    return 1;
+  const Window &window = problem.spec.windows[axis];
+  return window.stride % window.dilation
+             ? 1
+             : ceilDiv(window.span(), window.stride);
+}
+
+int64_t Planner::likelyInner() const {
+  return ShapedType::isDynamic(problem.inner)
+             ? 16 * width
+             : std::max<int64_t>(problem.inner, 1);
+}
+
+int64_t Planner::channelUnroll(int64_t most) const {
+  if (lanes != LaneAxis::Channels)
+    return 1;
+  return groupFor(ceilDiv(likelyInner(), width), most);
+}
+
+void Planner::choose(ArrayRef<Strategy> preferred) {
+  SmallVector<Strategy> candidates;
+  if (scheduler.forced)
+    candidates.push_back(*scheduler.forced);
+  llvm::append_range(candidates, preferred);
+  candidates.push_back(Strategy::Window);
+  for (Strategy each : candidates) {
+    strategy = each;
+    if (each == Strategy::Scalar || !packs)
+      lanes = LaneAxis::Channels;
+    else if (each == Strategy::Window &&
+             problem.direction == Direction::Forward)
+      lanes = LaneAxis::Taps;
+    else
+      lanes = LaneAxis::Width;
+    if (isApplicable(problem, strategy, lanes))
+      return;
+  }
+  lanes = LaneAxis::Channels;
+}
+
+void Planner::tileForBuffer(int64_t size, int64_t span, int64_t stride,
+                            int64_t bytes) {
+  int64_t elements = scheduler.scratchBytes / bytes, inner = likelyInner();
+  // Neighbouring tiles both reduce the columns that they share, so a tile
+  // should be several windows long. Fewer channels make room for that.
+  int64_t least = pixelsPerVector(width, inner) * 2;
+  if (lanes == LaneAxis::Channels) {
+    least = std::max(4 * span / stride, 2 * columns);
+    if (ShapedType::isStatic(size))
+      least = std::min(least, size);
+    int64_t fitting = 2 * elements / ((least - 1) * stride + span);
+    inner = channelTile = std::min(
+        inner, std::max(fitting / (2 * width), int64_t(1)) * 2 * width);
+  }
+  columnTile = std::max((elements / inner - span) / stride + 1,
+                        stride > kMaxUnrolledTaps ? 1 : least);
+}
+
+void Planner::tileLongRows() {
+  columnTile = std::max<int64_t>(kMaxRowElements / likelyInner(), 64);
+}
+
+bool Planner::isUncached() const {
+  return problem.leastImageBytes + problem.leastPooledBytes >= kUncachedBytes;
+}
+
+bool Planner::canStream() const {
+  return scheduler.target.hasStreamingStores && problem.denseRows &&
+         isUncached();
+}
+
+bool Planner::canStreamRows(int64_t size) const {
+  // A line that gets plain stores too, or is streamed twice, is very slow. Only
+  // the ends of an aligned row risk that.
+  int64_t bytes = problem.element.getIntOrFloatBitWidth() / 8;
+  return canStream() && size >= 6 * width && size * bytes % kStreamedBytes == 0;
+}
+
+PlanAttr Planner::finish() const {
+  const Target &target = scheduler.target;
+  bool isScalar = strategy == Strategy::Scalar;
+  return PlanAttr::get(
+      problem.element.getContext(), strategy, lanes, isScalar ? 1 : width,
+      unroll, rows, columns, taps, rowTile, std::min(columnTile, kMaxExtent),
+      channelTile, scheduler.taskBytes, prefetch, streaming, optimistic,
+      !isScalar && target.hasScalableVectors && allowsScalable(problem),
+      target.hasNativeMax, target.hasNativeF16 && problem.element.isF16());
+}
+
+PlanAttr Scheduler::plan(const Problem &problem) const {
+  Planner planner(*this, problem);
+  if (problem.direction == Direction::Forward)
+    planForward(planner);
+  else
+    planBackward(planner);
+  return planner.finish();
+}
+
+PlanAttr replan(PlanAttr plan, const Problem &problem, const Problem &helper) {
+  Scheduler scheduler;
+  scheduler.target.vectorBits =
+      std::max<int64_t>(plan.getWidth() * bytesPerLane(problem) * 8, 128);
+  scheduler.target.hasScalableVectors = plan.getScalable();
+  scheduler.target.hasNativeMax = plan.getNativeMax();
+  scheduler.target.hasNativeF16 = plan.getNativeF16();
+  scheduler.target.hasStreamingStores = plan.getStreaming();
+  scheduler.taskBytes = plan.getTaskBytes();
+  return scheduler.plan(helper);
+}
+
+} // namespace poolir

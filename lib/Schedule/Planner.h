@@ -1,0 +1,68 @@
+//===- Planner.h - A plan in the making -------------------------*- C++ -*-===//
+
+#ifndef POOLIR_SCHEDULE_PLANNER_H
+#define POOLIR_SCHEDULE_PLANNER_H
+
+#include "Schedule/Applicability.h"
+#include "Schedule/Schedule.h"
+
+namespace poolir {
+
+/// The size of a lane: the accumulator's, or an index's if that is larger.
+int64_t bytesPerLane(const Problem &problem);
+
+/// Of the powers of two up to `most`, the largest whose groups cover `size`
+/// with little work done twice.
+int64_t groupFor(int64_t size, int64_t most);
+
+/// A group near `usual` in size that covers `size` with the least work.
+int64_t evenGroup(int64_t size, int64_t usual);
+
+/// The plan's fields, and the facts that the rules of both directions use.
+struct Planner {
+  Planner(const Scheduler &scheduler, const Problem &problem);
+
+  /// Takes the first strategy that applies: the forced one, those `preferred`,
+  /// or else `window`.
+  void choose(llvm::ArrayRef<Strategy> preferred);
+  /// Tiles rows of `size` columns, each of which needs `stride` more in the row
+  /// buffer after the first `span`, at `bytes` a column and channel.
+  void tileForBuffer(int64_t size, int64_t span, int64_t stride, int64_t bytes);
+  /// Splits only rows so long that threads should share them.
+  void tileLongRows();
+  PlanAttr finish() const;
+
+  /// How many windows hold one input along `axis`, if they can share its work.
+  int64_t overlap(unsigned axis) const;
+  /// Whether the operands together outgrow the caches.
+  bool isUncached() const;
+  /// Whether results should go past the caches, if whole lines can.
+  bool canStream() const;
+  /// The same, for packed rows of `size` columns.
+  bool canStreamRows(int64_t size) const;
+  /// The channels, or a guess at them.
+  int64_t likelyInner() const;
+  /// Up to `most` vectors of channels in a step, if they fill that many.
+  int64_t channelUnroll(int64_t most) const;
+
+  const Scheduler &scheduler;
+  const Problem &problem;
+  const unsigned last;
+  const int64_t laneBytes, width;
+  /// Whether a vector should span several pixels.
+  const bool packs;
+
+  Strategy strategy = Strategy::Window;
+  LaneAxis lanes = LaneAxis::Channels;
+  int64_t unroll = 1, rows = 1, columns = 1, taps = 1;
+  int64_t rowTile = 0, columnTile = 0, channelTile = 0, prefetch = 0;
+  bool streaming = false, optimistic = false;
+};
+
+void planForward(Planner &planner);
+/// Plans a gradient or an unpooling.
+void planBackward(Planner &planner);
+
+} // namespace poolir
+
+#endif // POOLIR_SCHEDULE_PLANNER_H

@@ -79,6 +79,21 @@ def test_V5_half_floats_accumulate_in_f32(dtype):
     assert_exact(y, [64])
 
 
+@pytest.mark.parametrize("target", ["host", "x86-64"])
+@pytest.mark.parametrize(("dtype", "element"), [(np.float16, "f16"), (bfloat16, "bf16")])
+def test_V5_half_floats_round_ties_to_even(dtype, element, target):
+    # The mean of two neighbouring values is a tie, and the even one of them has even bits.
+    bits = np.arange(0x100, 0x7B01, dtype=np.uint16)
+    x, y = (f"memref<1x1x1x{size}x{element}>" for size in (bits.size, bits.size - 1))
+    op = "pool.pool2d avg channels_first kernel = [1, 2] strides = [1, 1]"
+    text = f"func.func @f(%x: {x}, %y: {y}) {{ {op} ins(%x : {x}) outs(%y : {y}) return }}"
+    means = np.zeros_like(bits[1:])
+    poolir.compile(text, target=target)["f"](
+        *(array.view(dtype).reshape(1, 1, 1, -1) for array in (bits, means))
+    )
+    assert_exact(means, bits[1:] // 2 * 2)
+
+
 @pytest.mark.parametrize("dtype", INTEGERS)
 def test_V5_integer_sums_do_not_overflow(dtype):
     extremes = [np.iinfo(dtype).min, np.iinfo(dtype).max]
@@ -120,9 +135,13 @@ def test_V6_thread_count_changes_no_bit():
         ("toward_zero", [0, 1, 2, 0, -1, -2]),
     ],
 )
-def test_V7_integer_ties(int_rounding, expected):
+@pytest.mark.parametrize("scale", [None, (2**8, 8), (2**30, 30)])
+@pytest.mark.parametrize("dtype", [np.int8, np.int16, np.int32])
+def test_V7_integer_ties(dtype, scale, int_rounding, expected):
+    # Every scale is 1, but wider products take other ways to divide.
     x = [0, 1, 1, 2, 2, 3, 0, -1, -1, -2, -2, -3]
-    assert_exact(pool_row(x, "avg", 2, 2, dtype=np.int8, int_rounding=int_rounding), expected)
+    y = pool_row(x, "avg", 2, 2, dtype=dtype, scale=scale, int_rounding=int_rounding)
+    assert_exact(y, expected)
 
 
 def test_V7_rounds_once_around_the_zero_point_then_saturates():

@@ -3,7 +3,7 @@
 import numpy as np
 import oracle
 from cases import WINDOW_ATTRIBUTES, Case, op_head, pooling_head
-from geometry import output_shape, spatial_axes
+from geometry import LAYOUTS, Pooling, output_shape, shape_of, spatial_axes
 from operands import Presentation
 from random_problems import (
     FLOATS,
@@ -60,6 +60,16 @@ def pooling_case(rng):
         pooling, index_type = with_indices(rng, pooling)
     x = random_data(rng, shape, dtype)
     return forward_case(rng, pooling, x, Presentation.random(rng), index_type)
+
+
+def uneven_adaptive_case(rng):
+    """A long row of adaptive windows that differ in width, so that its tiles differ too."""
+    kind, layout = rng.choice(KINDS), rng.choice(LAYOUTS)
+    columns = rng.randint(9, 70)
+    width = columns * rng.randint(0, 3) + rng.randint(1, columns - 1)
+    shape = shape_of(layout, 1, rng.choice((1, 3, 8, 16)), (3, width), rng.choice((4, 8)))
+    pooling = Pooling(kind, layout, output_size=(2, columns))
+    return forward_case(rng, pooling, random_data(rng, shape, np.float32), Presentation.random(rng))
 
 
 def unpooling_case(rng):

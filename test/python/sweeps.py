@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import pytest
-from emulated import Program
+from programs import AArch64Program, Program, SanitizedProgram
 from seeding import repetitions, seeded
 
 NEON = ("cortex-a57",)
@@ -22,6 +22,7 @@ class Sweep:
     options: str = ""
     thread_counts: tuple = (1,)
     qemu_cpus: tuple = ()
+    sanitized: bool = False
 
     def numbers(self, config):
         return range(repetitions(config, self.quick, self.full))
@@ -50,7 +51,11 @@ class Sweeper:
         print(self.describe(sweep, case))  # Shown by pytest if the test fails.
         if sweep.qemu_cpus:
             program = self.program_with(sweep, number)
-            case.judge([program.run(number, cpu) for cpu in sweep.qemu_cpus])
+            emulators = [("qemu-aarch64", "-cpu", cpu) for cpu in sweep.qemu_cpus]
+            case.judge([program.run(number, *emulator) for emulator in emulators])
+            return
+        if sweep.sanitized:
+            case.judge([self.program_with(sweep, number).run(number)])
             return
         runs = self.native.run(case, sweep.target, sweep.options, sweep.thread_counts)
         case.judge(runs)
@@ -88,4 +93,5 @@ class Sweeper:
 
     def link(self, sweep, numbers):
         cases = {number: sweep.case(self.config, number) for number in numbers}
-        return Program(self.folders.mktemp(sweep.name), cases, sweep.target, sweep.options)
+        program = SanitizedProgram if sweep.sanitized else AArch64Program
+        return program(self.folders.mktemp(sweep.name), cases, sweep.target, sweep.options)

@@ -69,6 +69,7 @@ SWEEPS = [
         for strategy in ("window", "direct", "scatter")
     ),
     Sweep("grad-runtime", runtime_case, 20, 2000, options=RUNTIME, thread_counts=(1, 2)),
+    Sweep("grad-asan", gradient_case, 10, 300, sanitized=True),
     Sweep("grad-sse2", gradient_case, 8, 300, "x86-64"),
     Sweep("grad-512-bit", gradient_case, 8, 300, options="vector-bits=512"),
     Sweep("grad-neon", gradient_case, 10, 300, "aarch64", qemu_cpus=NEON),

@@ -1,4 +1,4 @@
-"""Runs cases on AArch64: one module through pool-compile, one link, then qemu for each case."""
+"""Runs cases outside the JIT: one module through pool-compile, one link, a process per case."""
 
 import functools
 from pathlib import Path
@@ -35,24 +35,42 @@ def dispatcher(cases):
 
 
 class Program:
-    """An executable holding `cases`, a mapping from numbers to cases."""
+    """An executable holding `cases`, a mapping from numbers to cases. A subclass links it."""
 
     def __init__(self, folder, cases, target, options):
         self.folder, self.cases, self.path = folder, cases, folder / "cases"
-        module = "".join(case.function(f"case{number}") for number, case in cases.items())
-        code = pool_compile(module, folder / "cases.o", target, "obj", options)
-        pool_compile(module, folder / "cases.h", target, "header", options)
+        self.target, self.options = target, options
+        self.compile("cases.h", "header")
         calls = folder / "calls.c"
         calls.write_text(dispatcher(cases))
-        runtime = [cross_runtime(folder.parent / "runtime")] if "=on" in options else []
-        link = [DRIVER, calls, code, *runtime, "-lm"]
-        run("aarch64-linux-gnu-gcc", "-static", *link, "-o", self.path)
+        self.link([DRIVER, calls, "-o", self.path])
 
-    def run(self, number, cpu):
+    def compile(self, name, emit):
+        module = "".join(case.function(f"case{number}") for number, case in self.cases.items())
+        return pool_compile(module, self.folder / name, self.target, emit, self.options)
+
+    def run(self, number, *emulator):
         """Every operand's storage after the call."""
         case = self.cases[number]
         files = {self.folder / operand.name: operand.storage for operand in case.operands}
         for path, storage in files.items():
             path.write_bytes(storage.tobytes())
-        run("qemu-aarch64", "-cpu", cpu, self.path, number, case.guard_side, *files)
+        run(*emulator, self.path, number, case.guard_side, *files)
         return [np.frombuffer(path.read_bytes(), storage.dtype) for path, storage in files.items()]
+
+
+class AArch64Program(Program):
+    def link(self, arguments):
+        code = self.compile("cases.o", "obj")
+        runtime = [cross_runtime(self.folder.parent / "runtime")] if "=on" in self.options else []
+        run("aarch64-linux-gnu-gcc", "-static", *arguments, code, *runtime, "-lm")
+
+
+class SanitizedProgram(Program):
+    """For the host, with AddressSanitizer's checks in the generated code."""
+
+    def link(self, arguments):
+        code, marked = self.compile("cases.ll", "llvm"), self.folder / "marked.bc"
+        mark = ["--passes=forceattrs", "--force-attribute=sanitize_address"]
+        run("opt-22", *mark, code, "-o", marked)
+        run("clang-22", "-fsanitize=address", *arguments, marked, "-lm")

@@ -46,6 +46,7 @@ llvm::LogicalResult
 reifyResultShapes(PoolingOp op, mlir::OpBuilder &builder,
                   mlir::ReifiedRankedShapedTypeDims &shapes);
 
+void addBytecodeInterface(PoolDialect &dialect);
 llvm::LogicalResult readProperties(mlir::DialectBytecodeReader &reader,
                                    mlir::OperationState &state);
 void writeProperties(mlir::Operation *op, mlir::DialectBytecodeWriter &writer);

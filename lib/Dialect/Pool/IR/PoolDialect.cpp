@@ -1,7 +1,6 @@
-//===- PoolDialect.cpp - The dialect, its attributes and bytecode ---------===//
+//===- PoolDialect.cpp - The dialect and its attributes -------------------===//
 
 #include "Detail.h"
-#include "mlir/Bytecode/BytecodeImplementation.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -25,30 +24,6 @@ struct Inliner : DialectInlinerInterface {
     return true;
   }
 };
-
-/// Raise this when stored ops change meaning, and migrate the old ones in
-/// `upgradeFromVersion`. A new optional clause needs no migration.
-constexpr uint64_t kBytecodeVersion = 1;
-
-struct Bytecode : BytecodeDialectInterface {
-  explicit Bytecode(Dialect *dialect) : BytecodeDialectInterface(dialect) {}
-
-  void writeVersion(DialectBytecodeWriter &writer) const final {
-    writer.writeVarInt(kBytecodeVersion);
-  }
-  std::unique_ptr<DialectVersion>
-  readVersion(DialectBytecodeReader &reader) const final {
-    uint64_t version = 0;
-    if (failed(reader.readVarInt(version)))
-      return nullptr;
-    if (version <= kBytecodeVersion)
-      return std::make_unique<DialectVersion>();
-    reader.emitError() << "found pool bytecode version " << version
-                       << ", expected at most " << kBytecodeVersion
-                       << ": the file needs a newer poolir";
-    return nullptr;
-  }
-};
 } // namespace
 
 void PoolDialect::initialize() {
@@ -60,7 +35,8 @@ void PoolDialect::initialize() {
 #define GET_ATTRDEF_LIST
 #include "poolir/Dialect/Pool/IR/PoolAttrs.cpp.inc"
       >();
-  addInterfaces<Inliner, Bytecode>();
+  addInterfaces<Inliner>();
+  detail::addBytecodeInterface(*this);
 }
 
 Operation *PoolDialect::materializeConstant(OpBuilder &builder, Attribute value,
@@ -71,22 +47,6 @@ Operation *PoolDialect::materializeConstant(OpBuilder &builder, Attribute value,
 void PoolDialect::getCanonicalizationPatterns(
     RewritePatternSet &results) const {
   populateCanonicalizationPatterns(results);
-}
-
-// Clauses are stored by name, so adding one leaves old files readable.
-void poolir::detail::writeProperties(Operation *op,
-                                     DialectBytecodeWriter &writer) {
-  writer.writeAttribute(op->getPropertiesAsAttribute());
-}
-
-LogicalResult poolir::detail::readProperties(DialectBytecodeReader &reader,
-                                             OperationState &state) {
-  DictionaryAttr clauses;
-  if (failed(reader.readAttribute(clauses)))
-    return failure();
-  return state.name.setOpPropertiesFromAttribute(
-      state.name, state.getRawProperties(), clauses,
-      [&] { return reader.emitError(); });
 }
 
 LogicalResult PlanAttr::verify(function_ref<InFlightDiagnostic()> emitError,

@@ -22,7 +22,7 @@ defvar Pool_ScheduleOptions = Pool_TargetOptions # [
   Option<"taskBytes", "task-bytes", "int64_t", "131072",
          "The least memory traffic that is worth a parallel task">,
   Option<"scratchBytes", "scratch-bytes", "int64_t", "16384",
-         "The size that tiles aim to keep the row buffer within">];
+         "The room for a row buffer in the first cache; 16 times as much in the second">];
 
 defvar Pool_ImportOptions = [
   Option<"remarks", "remarks", "bool", "false",

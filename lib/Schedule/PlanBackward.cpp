@@ -24,18 +24,27 @@ static bool canStream(const Planner &p, bool packs) {
           size % problem.spec.windows.back().stride == 0);
 }
 
+/// A gather takes a vector step for each tap of a window, and a scatter a few
+/// scalar ones for each lane. Packed rows leave lanes idle, short ones most.
+static int64_t mostGatheredTaps(const Planner &p) {
+  int64_t outputs = p.problem.output.back();
+  bool isStrided = p.problem.spec.windows.back().stride > 1;
+  if (!p.packs)
+    return (isStrided || p.last == 2 ? 4 : 3) * p.width;
+  bool isShort = isStrided && outputs > 0 && outputs < p.width;
+  return isShort ? p.width / 2 : 2 * p.width + 1;
+}
+
 static SmallVector<Strategy> preferredStrategies(const Planner &p) {
   const Problem &problem = p.problem;
   if (problem.direction == Direction::Unpool || problem.spec.isAdaptive() ||
       problem.output.back() == 1)
     return {Strategy::Scatter};
 
-  // A gather compares an element with every window around it, and a scatter
-  // takes the windows one lane at a time, after decoding each axis.
   const Window &window = problem.spec.windows.back();
   SmallVector<Strategy> preferred;
-  int64_t mostTaps = (p.packs ? 3 : problem.spec.spatialRank + 1) * p.width;
-  if (problem.maxTaps() > mostTaps || window.stride > kMaxShuffledStride)
+  if (problem.maxTaps() > mostGatheredTaps(p) ||
+      window.stride > kMaxShuffledStride)
     preferred.push_back(Strategy::Scatter);
   // The buffer has no borders, and adds up averages one axis at a time.
   int64_t covers = ceilDiv(window.span(), window.stride);

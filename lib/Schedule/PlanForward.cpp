@@ -14,7 +14,8 @@ constexpr int64_t kCachedBytes = int64_t(8) << 20;
 static bool isMostlyBorder(const Planner &p) {
   int64_t outputs = p.problem.output.back(), overlap = p.overlap(p.last);
   return overlap >= 3 && p.problem.mayBeCut(p.last) && outputs > 0 &&
-         outputs <= 10 * (overlap - 1);
+         outputs <= 5 * (overlap - 1) &&
+         p.problem.spec.windows.back().stride == 1;
 }
 
 static SmallVector<Strategy> preferredStrategies(const Planner &p) {
@@ -98,46 +99,54 @@ static bool rowsCollide(const Planner &p) {
   return p.rows - 1 + problem.maxTaps(p.last - 1) >= kWays * sets;
 }
 
+/// The windows along `axis` that a step over the row buffer takes, if they are
+/// at least four.
+static int64_t largeGroup(const Planner &p, unsigned axis) {
+  int64_t size = p.problem.output[axis];
+  int64_t group = std::max(sharedWindows(p, axis, 8), groupFor(size, 4));
+  if (p.overlap(axis) >= 24 && !p.problem.indexType)
+    group = 12;
+  return group < 4 ? group : evenGroup(size, group);
+}
+
+static int64_t bufferedRows(const Planner &p) {
+  const Problem &problem = p.problem;
+  unsigned axis = p.last - 1;
+  if (!allowsSharing(problem, axis))
+    return 1;
+  int64_t input = problem.input.back(), overlap = p.overlap(axis);
+  // More rows share the overhead of short ones. But long rows stream best a few
+  // at a time, the more so if they come from memory.
+  if (p.lanes == LaneAxis::Width && input > 8 * p.width / problem.inner) {
+    if (overlap < 3)
+      return problem.spec.windows[axis].stride == 1 ? overlap : 1;
+    if (p.isUncached() && !p.streaming && overlap < 12)
+      return overlap == 3 ? 1 : 2;
+  }
+  if (input < 0 && overlap < 3)
+    return sharedWindows(p, axis, 2);
+  return largeGroup(p, axis);
+}
+
 static void planBuffered(Planner &p) {
   const Problem &problem = p.problem;
   unsigned last = p.last;
-  p.rows = sharedWindows(p, last - 1, 8);
-  if (p.lanes == LaneAxis::Channels && p.overlap(last) >= 3)
-    p.columns =
-        std::max(sharedWindows(p, last, 8), groupFor(problem.output[last], 4));
-  if (allowsSharing(problem, last - 1)) {
-    // More rows share the overhead of short ones. But long rows that overlap
-    // little stream best one at a time.
-    int64_t input = problem.input.back();
-    bool isLong =
-        p.lanes == LaneAxis::Width && input > 8 * p.width / problem.inner;
-    if (p.overlap(last - 1) >= 3 || (input > 0 && !isLong))
-      p.rows = std::max(p.rows, groupFor(problem.output[last - 1], 4));
-    else if (isLong)
-      p.rows = 1;
-  }
-  // Stores to several unaligned rows at once are slow to reach memory.
   p.streaming = p.lanes == LaneAxis::Width && !problem.indexType &&
                 problem.leastPooledBytes * 2 > problem.leastImageBytes &&
                 p.canStreamRows(problem.output.back());
-  if (p.lanes == LaneAxis::Width && p.isUncached() && !p.streaming &&
-      p.overlap(last - 1) <= 3 && problem.input.back() > 8 * p.width)
-    p.rows = 1;
-  for (auto [group, axis] : {std::pair(&p.rows, last - 1), {&p.columns, last}})
-    if (*group >= 4)
-      *group =
-          evenGroup(problem.output[axis],
-                    p.overlap(axis) >= 24 && !problem.indexType ? 12 : *group);
+  p.rows = bufferedRows(p);
+  if (p.lanes == LaneAxis::Channels && p.overlap(last) >= 3)
+    p.columns = largeGroup(p, last);
   if (problem.maxTaps(last - 1) > kMaxUnrolledTaps)
     p.unroll = problem.indexType ? 1 : 4;
   else if (rowsCollide(p))
     p.unroll = p.rows > 8 ? 4 : 2;
 
-  int64_t taps = problem.maxTaps(last), span = 1, stride = 1;
   // Lanes shift cheaply within 128 bits.
-  if (int64_t phases = 16 / p.laneBytes;
-      p.lanes == LaneAxis::Width && allowsPhases(problem) && taps > phases)
+  int64_t taps = problem.maxTaps(last), phases = 16 / p.laneBytes;
+  if (p.lanes == LaneAxis::Width && allowsPhases(problem) && taps > phases)
     p.taps = phases;
+  int64_t span = 1, stride = 1;
   if (!problem.spec.isAdaptive()) {
     span = problem.spec.windows.back().span();
     stride = problem.spec.windows.back().stride;

@@ -8,6 +8,7 @@ namespace poolir {
 
 /// Rows longer than this many elements are split, so that threads share them.
 constexpr int64_t kMaxRowElements = int64_t(1) << 15;
+constexpr int64_t kSmallImageBytes = int64_t(1) << 20;
 /// The most rows or columns in a step.
 constexpr int64_t kMaxGroup = 16;
 /// Operands that together reach this size do not stay in a core's share of the
@@ -86,7 +87,14 @@ void Planner::choose(ArrayRef<Strategy> preferred) {
 
 void Planner::tileForBuffer(int64_t size, int64_t span, int64_t stride,
                             int64_t bytes) {
-  int64_t elements = scheduler.scratchBytes / bytes, inner = likelyInner();
+  // A buffer that fits the first cache holds few channels. Taking those in turn
+  // pays only if they are whole lines of an image that stays in the second.
+  int64_t inner = likelyInner(), scratchBytes = scheduler.scratchBytes;
+  if (lanes == LaneAxis::Channels &&
+      (size < 0 || problem.leastImageBytes > kSmallImageBytes ||
+       inner * laneBytes % kCacheLine != 0))
+    scratchBytes *= 16;
+  int64_t elements = scratchBytes / bytes;
   // Neighbouring tiles both reduce the columns that they share, so a tile
   // should be several windows long. Fewer channels make room for that.
   int64_t least = pixelsPerVector(width, inner) * 2;

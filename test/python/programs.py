@@ -73,4 +73,5 @@ class SanitizedProgram(Program):
         code, marked = self.compile("cases.ll", "llvm"), self.folder / "marked.bc"
         mark = ["--passes=forceattrs", "--force-attribute=sanitize_address"]
         run("opt-22", *mark, code, "-o", marked)
-        run("clang-22", "-fsanitize=address", *arguments, marked, "-lm")
+        # Unoptimized code moves bf16 through a helper that older libgcc lacks.
+        run("clang-22", "-fsanitize=address", "--rtlib=compiler-rt", *arguments, marked, "-lm")

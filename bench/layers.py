@@ -65,7 +65,10 @@ class Layer:
 
     def __post_init__(self) -> None:
         if (self.kind, self.divisor) not in (("max", ""), ("avg", "valid"), ("avg", "padded")):
-            raise ValueError("expected max with no divisor, or avg with divisor valid or padded")
+            raise ValueError(
+                "expected max with no divisor, or avg with divisor valid or padded, "
+                f"found {self.kind!r} with {self.divisor!r}"
+            )
         if self.rounding not in ("floor", "ceil"):
             raise ValueError(f"rounding is {self.rounding!r}, expected floor or ceil")
         if {len(getattr(self, column)) for column in _SIZE_COLUMNS} not in ({2}, {3}):
@@ -151,25 +154,36 @@ class Layer:
 
 
 def _parse(row: dict[str, str]) -> Layer:
-    row.setdefault("dilations", "x".join("1" for _ in row["input"].split("x")))
+    def numbers(column: str) -> Sizes:
+        try:
+            return tuple(map(int, row[column].split("x")))
+        except ValueError:
+            raise ValueError(f"expected integers in {column!r}, found {row[column]!r}") from None
+
+    row.setdefault("dilations", "x".join("1" for _ in numbers("input")))
     return Layer(
         row["name"],
         row["kind"],
-        int(row["batch"]),
-        int(row["channels"]),
+        math.prod(numbers("batch")),
+        math.prod(numbers("channels")),
         rounding=row["rounding"],
         divisor=row["divisor"],
-        **{column: tuple(map(int, row[column].split("x"))) for column in _SIZE_COLUMNS},
+        **{column: numbers(column) for column in _SIZE_COLUMNS},
     )
 
 
 def read_suite(path: Path) -> list[Layer]:
     """Read a file with the columns of layers.csv, and optionally `dilations`."""
-    rows = csv.DictReader(path.read_text().splitlines(), restval="")
+    lines = path.read_text(encoding="utf-8-sig").splitlines()
+    rows = csv.DictReader(lines, restval="", skipinitialspace=True)
+    columns = [field.name for field in dataclasses.fields(Layer) if field.name != "dilations"]
+    if set(rows.fieldnames or ()) - {"dilations"} != set(columns):
+        raise ValueError(
+            f"{path}: expected the columns {','.join(columns)} and optionally dilations, "
+            f"found {rows.fieldnames}"
+        )
     try:
-        layers = [_parse(row) for row in rows]
-    except KeyError as error:
-        raise ValueError(f"{path}: no column {error}") from None
+        layers = [_parse(row) for row in rows if any(row.values())]
     except ValueError as error:
         raise ValueError(f"{path}:{rows.line_num}: {error}") from None
     if not layers:

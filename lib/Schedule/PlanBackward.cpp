@@ -6,7 +6,7 @@ using namespace mlir;
 
 namespace poolir {
 
-/// Whether the direct strategy would take some columns of a row one at a time.
+/// Whether some cells of a row lack a window.
 static bool hasBorders(const Problem &problem) {
   const Window &window = problem.spec.windows.back();
   return window.span() != window.stride ||
@@ -32,7 +32,22 @@ static int64_t mostGatheredTaps(const Planner &p) {
   if (!p.packs)
     return (isStrided || p.last == 2 ? 4 : 3) * p.width;
   bool isShort = isStrided && outputs > 0 && outputs < p.width;
-  return isShort ? p.width / 2 : 2 * p.width + 1;
+  return (isShort ? 1 : 2) * p.width + 1;
+}
+
+static bool wantsBuffer(const Planner &p) {
+  const Problem &problem = p.problem;
+  const Window &window = problem.spec.windows.back();
+  int64_t covers = ceilDiv(window.span(), window.stride);
+  // It adds averages one axis at a time, and frees registers for a deep max.
+  if (!p.packs)
+    return problem.spec.selects() ? p.last == 2 && covers > 2 : covers > 3;
+  if (!problem.spec.selects() && covers > 2)
+    return true;
+  // It has no borders, which break a stream, and are scalar at unknown sizes.
+  bool isLong = window.span() - window.stride > 1 || window.stride == 1;
+  return hasBorders(problem) &&
+         (canStream(p, true) || (problem.input.back() < 0 && isLong));
 }
 
 static SmallVector<Strategy> preferredStrategies(const Planner &p) {
@@ -46,11 +61,7 @@ static SmallVector<Strategy> preferredStrategies(const Planner &p) {
   if (problem.maxTaps() > mostGatheredTaps(p) ||
       window.stride > kMaxShuffledStride)
     preferred.push_back(Strategy::Scatter);
-  // The buffer has no borders, and adds up averages one axis at a time.
-  int64_t covers = ceilDiv(window.span(), window.stride);
-  bool hasManyBorders = window.span() - window.stride > 1 || window.stride == 1;
-  if (p.packs ? hasBorders(problem) && (hasManyBorders || canStream(p, true))
-              : !problem.spec.selects() && covers > 3)
+  if (wantsBuffer(p))
     preferred.push_back(Strategy::Buffered);
   preferred.push_back(Strategy::Direct);
   return preferred;

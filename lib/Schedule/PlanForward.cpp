@@ -6,9 +6,6 @@ using namespace mlir;
 
 namespace poolir {
 
-/// Operands below this size are likely to be in some cache.
-constexpr int64_t kCachedBytes = int64_t(8) << 20;
-
 /// Whether a good part of a row's windows are cut, and overlap much. The direct
 /// strategy shares nothing between those.
 static bool isMostlyBorder(const Planner &p) {
@@ -99,14 +96,19 @@ static bool rowsCollide(const Planner &p) {
   return p.rows - 1 + problem.maxTaps(p.last - 1) >= kWays * sets;
 }
 
-/// The windows along `axis` that a step over the row buffer takes, if they are
-/// at least four.
+/// The windows along `axis` that a step takes, to share their work and
+/// overhead.
 static int64_t largeGroup(const Planner &p, unsigned axis) {
   int64_t size = p.problem.output[axis];
-  int64_t group = std::max(sharedWindows(p, axis, 8), groupFor(size, 4));
+  int64_t group = std::max<int64_t>(sharedWindows(p, axis, 8), 4);
   if (p.overlap(axis) >= 24 && !p.problem.indexType)
     group = 12;
-  return group < 4 ? group : evenGroup(size, group);
+  // Strided windows read many rows or columns at once as it is.
+  bool isShort =
+      p.lanes == LaneAxis::Width && p.problem.input.back() <= 4 * p.width;
+  return p.problem.spec.windows[axis].stride == 1 || isShort
+             ? evenGroup(size, group)
+             : groupFor(size, group);
 }
 
 static int64_t bufferedRows(const Planner &p) {
@@ -158,6 +160,23 @@ static void planBuffered(Planner &p) {
                   p.rows * copies * p.laneBytes);
 }
 
+/// Several short rows read side by side defeat the hardware's prefetcher.
+static bool wantsPrefetch(const Planner &p) {
+  const Problem &problem = p.problem;
+  bool slides =
+      (p.strategy == Strategy::Direct || p.strategy == Strategy::Buffered) &&
+      !problem.spec.isAdaptive();
+  bool isNarrow =
+      allowsPacking(problem) &&
+      problem.inner * problem.element.getIntOrFloatBitWidth() < 8 * kCacheLine;
+  // Packed rows have enough work to hide the last cache's latency.
+  int64_t least =
+      p.lanes == LaneAxis::Width ? int64_t(8) << 20 : int64_t(1) << 19;
+  return slides && isNarrow && problem.output.back() <= p.columnTile &&
+         (problem.input.back() < 0 ||
+          problem.leastImageBytes + problem.leastPooledBytes >= least);
+}
+
 void planForward(Planner &p) {
   const Problem &problem = p.problem;
   p.choose(preferredStrategies(p));
@@ -172,13 +191,7 @@ void planForward(Planner &p) {
                  !problem.indexType && p.rows > 1 && p.overlap(p.last) >= 3 &&
                  problem.maxTaps() ==
                      problem.maxTaps(p.last) * problem.maxTaps(p.last - 1);
-  // Several short rows read side by side defeat the hardware's prefetcher,
-  // which matters once they come from memory.
-  bool mayBeLarge =
-      problem.input.back() < 0 ||
-      problem.leastImageBytes + problem.leastPooledBytes >= kCachedBytes;
-  if (p.lanes == LaneAxis::Width && mayBeLarge &&
-      problem.output.back() <= p.columnTile && !problem.spec.isAdaptive())
+  if (wantsPrefetch(p))
     p.prefetch = 8192 * 8 / problem.element.getIntOrFloatBitWidth();
 }
 

@@ -32,8 +32,13 @@ int64_t groupFor(int64_t size, int64_t most) {
 int64_t evenGroup(int64_t size, int64_t usual) {
   if (ShapedType::isDynamic(size) || size > 8 * usual)
     return usual;
-  int64_t most = std::min(size <= 2 * usual ? size : usual * 3 / 2, kMaxGroup);
-  return ceilDiv(size, ceilDiv(size, most));
+  // A step costs about as much as one more member.
+  auto cost = [&](int64_t group) { return ceilDiv(size, group) * (group + 1); };
+  int64_t most = std::min(size <= 2 * usual ? size : 2 * usual - 1, kMaxGroup);
+  int64_t best = 1;
+  for (int64_t group = 2; group <= most; ++group)
+    best = cost(group) < cost(best) ? group : best;
+  return best;
 }
 
 Planner::Planner(const Scheduler &scheduler, const Problem &problem)

@@ -36,6 +36,7 @@ private:
   void emitColumn(const Index &column, bool interior) const;
   void emitCellGroup(const Index &column, int64_t cells) const;
   void emitCells(const Span &cells, const Index &shift) const;
+  bool emitKnownRow(const Span &columns, const Span &cells) const;
   void emitPartialCell(const Span &columns) const;
   void emitBroadcast(const Span &columns) const;
   void emitRuns(const Span &columns) const;
@@ -215,6 +216,38 @@ void GatherEmitter::emitCells(const Span &cells, const Index &shift) const {
       packs ? kernel.maxUnrolledGroups() : 1);
 }
 
+/// Where all sizes are known, vectors serve the borders of a packed row too.
+/// `cells` are those of the interior. Returns whether that is so.
+bool GatherEmitter::emitKnownRow(const Span &columns, const Span &cells) const {
+  constexpr int64_t kMostBorderGroups = 4;
+  const Axis &axis = kernel.lastAxis();
+  if (!kernel.packsPixels() || !columns.begin.is(0) ||
+      !columns.end.isConstant() || !axis.output.isConstant() ||
+      !axis.padBegin.isConstant())
+    return false;
+  int64_t size = columns.end.low(), stride = axis.window->stride;
+  int64_t most = std::min(size / stride, axis.output.low());
+  int64_t pixels = std::min<int64_t>(kernel.pixelWidths(most).front(),
+                                     llvm::bit_floor<uint64_t>(most));
+  if (pixels < 2)
+    return false;
+
+  // Groups begin at multiples of `step`, but for the last.
+  int64_t step = pixels * stride, groups = ceilDiv(size, step);
+  int64_t begin = std::min(ceilDiv(cells.begin.low(), pixels), groups);
+  int64_t end = clampTo(floorDiv(cells.end.low(), pixels), begin, groups);
+  if (groups - (end - begin) > kMostBorderGroups)
+    return false;
+  auto emitBorder = [&](int64_t from, int64_t to) {
+    for (int64_t group = from; group < to; ++group)
+      emitCellGroup(std::min(group * step, size - step), pixels);
+  };
+  emitBorder(0, begin);
+  emitCells({begin * pixels, end * pixels}, 0);
+  emitBorder(end, groups);
+  return true;
+}
+
 /// The columns of a cell that the row's end cuts short.
 void GatherEmitter::emitPartialCell(const Span &columns) const {
   for (int64_t phase = 0; phase + 1 < kernel.lastAxis().window->stride; ++phase)
@@ -288,6 +321,8 @@ void GatherEmitter::emitColumns(const Span &columns) const {
              minOf(floorDiv(columns.end + shift, stride),
                    axis.output - around.end + 1)};
   cells.end = maxOf(cells.end, cells.begin);
+  if (emitKnownRow(columns, cells))
+    return;
   emitEach({columns.begin, minOf(cells.begin * stride - shift, columns.end)});
   emitCells(cells, shift);
   emitEach({cells.end * stride - shift, columns.end});

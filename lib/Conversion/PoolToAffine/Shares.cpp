@@ -27,8 +27,8 @@ static Value expectedIndex(const Kernel &kernel, const SharePlace &place,
       tensorPlace(kernel, place.outer, place.channel, place.lanes), {});
 }
 
-Partial readShare(const Kernel &kernel, const Reduction &reduction,
-                  const SharePlace &place, ArrayRef<Cover> covers) {
+static Partial readExisting(const Kernel &kernel, const Reduction &reduction,
+                            const SharePlace &place, ArrayRef<Cover> covers) {
   Emitter &b = kernel.b;
   auto window = llvm::map_to_vector(
       covers, [](const Cover &cover) { return cover.window; });
@@ -50,6 +50,33 @@ Partial readShare(const Kernel &kernel, const Reduction &reduction,
   counts.factors.append(
       PixelGroup(kernel, window.back(), place.pixels).counts.factors);
   return {windowShare(reduction, gradient, counts, {})};
+}
+
+Partial readShare(const Kernel &kernel, const Reduction &reduction,
+                  const SharePlace &place, ArrayRef<Cover> covers) {
+  const Axis &axis = kernel.lastAxis();
+  const Index &first = covers.back().window;
+  if (place.pixels == 1 || !first.isConstant() || !axis.output.isConstant())
+    return readExisting(kernel, reduction, place, covers);
+
+  // Read the nearest windows that all exist, and shift zeros in for the others.
+  int64_t shift =
+      clampTo<int64_t>(first.low(), 0, axis.output.low() - place.pixels) -
+      first.low();
+  SmallVector<Cover, 3> nearest(covers);
+  nearest.back().window = first + shift;
+  nearest.back().position =
+      covers.back().position + shift * axis.window->stride;
+  Value share = readExisting(kernel, reduction, place, nearest).value;
+  if (shift == 0)
+    return {share};
+  int64_t count = place.lanes.count;
+  return {shuffle(kernel.b, {share, floatLike(kernel.b, share, 0)}, count,
+                  [&](int64_t lane) {
+                    int64_t source = lane - shift * kernel.problem.inner;
+                    return source >= 0 && source < count ? source
+                                                         : count + lane;
+                  })};
 }
 
 } // namespace poolir

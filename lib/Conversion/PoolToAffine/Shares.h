@@ -17,7 +17,8 @@ struct SharePlace {
 };
 
 /// The part of the output gradient that goes from the window of `covers`, one
-/// for each axis, to their position. Further pixels take the next windows.
+/// for each axis, to their position. Further pixels take the next windows,
+/// which need not exist if their numbers and the axis's size are constant.
 Partial readShare(const Kernel &kernel, const Reduction &reduction,
                   const SharePlace &place, ArrayRef<Cover> covers);
 

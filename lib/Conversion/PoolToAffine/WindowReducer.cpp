@@ -1,6 +1,7 @@
 //===- WindowReducer.cpp - The forward strategies -------------------------===//
 
 #include "Conversion/PoolToAffine/Forward.h"
+#include "Schedule/Applicability.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 namespace poolir {
@@ -97,7 +98,7 @@ void WindowReducer::prefetch(size_t rows, const Index &first,
                              int64_t width) const {
   constexpr int64_t kMostLines = 32;
   int64_t ahead = kernel.plan.getPrefetch();
-  if (!ahead || !kernel.lastAxis().window || !kernel.packsPixels())
+  if (!ahead || !kernel.lastAxis().window || !allowsPacking(kernel.problem))
     return;
   ArrayRef<Axis> axes = kernel.leadingAxes();
   int64_t pace =

@@ -129,7 +129,7 @@ PoolSpec PoolingOp::getSpec() {
     window.rule = detail::getSizeRule(op);
     for (const AxisClause &clause : kAxisClauses)
       if (auto values = getClause<DenseI64ArrayAttr>(op, clause.name))
-        window.*clause.field = values[axis];
+        window.*clause.field = values.asArrayRef()[axis];
   }
 
   readClause<TapCountAttr>(op, "divisor", spec.divisor.taps);
@@ -146,8 +146,8 @@ PoolSpec PoolingOp::getSpec() {
   readInteger(op, "input_zero_point", quantization.inputZeroPoint);
   readInteger(op, "output_zero_point", quantization.outputZeroPoint);
   if (auto scale = getClause<DenseI64ArrayAttr>(op, "scale")) {
-    quantization.multiplier = scale[0];
-    quantization.shift = scale[1];
+    quantization.multiplier = scale.asArrayRef()[0];
+    quantization.shift = scale.asArrayRef()[1];
   }
   readClause<IntRoundingAttr>(op, "int_rounding", quantization.rounding);
   return spec;

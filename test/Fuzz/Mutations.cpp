@@ -69,7 +69,7 @@ std::string mutateTokens(Random &random, StringRef text) {
   std::string result;
   for (StringRef line : llvm::split(text, '\n')) {
     std::string changed = line.str();
-    if (line.contains("pool") && !line.contains("func.func"))
+    if (line.contains("pool") && !line.contains('@'))
       for (int64_t left = random.pick({1, 1, 1, 3}); left > 0; --left)
         changed = mutateLine(random, changed);
     result += changed + "\n";

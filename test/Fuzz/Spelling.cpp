@@ -96,16 +96,16 @@ std::string Function::type(ArrayRef<int64_t> sizes, StringRef element) {
 }
 
 Operand Function::argument(std::string type) {
-  std::string name = spell("%v{0}", values++);
-  arguments.push_back(name + ": " + type);
-  return {name, std::move(type)};
+  return arguments.emplace_back(
+      Operand{spell("%v{0}", values++), std::move(type)});
 }
 
 SmallVector<Operand> Function::defineAll(StringRef op, ArrayRef<Operand> like) {
   SmallVector<Operand> results(like);
   for (Operand &result : results)
     result.name = spell("%v{0}", values++);
-  body += spell("  {0} = {1}\n", spellOperands(results).first, op);
+  body += spell(results.empty() ? "  {1}\n" : "  {0} = {1}\n",
+                spellOperands(results).first, op);
   return results;
 }
 
@@ -147,7 +147,20 @@ Operand Function::padded(ArrayRef<int64_t> sizes, StringRef element,
                 result);
 }
 
-std::string Function::finish(ArrayRef<Operand> results) {
+/// Ends the body, and starts a new one with the same arguments.
+std::string Function::spellFunction(StringRef head, ArrayRef<Operand> results) {
+  auto declare = [](const Operand &each) {
+    return each.name + ": " + each.type;
+  };
+  auto [names, types] = spellOperands(results);
+  return spell("func.func {0}({1}) -> ({2}) {{\n{3}  return {4}{5}\n}\n", head,
+               join(map_range(arguments, declare), ", "), types,
+               std::exchange(body, ""), names,
+               results.empty() ? "" : " : " + types);
+}
+
+std::string Function::finish(ArrayRef<Operand> wanted) {
+  SmallVector<Operand> results(wanted);
   if (results.empty() && random.oneIn(3)) {
     std::string count = argument("index").name;
     std::string around = random.word(
@@ -155,17 +168,25 @@ std::string Function::finish(ArrayRef<Operand> results) {
          "scf.for %i = {0} to {0} step {0}", "scf.forall (%i) in ({0})"});
     body = spell("  {0} {{\n{1}  }\n", spell(around.c_str(), count), body);
   }
-  auto [names, types] = spellOperands(results);
+  if (random.oneIn(8))
+    results.push_back(random.pickFrom(
+        results.empty() || random.oneIn(2) ? arguments : results));
   // Some names are those of the functions that generated code calls.
   std::string name = !random.rarely()
                          ? "f"
                          : random.word({"malloc", "free", "abort", "powf",
                                         "poolrt_parallel_for", "pool.tasks.0",
                                         "poolrt_backward_f32", "\"a b\""});
-  std::string text =
-      spell("func.func @{0}({1}) -> ({2}) {{\n{3}  return {4}{5}\n}\n", name,
-            join(arguments, ", "), types, body, names,
-            results.empty() ? "" : " : " + types);
+  bool isCalled = random.oneIn(6);
+  std::string text = spellFunction(
+      (isCalled && random.oneIn(2) ? "private @" : "@") + name, results);
+  if (isCalled) {
+    auto [names, types] = spellOperands(arguments);
+    results = defineAll(spell("call @{0}({1}) : ({2}) -> ({3})", name, names,
+                              types, spellOperands(results).second),
+                        results);
+    text += spellFunction("@caller", results);
+  }
   return random.rarely() ? spell("module {{ module {{\n{0}} }\n", text) : text;
 }
 

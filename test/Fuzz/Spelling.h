@@ -48,19 +48,21 @@ public:
   /// A tensor that is padded to `sizes`.
   Operand padded(llvm::ArrayRef<int64_t> sizes, llvm::StringRef element,
                  const PoolSpec &spec);
-  /// The whole module, in which the function returns `results`.
-  std::string finish(llvm::ArrayRef<Operand> results);
+  /// The whole module, in which the function returns `wanted` and maybe more.
+  std::string finish(llvm::ArrayRef<Operand> wanted);
 
   bool onMemrefs = false;
   std::string body;
 
 private:
+  std::string spellFunction(llvm::StringRef head,
+                            llvm::ArrayRef<Operand> results);
   std::string layout(llvm::ArrayRef<int64_t> sizes);
 
   Random &random;
   /// A size is dynamic once in so many.
   int dynamicRarity;
-  llvm::SmallVector<std::string> arguments;
+  llvm::SmallVector<Operand> arguments;
   unsigned values = 0;
 };
 

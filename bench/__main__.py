@@ -16,7 +16,8 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import numpy as np
 
-from bench import native, options
+from bench import estimate, native, options
+from bench.layers import Layer
 from bench.measure import measure
 from bench.problem import Problem
 from bench.report import Report, show_progress, warn
@@ -30,6 +31,15 @@ def _cpu_name() -> str:
 def _run(arguments: argparse.Namespace) -> None:
     mode = options.choose_mode(arguments)
     layers = options.choose_layers(arguments, mode)
+    dtype = np.dtype(mode.dtype)
+
+    def problem_for(layer: Layer, layout: str) -> Problem:
+        return Problem(layer, layout, mode.task, dtype, arguments.threads, arguments.options)
+
+    cases = list(itertools.product(layers, mode.layouts))
+    if arguments.estimate:
+        estimate.report(list(itertools.starmap(problem_for, cases)), arguments.markdown)
+        return
     if arguments.chart and not arguments.chart.parent.is_dir():
         raise ValueError(f"--chart: there is no directory {arguments.chart.parent}")
     contenders = mode.contenders()
@@ -40,7 +50,6 @@ def _run(arguments: argparse.Namespace) -> None:
     title = f"{mode.description}, {threads}, {_cpu_name()}"
     print(f"{title}: median microseconds per call over {arguments.rounds} rounds")
     report = Report(mode, [layer.name for layer in layers], arguments.markdown)
-    cases = list(itertools.product(layers, mode.layouts))
     for number, (layer, layout) in enumerate(cases, 1):
         label = f"[{number}/{len(cases)}] {layer.name}, {layout}:"
 
@@ -48,8 +57,7 @@ def _run(arguments: argparse.Namespace) -> None:
             show_progress(f"{label} round {round_ + 1} of {arguments.rounds}")
 
         show_progress(f"{label} setting up")
-        dtype = np.dtype(mode.dtype)
-        problem = Problem(layer, layout, mode.task, dtype, arguments.threads, arguments.options)
+        problem = problem_for(layer, layout)
         report.add(measure(problem, contenders, arguments.rounds, on_round, warn))
     report.summarise()
     if arguments.chart:

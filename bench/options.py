@@ -49,6 +49,7 @@ def make_parser() -> argparse.ArgumentParser:
     source("--suite", type=Path, default=suite, metavar="CSV", help="default: bench/layers.csv")
     source("--random", type=_positive, metavar="N", help="N random plausible layers instead")
     add("--seed", type=int, default=0, help="of --random; default: 0")
+    add("--estimate", action="store_true", help="inspect AVX-512 and AArch64 code; time nothing")
     add("--markdown", action="store_true", help="print Markdown tables")
     add("--chart", type=Path, metavar="SVG", help="also draw a chart")
     return parser

@@ -19,7 +19,7 @@ def warn(text: str) -> None:
     print(f"warning: {text}", file=sys.stderr)
 
 
-class _Table:
+class Table:
     """Prints rows as they come. `columns` maps a title to a width, negative to align left."""
 
     def __init__(self, columns: dict[str, int], markdown: bool) -> None:
@@ -52,7 +52,7 @@ class Report:
         self._lead = {"layer": -max(map(len, layer_names)), "layout": -len("channels_first")}
         columns = self._lead | dict.fromkeys(self._names, 8)
         columns |= {figure.label: 6 for figure in mode.figures()}
-        self._table = _Table(columns | ({"fastest peer": -1} if mode.peers else {}), markdown)
+        self._table = Table(columns | ({"fastest peer": -1} if mode.peers else {}), markdown)
         self.rows: list[Row] = []
 
     def add(self, row: Row) -> None:
@@ -82,7 +82,7 @@ class Report:
         figures = list(self._summary_figures())
         columns = {"layout": self._lead["layout"], "figure": -max(len(f.label) for f in figures)}
         columns |= {"layers": 1, "geomean": 7, "median": 7, "worst": 7, "worst layer": -1}
-        table = _Table(columns, self._markdown)
+        table = Table(columns, self._markdown)
         for layout in self._mode.layouts:
             rows = [row for row in self.rows if row.layout == layout]
             for figure in figures:

@@ -111,9 +111,11 @@ static std::unique_ptr<llvm::TargetMachine>
 createMachine(const Target &target) {
   llvm::Triple triple(target.triple);
   std::string unused;
+  llvm::TargetOptions options;
+  options.MCOptions.AsmVerbose = true;
   return std::unique_ptr<llvm::TargetMachine>(
       llvm::TargetRegistry::lookupTarget(triple, unused)
-          ->createTargetMachine(triple, target.cpu, target.features, {},
+          ->createTargetMachine(triple, target.cpu, target.features, options,
                                 llvm::Reloc::PIC_));
 }
 

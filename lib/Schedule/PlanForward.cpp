@@ -49,10 +49,34 @@ static SmallVector<Strategy> preferredStrategies(const Planner &p) {
   return preferred;
 }
 
+/// Cuts large global windows into parts if they are too few for threads to
+/// share.
+static void splitWindows(Planner &p) {
+  constexpr int64_t kMostParts = 16;
+  const Problem &problem = p.problem;
+  int64_t taskBytes = p.scheduler.taskBytes;
+  if (problem.indexType || taskBytes == 0 || problem.inner < 1 ||
+      llvm::count(problem.output, 1) != p.last + 1 ||
+      ShapedType::isDynamicShape(problem.input))
+    return;
+  int64_t pixelBytes =
+      problem.inner * problem.element.getIntOrFloatBitWidth() / 8;
+  int64_t windows = problem.leastPooledBytes / pixelBytes *
+                    ceilDiv(problem.inner, kMaxTileVectors * p.width);
+  int64_t parts =
+      std::min(problem.leastImageBytes / taskBytes / 2 * 2, kMostParts) /
+      std::max<int64_t>(windows, 1);
+  if (parts < 2)
+    return;
+  p.rowTile = ceilDiv(problem.maxTaps(), parts / 2 * 2);
+  p.columnTile = 1;
+}
+
 static void planWindow(Planner &p) {
   const Problem &problem = p.problem;
   int64_t registers = problem.indexType ? 2 : 8;
   p.tileLongRows();
+  splitWindows(p);
   if (p.lanes == LaneAxis::Taps) {
     if (problem.maxTaps() * problem.inner >= 32 * p.width)
       p.unroll = registers / 2;

@@ -24,14 +24,15 @@ static std::string drawPlan(Random &random) {
             1 << random.between(0, random.rarely() ? 8 : 4));
   if (random.oneIn(3))
     plan += spell(", unroll = {0}", random.rarely() ? 16 : random.pick({2, 4}));
-  for (StringRef field : {"rows", "columns"})
+  for (StringRef field : {"rows", "columns", "taps"})
     if (random.oneIn(5))
       plan += spell(", {0} = {1}", field, random.size(1, 4, 16));
   for (StringRef field :
-       {"column_tile", "channel_tile", "task_bytes", "prefetch"})
+       {"row_tile", "column_tile", "channel_tile", "task_bytes", "prefetch"})
     if (!random.oneIn(3))
       plan += spell(", {0} = {1}", field, random.size(0, 40, kMaxExtent));
-  for (StringRef field : {"scalable", "native_max", "native_f16"})
+  for (StringRef field :
+       {"streaming", "optimistic", "scalable", "native_max", "native_f16"})
     if (random.oneIn(5))
       plan += spell(", {0} = true", field);
   return "#pool.plan<" + plan + ">";

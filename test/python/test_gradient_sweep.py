@@ -66,7 +66,7 @@ SWEEPS = [
     Sweep("grad-scalar", gradient_case, 6, 100, options="strategy=scalar"),
     *(
         Sweep(f"grad-{strategy}", gradient_case, 8, 200, options=f"strategy={strategy}")
-        for strategy in ("window", "direct", "scatter")
+        for strategy in ("window", "direct", "buffered", "scatter")
     ),
     Sweep("grad-runtime", runtime_case, 20, 2000, options=RUNTIME, thread_counts=(1, 2)),
     Sweep("grad-asan", gradient_case, 10, 300, sanitized=True),

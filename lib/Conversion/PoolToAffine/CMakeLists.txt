@@ -6,6 +6,7 @@ add_poolir_library(ToAffine
     Indices.cpp
     Kernel.cpp
     NanWatch.cpp
+    Parts.cpp
     Pixels.cpp
     PoolToAffine.cpp
     RowBuffer.cpp

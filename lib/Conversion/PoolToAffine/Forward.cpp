@@ -68,6 +68,11 @@ void forEachWindow(Kernel &kernel, const Reduction &reduction,
   if (plan.getStrategy() == Strategy::Window)
     kernel.mergeWholeAxes();
 
+  const Axis &last = kernel.lastAxis();
+  if (plan.getRowTile() && kernel.shape.axes.size() == 1 && !last.window &&
+      last.input.isConstant() && !reduction.withIndices)
+    return forEachWindowInParts(kernel, reduction, sink);
+
   RowNest nest(kernel, &Axis::output);
   kernel.forEachTask(nest.counts, [&](Task &task) {
     std::optional<RowBuffer> buffer;

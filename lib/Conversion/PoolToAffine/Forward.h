@@ -89,6 +89,11 @@ private:
 /// Emits the tasks that pass every window of the kernel's image to `sink`.
 void forEachWindow(Kernel &kernel, const Reduction &reduction, WindowSink sink);
 
+/// The same for a kernel whose one axis has one window, in parts of the plan's
+/// row tile.
+void forEachWindowInParts(const Kernel &kernel, const Reduction &reduction,
+                          WindowSink sink);
+
 /// Stores whichever of the values and the indices the kernel has operands for.
 void emitForward(Kernel &kernel);
 

@@ -93,7 +93,7 @@ def Pool_PlanAttr : AttrDef<Pool_Dialect, "Plan"> {
     DefaultValuedParameter<"int64_t", "1", "rows per step">:$rows,
     DefaultValuedParameter<"int64_t", "1", "columns per step">:$columns,
     DefaultValuedParameter<"int64_t", "1", "taps per step">:$taps,
-    DefaultValuedParameter<"int64_t", "0", "rows per tile; 0 is all">:$row_tile,
+    DefaultValuedParameter<"int64_t", "0", "rows per tile of a scatter, or taps per part of a global window; 0 is all">:$row_tile,
     DefaultValuedParameter<"int64_t", "0", "columns per tile; 0 is all">:$column_tile,
     DefaultValuedParameter<"int64_t", "0", "channels per tile; 0 is all">:$channel_tile,
     DefaultValuedParameter<"int64_t", "0", "least work per task; 0 is all">:$task_bytes,

@@ -91,6 +91,10 @@ static int64_t rowsPerStep(const Planner &p) {
   if (!allowsSharing(problem, axis) || stride > kMaxShuffledStride ||
       (alongChannels && p.streaming))
     return 1;
+  // Several rows write out every tap that the buffer does not add for them.
+  if (problem.maxTaps() > 2 * kMaxUnrolledTaps &&
+      (problem.spec.selects() || p.strategy == Strategy::Direct))
+    return 1;
   // The shares of a max soon fill the registers; short rows need company more.
   bool isCrowded =
       problem.spec.selects() &&

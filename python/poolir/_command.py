@@ -65,6 +65,10 @@ def _run(arguments: argparse.Namespace) -> None:
         set_num_threads(arguments.threads)
     inputs = [_load(path) for path in arguments.inputs]
     text = arguments.source.read_text(errors="replace")
+    if "\0" in text:
+        raise ValueError(
+            f"expected UTF-8 text in {arguments.source}, found NUL bytes, as in UTF-16 or bytecode"
+        )
     function = _choose(compile(text, options=arguments.options), arguments.function)
     returned = function(*inputs)
     out = returned if returned is None or isinstance(returned, tuple) else (returned,)

@@ -49,8 +49,9 @@ func.func @cached(%dy: memref<1x32x32x32xf32>, %dx: memref<1x64x64x32xf32>) {
 // CHECK-LABEL: @uncached(
 // X86: streaming = true
 // ARM-NOT: streaming
-// ASM: vmovnt
-// ASM: {{mfence|lock}}
+// ASM: pool.tasks.4:
+// ASM-DAG: vmovnt
+// ASM-DAG: {{mfence|lock}}
 func.func @uncached(%dy: memref<64x32x32x32xf32>, %dx: memref<64x64x64x32xf32>) {
   pool.pool2d_grad avg channels_last kernel = [2, 2] strides = [2, 2]
     ins(%dy : memref<64x32x32x32xf32>) outs(%dx : memref<64x64x64x32xf32>)

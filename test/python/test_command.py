@@ -56,7 +56,7 @@ def test_source_as_people_save_it(encoding, newline, folder):
         ("f.mlir f.mlir -f on_tensors", ".npy array in f.mlir"),
         ("f.mlir zeros.npy -f on_tensors", "shape (1, 1, 2, 4)"),
         ("f.mlir x.npy -f on_tensors -o z.npy", "-o 1 time"),
-        ("x.npy x.npy", "error"),
+        ("x.npy x.npy", "expected UTF-8 text in x.npy"),
     ],
 )
 def test_bad_input(words, cause, folder, capsys):

@@ -2,6 +2,7 @@ add_poolir_library(ToAffine
   SOURCES
     Forward.cpp
     Gather.cpp
+    GatherColumns.cpp
     Gradient.cpp
     Indices.cpp
     Kernel.cpp
@@ -9,6 +10,7 @@ add_poolir_library(ToAffine
     Parts.cpp
     Pixels.cpp
     PoolToAffine.cpp
+    Prefetch.cpp
     RowBuffer.cpp
     RowNest.cpp
     Scatter.cpp

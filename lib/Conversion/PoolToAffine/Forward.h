@@ -64,7 +64,6 @@ private:
               Lanes lanes, const Partial &partial) const;
   void reduceGroup(ArrayRef<Row> rows, const Index &first, int64_t width,
                    AxisTaps::Options options, GroupReducer reduce) const;
-  void prefetch(size_t rows, const Index &first, int64_t width) const;
   void reduceInterior(ArrayRef<Row> rows, const Span &range,
                       AxisTaps::Options options, GroupReducer reduce) const;
 

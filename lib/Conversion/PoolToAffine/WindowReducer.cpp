@@ -1,8 +1,7 @@
 //===- WindowReducer.cpp - The forward strategies -------------------------===//
 
 #include "Conversion/PoolToAffine/Forward.h"
-#include "Schedule/Applicability.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "Conversion/PoolToAffine/Prefetch.h"
 
 namespace poolir {
 
@@ -92,39 +91,6 @@ void WindowReducer::reduceGroup(ArrayRef<Row> rows, const Index &first,
                          reduceLanes);
 }
 
-/// Fetches input that later rows will need, in the order of memory and at the
-/// pace at which `width` columns of `rows` rows use it up.
-void WindowReducer::prefetch(size_t rows, const Index &first,
-                             int64_t width) const {
-  constexpr int64_t kMostLines = 32;
-  int64_t ahead = kernel.plan.getPrefetch();
-  if (!ahead || !kernel.lastAxis().window || !allowsPacking(kernel.problem))
-    return;
-  ArrayRef<Axis> axes = kernel.leadingAxes();
-  int64_t pace =
-      std::min(kernel.lastAxis().window->stride * axes.back().window->stride,
-               kMostLines) *
-      int64_t(rows) * kernel.problem.inner;
-  int64_t line =
-      kCacheLine * 8 / kernel.problem.element.getIntOrFloatBitWidth();
-  int64_t lines = ceilDiv(width * pace, line);
-  int64_t planes = axes.size() > 1 ? axes.front().window->kernel : 1;
-  if (lines * planes > kMostLines)
-    return;
-  SmallVector<Index> starts;
-  for (auto [axis, index] : llvm::zip_equal(axes, firstRow))
-    starts.push_back(axis.start(index));
-  Index offset = source.at(outer, starts) + first * pace + ahead;
-  for (int64_t plane = 0; plane < planes; ++plane) {
-    for (int64_t number = 0; number < lines; ++number)
-      memref::PrefetchOp::create(b, source.flat,
-                                 (offset + number * line).value(b),
-                                 /*isWrite=*/false, /*localityHint=*/3,
-                                 /*isDataCache=*/true);
-    offset = offset + source.axisStrides.front() * axes.front().dilation();
-  }
-}
-
 void WindowReducer::reduceInterior(ArrayRef<Row> rows, const Span &range,
                                    AxisTaps::Options options,
                                    GroupReducer reduce) const {
@@ -135,7 +101,7 @@ void WindowReducer::reduceInterior(ArrayRef<Row> rows, const Span &range,
           ? kernel.pixelWidths(range.size())
           : groupWidths(range.size(), kernel.plan.getColumns()),
       [&](const Index &first, int64_t width) {
-        prefetch(rows.size(), first, width);
+        prefetchInput(kernel, outer, firstRow, rows.size(), first, width);
         reduceGroup(rows, first, width, options, reduce);
       },
       kernel.packsPixels() ? kernel.maxUnrolledGroups() : 1);

@@ -1,11 +1,12 @@
 // RUN: pool-opt %s --convert-pool-to-affine="target=x86-64-v3 strategy=window" | FileCheck %s --implicit-check-not="memref.alloc(" --implicit-check-not=memref.copy --implicit-check-not=memref.alloca
 // RUN: pool-opt %s --convert-pool-to-affine="target=x86-64-v3 strategy=direct" | FileCheck %s --implicit-check-not="memref.alloc(" --implicit-check-not=memref.copy --implicit-check-not=memref.alloca
-// RUN: pool-opt %s --convert-pool-to-affine="target=x86-64-v3 strategy=buffered" | FileCheck %s --implicit-check-not="memref.alloc(" --implicit-check-not=memref.copy
+// RUN: pool-opt %s --convert-pool-to-affine="target=x86-64-v3 strategy=buffered" | FileCheck %s --check-prefixes=CHECK,BUFFER --implicit-check-not="memref.alloc(" --implicit-check-not=memref.copy
 
 // There is never a padded copy, however large the image. Only `buffered` has scratch
-// space, on the stack.
+// space, of a fixed size below 100,000 elements.
 
 // CHECK-LABEL: @channels(
+// BUFFER: memref.alloc(%c{{[0-9][0-9]?[0-9]?[0-9]?[0-9]?(_[0-9]+)?}})
 // CHECK: vector.store
 func.func @channels(%x: memref<1x4096x4096x64xf32>, %y: memref<1x2048x2048x64xf32>) {
   pool.pool2d max channels_last kernel = [3, 3] strides = [2, 2] pad_begin = [1, 1] pad_end = [1, 1]
@@ -14,6 +15,7 @@ func.func @channels(%x: memref<1x4096x4096x64xf32>, %y: memref<1x2048x2048x64xf3
 }
 
 // CHECK-LABEL: @dynamic(
+// BUFFER: memref.alloc(%c{{[0-9][0-9]?[0-9]?[0-9]?[0-9]?(_[0-9]+)?}})
 // CHECK: vector.store
 func.func @dynamic(%x: memref<?x?x?x64xf32>, %y: memref<?x?x?x64xf32>) {
   pool.pool2d avg channels_last kernel = [3, 3] strides = [2, 2] pad_begin = [1, 1] pad_end = [1, 1]

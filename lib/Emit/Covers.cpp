@@ -32,7 +32,8 @@ AxisCovers::AxisCovers(const Reduction &sum, const Axis &axis,
 }
 
 void AxisCovers::collect(const Index &position, bool interior) {
-  if (axis.isWhole())
+  // Interior covers stand for those of the next positions too, lane by lane.
+  if (axis.isWhole() && !interior)
     return covers.push_back({0, position, position, {}});
   Emitter &b = sum.b;
   int64_t stride = axis.window->stride;

@@ -122,3 +122,15 @@ def test_V3_every_16_bit_value_orders_rightly(kind, nan, dtype):
     y = poolir.pool2d(x, kind, (1, 2), nan=nan, layout="channels_last")
     with np.errstate(invalid="ignore"):
         oracle.pool(pooling, x).check(y, "y")
+
+
+@pytest.mark.parametrize("strategy", ["direct", "buffered", "window"])
+def test_B1_a_window_as_wide_as_the_row_feeds_all_of_it(strategy):
+    text = """func.func @f(%dy: memref<1x1x2x1xf32>, %dx: memref<1x1x2x16xf32>) {
+      pool.pool2d_grad avg channels_first kernel = [1, 16] strides = [1, 1]
+        ins(%dy : memref<1x1x2x1xf32>) outs(%dx : memref<1x1x2x16xf32>)
+      return
+    }"""
+    dx = np.full((1, 1, 2, 16), np.nan, np.float32)
+    poolir.compile(text, options=f"strategy={strategy}")["f"](np.float32([[[[16], [32]]]]), dx)
+    assert dx.tolist() == [[[[1] * 16, [2] * 16]]]

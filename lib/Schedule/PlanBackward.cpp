@@ -18,7 +18,7 @@ static bool canStream(const Planner &p, bool packs) {
   const Problem &problem = p.problem;
   int64_t size = problem.input.back();
   if (!packs)
-    return p.canStream() && problem.inner % p.width == 0;
+    return p.canStreamPixels();
   return p.canStreamRows(size) &&
          (problem.output.back() == 1 ||
           size % problem.spec.windows.back().stride == 0);

@@ -23,9 +23,10 @@ static SmallVector<Strategy> preferredStrategies(const Planner &p) {
   bool slides = !problem.spec.isAdaptive(), isCut = problem.mayBeCut(p.last);
   Window window = slides ? problem.spec.windows.back() : Window();
   if (!p.packs) {
+    bool isDeep = p.last == 2 && p.overlap(0) >= 3 && p.overlap(p.last) >= 3;
     if (slides && problem.maxTaps() <= 2 * kMaxUnrolledTaps &&
         window.kernel <= (problem.indexType ? 5 : 3) * window.stride &&
-        (problem.indexType || !isMostlyBorder(p)))
+        (problem.indexType || !(isMostlyBorder(p) || isDeep)))
       return {Strategy::Direct};
     if (window.kernel > window.stride)
       return {Strategy::Buffered};
@@ -54,7 +55,7 @@ static SmallVector<Strategy> preferredStrategies(const Planner &p) {
 static void splitWindows(Planner &p) {
   constexpr int64_t kMostParts = 16;
   const Problem &problem = p.problem;
-  int64_t taskBytes = p.scheduler.taskBytes;
+  int64_t taskBytes = p.taskBytes;
   if (problem.indexType || taskBytes == 0 || problem.inner < 1 ||
       llvm::count(problem.output, 1) != p.last + 1 ||
       ShapedType::isDynamicShape(problem.input))
@@ -102,6 +103,11 @@ static void planDirect(Planner &p) {
   p.rows = sharedWindows(p, p.last - 1, 2);
   if (p.lanes == LaneAxis::Channels && p.overlap(p.last) >= 3)
     p.columns = sharedWindows(p, p.last, 2);
+  // A smaller result may well be in a cache when the next layer reads it.
+  const Problem &problem = p.problem;
+  p.streaming = p.lanes == LaneAxis::Channels && p.columns == 1 &&
+                !problem.indexType && p.canStreamPixels() &&
+                problem.leastPooledBytes >= kUncachedBytes;
   p.tileLongRows();
 }
 
@@ -182,6 +188,11 @@ static void planBuffered(Planner &p) {
   int64_t copies = problem.indexType ? 2 : 1;
   p.tileForBuffer(problem.output.back(), span, stride,
                   p.rows * copies * p.laneBytes);
+  // With a single group of rows, tasks share pixels, which only large ones
+  // repay.
+  if (p.lanes == LaneAxis::Channels && p.rows == problem.output[last - 1] &&
+      p.taskBytes > 1)
+    p.taskBytes *= 4;
 }
 
 /// Several short rows read side by side defeat the hardware's prefetcher.

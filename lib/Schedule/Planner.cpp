@@ -11,9 +11,6 @@ constexpr int64_t kMaxRowElements = int64_t(1) << 15;
 constexpr int64_t kSmallImageBytes = int64_t(1) << 20;
 /// The most rows or columns in a step.
 constexpr int64_t kMaxGroup = 16;
-/// Operands that together reach this size do not stay in a core's share of the
-/// last cache, so a result is gone from it before anything reads it.
-constexpr int64_t kUncachedBytes = int64_t(12) << 20;
 
 int64_t bytesPerLane(const Problem &problem) {
   return std::max<int64_t>(problem.accumulator().getIntOrFloatBitWidth() / 8,
@@ -107,7 +104,9 @@ void Planner::tileForBuffer(int64_t size, int64_t span, int64_t stride,
     least = std::max(4 * span / stride, 2 * columns);
     if (ShapedType::isStatic(size))
       least = std::min(least, size);
-    int64_t fitting = 2 * elements / ((least - 1) * stride + span);
+    int64_t fitting = elements / ((least - 1) * stride + span);
+    // Very few channels cost more than a buffer of twice the size.
+    fitting = std::max(fitting, std::min(2 * fitting, 6 * width));
     inner = channelTile = std::min(
         inner, std::max(fitting / (2 * width), int64_t(1)) * 2 * width);
   }
@@ -141,7 +140,8 @@ PlanAttr Planner::finish() const {
   return PlanAttr::get(
       problem.element.getContext(), strategy, lanes, isScalar ? 1 : width,
       unroll, rows, columns, taps, rowTile, std::min(columnTile, kMaxExtent),
-      channelTile, scheduler.taskBytes, prefetch, streaming, optimistic,
+      channelTile, std::min(taskBytes, kMaxExtent), prefetch, streaming,
+      optimistic,
       !isScalar && target.hasScalableVectors && allowsScalable(problem),
       target.hasNativeMax, target.hasNativeF16 && problem.element.isF16());
 }

@@ -8,6 +8,10 @@
 
 namespace poolir {
 
+/// Operands that together reach this size do not stay in a core's share of the
+/// last cache.
+constexpr int64_t kUncachedBytes = int64_t(12) << 20;
+
 /// The size of a lane: the accumulator's, or an index's if that is larger.
 int64_t bytesPerLane(const Problem &problem);
 
@@ -38,6 +42,10 @@ struct Planner {
   bool isUncached() const;
   /// Whether results should go past the caches, if whole lines can.
   bool canStream() const;
+  /// The same, for pixels that the lanes run along.
+  bool canStreamPixels() const {
+    return canStream() && problem.inner > 0 && problem.inner % width == 0;
+  }
   /// The same, for packed rows of `size` columns.
   bool canStreamRows(int64_t size) const;
   /// The channels, or a guess at them.
@@ -56,6 +64,7 @@ struct Planner {
   LaneAxis lanes = LaneAxis::Channels;
   int64_t unroll = 1, rows = 1, columns = 1, taps = 1;
   int64_t rowTile = 0, columnTile = 0, channelTile = 0, prefetch = 0;
+  int64_t taskBytes = scheduler.taskBytes;
   bool streaming = false, optimistic = false;
 };
 

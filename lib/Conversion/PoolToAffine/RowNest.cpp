@@ -18,10 +18,10 @@ RowNest::RowNest(const Kernel &kernel, Index Axis::*size, int64_t granule)
                kernel.plan.getWidth() * kernel.plan.getUnroll()),
       counts({columns.count}), kernel(kernel) {
   counts.append(kernel.shape.outer);
-  counts.push_back(channels.count);
   for (const Axis &axis : kernel.leadingAxes())
     counts.push_back(axis.*size);
   counts.back() = ceilDiv(counts.back(), kernel.plan.getRows());
+  counts.push_back(channels.count);
 }
 
 void RowNest::forEachTile(Task &task,
@@ -33,14 +33,12 @@ void RowNest::forEachRow(
     Task &task,
     function_ref<void(ArrayRef<Index>, ArrayRef<Index>, const Span &)> body)
     const {
-  task.enter(kernel.shape.outer.size() + 1, [&](ArrayRef<Index> plane) {
-    Span tile = channels.tile(plane.back());
-    task.enterRest([&](ArrayRef<Index> group) {
-      SmallVector<Index> row(group);
-      if (!row.empty())
-        row.back() = row.back() * kernel.plan.getRows();
-      body(plane.drop_back(), row, tile);
-    });
+  task.enterRest([&](ArrayRef<Index> at) {
+    size_t outer = kernel.shape.outer.size();
+    SmallVector<Index> row(at.drop_front(outer).drop_back());
+    if (!row.empty())
+      row.back() = row.back() * kernel.plan.getRows();
+    body(at.take_front(outer), row, channels.tile(at.back()));
   });
 }
 

@@ -7,8 +7,9 @@
 
 namespace poolir {
 
-/// From the outside in: tiles of columns, the outer dimensions, tiles of
-/// channels, and the leading axes, the last in groups of the plan's rows.
+/// From the outside in: tiles of columns, the outer dimensions, the leading
+/// axes with the last in groups of the plan's rows, and tiles of channels.
+/// Threads that shared a pixel would fetch each other's cache lines.
 class RowNest {
 public:
   /// `size` is that of the results. Tiles begin at multiples of `granule`.

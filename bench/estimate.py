@@ -4,14 +4,14 @@ import dataclasses
 import re
 import statistics
 import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from bench import compiled, native
 from bench.problem import Problem
 from bench.report import Table
 
-_LOOP = re.compile(r"^(\.LBB\w+):.*\n((?:(?!\.LBB).*\n)*?\t[jbct]\S*\t.*\1\n)", re.MULTILINE)
+_BLOCK_START = re.compile(r"^(?=\.LBB\w+:|(?:#|//) %bb\.|\.Lfunc_end)", re.MULTILINE)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -46,10 +46,17 @@ def _run(*command: str | Path, text: str) -> str:
     return done.stdout
 
 
-def _inner_loops(assembly: str) -> Iterator[list[str]]:
-    """The instructions of each loop that is one block."""
-    for match in _LOOP.finditer(assembly):
-        yield [line for line in match[2].splitlines() if re.match(r"\t[a-z]", line)]
+def _inner_loops(assembly: str) -> Iterable[list[str]]:
+    """The instructions of each loop that holds no other, by LLVM's comments on its blocks."""
+    blocks = _BLOCK_START.split(assembly)
+    loops: dict[str, list[str]] = {
+        block[2 : block.index(":")]: [] for block in blocks if "Inner Loop Header" in block
+    }
+    for block in blocks:
+        name = re.search(r"in Loop: Header=(\w+)", block) or re.match(r"\.L(\w+):", block)
+        if name and name[1] in loops:
+            loops[name[1]] += re.findall(r"^\t[a-z].*", block, re.MULTILINE)
+    return loops.values()
 
 
 def _cycles(machine: _Machine, loop: Sequence[str]) -> float:

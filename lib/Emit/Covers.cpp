@@ -65,8 +65,8 @@ Cover AxisCovers::locate(const Index &window, const Index &position) const {
   return cover;
 }
 
-Bundle AxisCovers::add(Lanes lanes, size_t size,
-                       function_ref<Bundle(const Cover &)> share) const {
+Bundle AxisCovers::reduce(Lanes lanes, size_t size,
+                          function_ref<Bundle(const Cover &)> share) const {
   auto masked = [&](const Cover &cover) {
     Bundle bundle = share(cover);
     if (cover.holds)
@@ -90,21 +90,6 @@ Bundle AxisCovers::add(Lanes lanes, size_t size,
     if (!partial.value)
       partial = sum.identity(lanes);
   return sums;
-}
-
-Bundle addCovers(ArrayRef<AxisCovers> axes, Lanes lanes, size_t size,
-                 function_ref<Bundle(ArrayRef<Cover>)> share) {
-  if (axes.empty())
-    return share({});
-  return addCovers(axes.drop_back(), lanes, size * axes.back().count(),
-                   [&](ArrayRef<Cover> outer) {
-                     return axes.back().add(
-                         lanes, size, [&](const Cover &cover) {
-                           SmallVector<Cover, 3> covers(outer);
-                           covers.push_back(cover);
-                           return share(covers);
-                         });
-                   });
 }
 
 } // namespace poolir

@@ -20,6 +20,8 @@ struct Cover {
 /// works out where they are, so build it outside the loops that use it.
 class AxisCovers {
 public:
+  using Item = Cover;
+
   /// In the `interior`, all windows that could hold the positions exist.
   /// Positions past the axis's last give junk, from valid addresses.
   AxisCovers(const Reduction &sum, const Axis &axis, const Index &first,
@@ -27,8 +29,8 @@ public:
 
   /// Adds up `share(cover)` for each position. The result has the `size` sums
   /// of the first position, then those of the next.
-  Bundle add(Lanes lanes, size_t size,
-             function_ref<Bundle(const Cover &)> share) const;
+  Bundle reduce(Lanes lanes, size_t size,
+                function_ref<Bundle(const Cover &)> share) const;
 
   int64_t count() const { return positions; }
 
@@ -44,11 +46,6 @@ private:
   SmallVector<Cover, 0> covers;
   std::optional<Span> looped;
 };
-
-/// Adds over several axes, the first outermost. `share` gets one cover for
-/// each, and gives `size` partials.
-Bundle addCovers(ArrayRef<AxisCovers> axes, Lanes lanes, size_t size,
-                 function_ref<Bundle(ArrayRef<Cover>)> share);
 
 } // namespace poolir
 

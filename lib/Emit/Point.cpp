@@ -97,10 +97,11 @@ Partial PointEmitter::reduceWindow(Value image, ArrayRef<Index> window) const {
   for (auto [axis, index] : llvm::zip_equal(shape.axes, window))
     taps.emplace_back(reduction, axis, index,
                       AxisTaps::Options{/*count=*/1, /*loop=*/true});
-  return reduceAxes(taps, {}, 1,
-                    [&](ArrayRef<Index> position) {
-                      return Bundle{reduction.widen(readAt(image, position))};
-                    })
+  return reduceAxes<AxisTaps>(taps, {}, 1,
+                              [&](ArrayRef<Index> position) {
+                                return Bundle{
+                                    reduction.widen(readAt(image, position))};
+                              })
       .front();
 }
 

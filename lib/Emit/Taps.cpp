@@ -237,19 +237,4 @@ Bundle AxisTaps::reduce(Lanes lanes, size_t size,
   return results;
 }
 
-Bundle reduceAxes(ArrayRef<AxisTaps> axes, Lanes lanes, size_t size,
-                  function_ref<Bundle(ArrayRef<Index>)> read) {
-  if (axes.empty())
-    return read({});
-  return reduceAxes(axes.drop_back(), lanes, size * axes.back().count(),
-                    [&](ArrayRef<Index> outer) {
-                      return axes.back().reduce(
-                          lanes, size, [&](const Index &position) {
-                            SmallVector<Index> positions(outer);
-                            positions.push_back(position);
-                            return read(positions);
-                          });
-                    });
-}
-
 } // namespace poolir

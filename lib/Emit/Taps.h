@@ -27,6 +27,8 @@ void addToIndices(const Reduction &reduction, Bundle &bundle, Value amount);
 /// are, so build it outside the loops that use it.
 class AxisTaps {
 public:
+  using Item = Index;
+
   struct Options {
     int64_t count = 1;
     /// Whether to loop over the valid taps even if there are few.
@@ -85,10 +87,24 @@ private:
   Span numbers;
 };
 
-/// Reduces over several axes, the first outermost. `read` gets one position for
-/// each, and gives `size` partials.
-Bundle reduceAxes(ArrayRef<AxisTaps> axes, Lanes lanes, size_t size,
-                  function_ref<Bundle(ArrayRef<Index>)> read);
+/// Reduces over several axes, the first outermost. `read` gets one item of
+/// each, a position or a cover, and gives `size` partials.
+template <typename AxisT>
+Bundle reduceAxes(ArrayRef<AxisT> axes, Lanes lanes, size_t size,
+                  function_ref<Bundle(ArrayRef<typename AxisT::Item>)> read) {
+  using Item = typename AxisT::Item;
+  if (axes.empty())
+    return read({});
+  return reduceAxes(axes.drop_back(), lanes, size * axes.back().count(),
+                    [&](ArrayRef<Item> outer) {
+                      return axes.back().reduce(
+                          lanes, size, [&](const Item &item) {
+                            SmallVector<Item, 3> items(outer);
+                            items.push_back(item);
+                            return read(items);
+                          });
+                    });
+}
 
 } // namespace poolir
 

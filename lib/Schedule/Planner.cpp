@@ -61,8 +61,6 @@ int64_t Planner::likelyInner() const {
 }
 
 int64_t Planner::channelUnroll(int64_t most) const {
-  if (lanes != LaneAxis::Channels)
-    return 1;
   return groupFor(ceilDiv(likelyInner(), width), most);
 }
 

@@ -43,9 +43,9 @@ GatherEmitter::GatherEmitter(const Kernel &kernel, const Reduction &reduction,
 Bundle GatherEmitter::addShares(const SharePlace &place,
                                 const AxisCovers &last) const {
   if (!buffer)
-    return addCovers(
+    return reduceAxes<AxisCovers>(
         leading, place.lanes, last.count(), [&](ArrayRef<Cover> outerCovers) {
-          return last.add(place.lanes, 1, [&](const Cover &cover) {
+          return last.reduce(place.lanes, 1, [&](const Cover &cover) {
             SmallVector<Cover, 3> covers(outerCovers);
             covers.push_back(cover);
             return Bundle{readShare(kernel, reduction, place, covers)};
@@ -53,7 +53,7 @@ Bundle GatherEmitter::addShares(const SharePlace &place,
         });
   Bundle sums;
   for (int64_t row = 0; row < kernel.plan.getRows(); ++row)
-    sums.append(last.add(place.lanes, 1, [&](const Cover &cover) {
+    sums.append(last.reduce(place.lanes, 1, [&](const Cover &cover) {
       Index share = kernel.spec.selects() ? cover.tap : 0;
       return Bundle{buffer->read(place.lanes,
                                  row * sharesPerWindow(kernel) + share,
@@ -66,7 +66,7 @@ void GatherEmitter::fillBuffer() const {
   const Axis &axis = kernel.lastAxis();
   int64_t shares = sharesPerWindow(kernel);
   auto fill = [&](const Index &window, const SharePlace &place) {
-    Bundle sums = addCovers(
+    Bundle sums = reduceAxes<AxisCovers>(
         leading, place.lanes, shares, [&](ArrayRef<Cover> outerCovers) {
           Bundle bundle;
           for (int64_t tap = 0; tap < shares; ++tap) {

@@ -26,12 +26,13 @@ bool WindowReducer::putsRowsOutermost() const {
 Bundle
 WindowReducer::reduceLeading(Lanes lanes, size_t size,
                              function_ref<Bundle(const Index &)> read) const {
-  return reduceAxes(leading, lanes, size, [&](ArrayRef<Index> nested) {
-    SmallVector<Index> position(nested);
-    if (putsRowsOutermost())
-      std::reverse(position.begin(), position.end());
-    return read(source.at(outer, position));
-  });
+  return reduceAxes<AxisTaps>(
+      leading, lanes, size, [&](ArrayRef<Index> nested) {
+        SmallVector<Index> position(nested);
+        if (putsRowsOutermost())
+          std::reverse(position.begin(), position.end());
+        return read(source.at(outer, position));
+      });
 }
 
 Bundle WindowReducer::readInput(Lanes lanes, const Index &offset) const {

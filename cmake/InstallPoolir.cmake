@@ -1,8 +1,9 @@
 # The relocatable package that find_package(poolir) reads.
 include(CMakePackageConfigHelpers)
 
-install(TARGETS PoolDialect PoolTransforms PoolSchedule PoolEmit PoolToAffine PoolToLinalg
-  PoolToRuntime PoolFromTosa PoolFromLinalg PoolPipelines PoolCAPI EXPORT PoolirTargets)
+get_property(libraries GLOBAL PROPERTY POOLIR_LIBRARIES)
+list(REMOVE_ITEM libraries PoolCompiler PoolTools)
+install(TARGETS ${libraries} EXPORT PoolirTargets)
 # libMLIR lacks MLIR's C API, whose own target would add a second, static MLIR.
 target_link_libraries(PoolCAPI INTERFACE $<TARGET_FILE:MLIRCAPIIR>)
 set_target_properties(PoolHeaders PROPERTIES EXPORT_NAME Headers)

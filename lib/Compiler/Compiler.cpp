@@ -1,8 +1,8 @@
 //===- Compiler.cpp - From text to machine code ---------------------------===//
 
 #include "Compiler/Compiler.h"
+#include "ABI/Wrapper.h"
 #include "Compiler/Optimize.h"
-#include "Pipelines/Wrapper.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Parser/Parser.h"

@@ -1,7 +1,7 @@
 //===- Jit.cpp - Running compiled code in this process --------------------===//
 
 #include "Compiler/Jit.h"
-#include "Pipelines/Wrapper.h"
+#include "ABI/Wrapper.h"
 #include "poolir/Runtime/poolrt.h"
 #include "poolir/Schedule/Target.h"
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"

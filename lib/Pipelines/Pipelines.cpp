@@ -1,7 +1,8 @@
 //===- Pipelines.cpp - The order of the passes ----------------------------===//
 
 #include "poolir/Pipelines.h"
-#include "mlir/Transforms/Passes.h"
+#include "Import/ImportNetwork.h"
+#include "Pipelines/Stages.h"
 #include "poolir/Passes.h"
 
 using namespace mlir;
@@ -14,18 +15,8 @@ void buildPoolToLLVMPipeline(OpPassManager &manager,
                              const PipelineOptions &options,
                              Convention convention) {
   // A wrapper can only turn the checks of its own body into a status.
-  if (convention != Convention::Mlir)
-    manager.addPass(createInlinerPass({}, [](OpPassManager &) {}));
-  manager.addPass(createPoolImportNetwork());
-  manager.addPass(createPoolBufferize());
-  manager.addPass(createPoolSchedule(
-      {options.target, options.cpu, options.features, options.strategy,
-       options.vectorBits, options.taskBytes, options.scratchBytes}));
-  if (options.runtimeGradients == Switch::On)
-    manager.addPass(createConvertPoolToRuntime());
-
-  manager.addPass(createConvertPoolToAffine(
-      {options.target, options.cpu, options.features}));
+  addImportStage(manager, /*inlines=*/convention != Convention::Mlir);
+  addLoweringStage(manager, options);
   manager.addPass(createPoolOutlineParallel({options.threads == Switch::On}));
   if (convention != Convention::Mlir)
     manager.addPass(

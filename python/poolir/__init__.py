@@ -39,7 +39,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> ModuleType:
-    """Import `poolir.torch` and `poolir.onnx` on first use, since their frameworks are optional."""
-    if name not in ("torch", "onnx"):
+    """Import the subpackage of a framework on first use, since the frameworks are optional."""
+    if name not in ("iree", "jax", "onnx", "torch"):
         raise AttributeError(f"module 'poolir' has no attribute {name!r}")
     return importlib.import_module(f"poolir.{name}")

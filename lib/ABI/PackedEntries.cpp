@@ -1,7 +1,7 @@
 //===- PackedEntries.cpp - Entry points for callers at run time -----------===//
 
-#include "Pipelines/Checks.h"
-#include "Pipelines/Wrapper.h"
+#include "ABI/Checks.h"
+#include "ABI/Wrapper.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/IR/IRMapping.h"

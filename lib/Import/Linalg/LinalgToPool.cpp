@@ -1,7 +1,7 @@
 //===- LinalgToPool.cpp - linalg's pooling ops as ours --------------------===//
 
-#include "Conversion/LinalgToPool/Surroundings.h"
 #include "Dialect/Pool/IR/Import.h"
+#include "Import/Linalg/Surroundings.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"

@@ -10,12 +10,12 @@ import poolir
 import pytest
 from commands import BIN, run
 from geometry import LAYOUTS, Pooling, shape_of
+from gradient_cases import gradient_case
 from operands import Presentation
 from random_cases import forward_case, pooling_case
 from random_problems import FLOATS, INTEGERS, KINDS, random_data, with_indices
 from rewritten import rewritten
 from sweeps import NEON, Sweep
-from test_gradient_sweep import gradient_case
 
 PLAN = re.compile(r"(?<=#pool\.plan<)[^>]*")
 STRATEGIES = ("auto", "auto", "direct", "buffered", "buffered", "window", "scatter")

@@ -1,6 +1,6 @@
 //===- Checks.cpp - Run-time checks become a wrapper's status -------------===//
 
-#include "Pipelines/Checks.h"
+#include "ABI/Checks.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 

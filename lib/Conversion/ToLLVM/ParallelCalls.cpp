@@ -1,6 +1,6 @@
 //===- ParallelCalls.cpp - Calls of tasks go through the runtime ----------===//
 
-#include "Pipelines/ParallelCalls.h"
+#include "Conversion/ToLLVM/ParallelCalls.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "poolir/Passes.h"
 

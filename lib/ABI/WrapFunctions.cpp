@@ -1,7 +1,7 @@
 //===- WrapFunctions.cpp - The C calling convention -----------------------===//
 
-#include "Pipelines/Checks.h"
-#include "Pipelines/Wrapper.h"
+#include "ABI/Checks.h"
+#include "ABI/Wrapper.h"
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"

@@ -1,6 +1,6 @@
 //===- ConvertToLLVM.cpp - The last stage ---------------------------------===//
 
-#include "Pipelines/ParallelCalls.h"
+#include "Conversion/ToLLVM/ParallelCalls.h"
 #include "mlir/Conversion/Passes.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"

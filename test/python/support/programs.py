@@ -12,7 +12,7 @@ DRIVER = Path(__file__).with_name("guarded_main.c")
 @functools.cache
 def cross_runtime(folder):
     """libpoolrt for AArch64, built in `folder`."""
-    source = Path(__file__).resolve().parents[2] / "lib" / "Runtime"
+    source = Path(__file__).resolve().parents[3] / "lib" / "Runtime"
     cross = ["-DCMAKE_SYSTEM_NAME=Linux", "-DCMAKE_SYSTEM_PROCESSOR=aarch64"]
     cross += ["-DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc"]
     cross += ["-DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++"]

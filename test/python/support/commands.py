@@ -4,7 +4,7 @@ import os
 import subprocess
 from pathlib import Path
 
-BIN = Path(os.environ.get("POOLIR_BIN", Path(__file__).resolve().parents[2] / "build" / "bin"))
+BIN = Path(os.environ.get("POOLIR_BIN", Path(__file__).resolve().parents[3] / "build" / "bin"))
 
 
 def run(*command, stdin=None):

@@ -1,5 +1,6 @@
 //===- ImportNetwork.cpp - The first stage, for TOSA and linalg networks --===//
 
+#include "Import/ImportNetwork.h"
 #include "mlir/Conversion/Passes.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -81,4 +82,10 @@ struct ImportNetworkPass : impl::PoolImportNetworkBase<ImportNetworkPass> {
   }
 };
 } // namespace
+
+void addImportStage(OpPassManager &manager, bool inlines) {
+  if (inlines)
+    manager.addPass(createInlinerPass({}, [](OpPassManager &) {}));
+  manager.addPass(createPoolImportNetwork());
+}
 } // namespace poolir

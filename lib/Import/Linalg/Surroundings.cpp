@@ -1,6 +1,6 @@
 //===- Surroundings.cpp - The ops that front ends put around pooling ------===//
 
-#include "Conversion/LinalgToPool/Surroundings.h"
+#include "Import/Linalg/Surroundings.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"

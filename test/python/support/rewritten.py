@@ -4,8 +4,8 @@ import dataclasses
 
 from cases import Case
 from commands import BIN, run
+from gradient_cases import gradient_case
 from random_cases import any_forward_case
-from test_gradient_sweep import gradient_case
 
 
 def any_case(rng):

@@ -1,0 +1,7 @@
+add_poolir_library(ABI
+  SOURCES
+    Checks.cpp
+    OutlineParallel.cpp
+    PackedEntries.cpp
+    WrapFunctions.cpp
+  LINKS PoolDialect)

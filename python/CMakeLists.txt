@@ -5,8 +5,8 @@ find_package(nanobind REQUIRED CONFIG)
 
 # The package is importable from the build tree, with PYTHONPATH=build/python.
 set(package ${PROJECT_BINARY_DIR}/python/poolir)
-nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE
-  native/Arrays.cpp native/Call.cpp native/Module.cpp native/OpenMP.cpp)
+file(GLOB native_sources CONFIGURE_DEPENDS native/*.cpp native/*/*.cpp)
+nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE ${native_sources})
 target_include_directories(_core PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 # Ahead of the copy that Debian links into the headers of Python itself.
 target_include_directories(_core SYSTEM BEFORE PRIVATE ${Python_NumPy_INCLUDE_DIRS})

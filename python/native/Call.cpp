@@ -2,6 +2,7 @@
 
 #include "Call.h"
 #include "Arrays.h"
+#include "Gil.h"
 #include "mlir/IR/BuiltinTypeInterfaces.h"
 #include "llvm/Support/MathExtras.h"
 
@@ -269,9 +270,11 @@ nb::object PyFunction::call(const nb::args &arguments, nb::handle out) const {
 
   int32_t status = 0;
   {
-    nb::gil_scoped_release release;
+    ReleasedGil released;
     status = function.call(frame.slots.data());
   }
+  if (status < 0)
+    throw std::bad_alloc();
   if (status != 0) {
     nb::list shapes;
     for (nb::handle argument : arguments)

@@ -22,6 +22,9 @@ public:
                         nanobind::handle out) const;
 
   const Signature &signature() const { return function.signature; }
+  /// The entry points, which are valid as long as `owner()` is held.
+  const LoadedProgram::Function &entries() const { return function; }
+  const std::shared_ptr<LoadedProgram> &owner() const { return program; }
 
 private:
   std::shared_ptr<LoadedProgram> program;

@@ -1,13 +1,16 @@
 //===- Module.cpp - The extension module poolir._core ---------------------===//
 
 #include "Arrays.h"
+#include "Bindings.h"
 #include "Call.h"
+#include "Gil.h"
 #include "OpenMP.h"
 #include "Tools/Tools.h"
 #include "poolir/Dialect/Pool/IR/PoolSpec.h"
 #include "poolir/Geometry/Window.h"
 #include "poolir/Runtime/poolrt.h"
 
+#include <mutex>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
@@ -15,10 +18,20 @@ namespace nb = nanobind;
 using namespace nb::literals;
 using namespace poolir;
 
+static const Bindings *firstBindings = nullptr;
+
+Bindings::Bindings(void (*define)(nb::module_ &)) noexcept
+    : define(define), next(std::exchange(firstBindings, this)) {}
+
+/// Held while compiling, and for good once Python has shut down. The process
+/// thus never destroys LLVM's globals under a daemon thread that uses them.
+static std::mutex compiling;
+
 static llvm::Expected<std::shared_ptr<LoadedProgram>>
 load(const std::string &text, const std::string &target,
      const std::string &more) {
-  nb::gil_scoped_release release;
+  ReleasedGil released;
+  std::scoped_lock lock(compiling);
   PipelineOptions options;
   options.target = target;
   options.threads = Switch::On;
@@ -50,6 +63,9 @@ static int runTool(std::vector<std::string> arguments) {
 
 NB_MODULE(_core, module) {
   importNumPy();
+  Py_AtExit([] { compiling.lock(); });
+  // The frames of a daemon thread keep their objects past the shutdown.
+  nb::set_leak_warnings(false);
   module.attr("MAX_PARAMETER") = kMaxWindowParameter;
   module.attr("MAX_EXTENT") = kMaxExtent;
   module.attr("MAX_ELEMENTS") = kMaxElements;
@@ -71,4 +87,6 @@ NB_MODULE(_core, module) {
   module.def("use_openmp_team", useOpenMPTeam);
   module.def("opt_main", runTool<optMain>);
   module.def("compile_main", runTool<compileMain>);
+  for (const Bindings *each = firstBindings; each; each = each->next)
+    each->define(module);
 }

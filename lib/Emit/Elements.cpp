@@ -145,19 +145,55 @@ Value roundToCode(Emitter &b, const Problem &problem, Value quotient) {
     quotient = limit(b, CmpFPredicate::OGT, quotient, double(low));
     quotient = limit(b, CmpFPredicate::OLT, quotient, double(high));
   }
-  bool isSingle = getElementTypeOrSelf(quotient).isF32();
-  if (spec.quantization.rounding == IntRounding::HalfEven) {
-    // A sum this large has no fraction, so the addition rounds.
-    Value large = floatLike(b, quotient, isSingle ? 0x1.8p23 : 0x1.8p52);
-    quotient = SubFOp::create(b, AddFOp::create(b, quotient, large), large);
-  } else if (spec.quantization.rounding == IntRounding::HalfAway) {
-    // Just under a half: a half would carry the float below 0.5 up to 1.
-    Value half = floatLike(b, quotient, 0.5 - (isSingle ? 0x1p-25 : 0x1p-54));
-    quotient = AddFOp::create(b, quotient,
-                              math::CopySignOp::create(b, half, quotient));
-  }
+  // Only truncation is the same in every rounding mode of the process. A half
+  // can be added safely, because Problem::exactQuotient keeps a quotient that
+  // is no tie several units in the last place away from one.
+  IntRounding rounding = spec.quantization.rounding;
   Type integer = b.getIntegerType(problem.element.isInteger(32) ? 64 : 32);
-  return toCode(b, problem, convert(b, quotient, integer));
+  if (rounding == IntRounding::TowardZero)
+    return toCode(b, problem, convert(b, quotient, integer));
+  Value half =
+      math::CopySignOp::create(b, floatLike(b, quotient, 0.5), quotient);
+  Value result = convert(b, AddFOp::create(b, quotient, half), integer);
+  if (rounding == IntRounding::HalfEven) {
+    Value excess = SubFOp::create(
+        b, convert(b, result, getElementTypeOrSelf(quotient)), quotient);
+    // A tie went away from zero. If that made it odd, it moves back.
+    Value raised = apply<SubIOp>(
+        b, result,
+        apply<ShRSIOp>(b, result, integer.getIntOrFloatBitWidth() - 1));
+    result = select(b, compare(b, CmpFPredicate::OEQ, excess, half),
+                    apply<AndIOp>(b, raised, -2), result);
+  }
+  return toCode(b, problem, result);
+}
+
+/// Gives the output code of a rounded i64 result, which may be out of range.
+static Value saturateToCode(Emitter &b, const Problem &problem, Value result) {
+  auto [low, high] = resultRange(problem);
+  return toCode(b, problem,
+                apply<MinSIOp>(b, apply<MaxSIOp>(b, result, low), high));
+}
+
+/// What the first of `double_round`'s two roundings adds to the magnitude of
+/// the scaled sum, before the shift.
+static int64_t firstRoundingBias(const Quantization &quantization) {
+  return quantization.shift > 31 ? int64_t(1) << 30 : 0;
+}
+
+/// `double_round` of an undivided sum whose scaled value fits in 64 bits.
+static Value shiftRoundingTwice(Emitter &b, const Problem &problem, Value sum) {
+  const Quantization &quantization = problem.spec.quantization;
+  int64_t half = (int64_t(1) << quantization.shift) / 2;
+  int64_t bias = firstRoundingBias(quantization);
+  Value scaled = apply<MulIOp>(b, convert(b, sum, b.getI64Type()),
+                               quantization.multiplier);
+  Value addend =
+      select(b, isBelow(b, scaled, 0), integerLike(b, scaled, half - bias),
+             integerLike(b, scaled, half + bias));
+  return saturateToCode(
+      b, problem,
+      apply<ShRSIOp>(b, apply<AddIOp>(b, scaled, addend), quantization.shift));
 }
 
 /// Corrects an estimate of the quotient by its exact remainder, since a
@@ -195,13 +231,19 @@ static Value divideWide(Emitter &b, const Problem &problem, Value sum,
     incrementIf(compare(b, CmpIPredicate::sgt, apply<OrIOp>(b, twice, odd),
                         denominator));
   }
-
   Value isNegative =
       compare(b, CmpFPredicate::OLT, estimate, floatLike(b, estimate, 0));
-  quotient = select(b, isNegative, apply<MulIOp>(b, quotient, -1), quotient);
-  auto [low, high] = resultRange(problem);
-  return toCode(b, problem,
-                apply<MinSIOp>(b, apply<MaxSIOp>(b, quotient, low), high));
+  if (quantization.rounding == IntRounding::DoubleRound) {
+    // Its ties go up, which is towards zero for a negative quotient.
+    Value bias = apply<MulIOp>(b, magnitude(divisor),
+                               2 * firstRoundingBias(quantization));
+    bias = apply<AddIOp>(b, bias, convert(b, isNegative, i128));
+    incrementIf(compare(b, CmpIPredicate::sge, apply<AddIOp>(b, twice, bias),
+                        denominator));
+  }
+  return saturateToCode(
+      b, problem,
+      select(b, isNegative, apply<MulIOp>(b, quotient, -1), quotient));
 }
 
 /// A plain average by a constant, which LLVM turns into a multiplication in the
@@ -223,9 +265,13 @@ static Value divideByCount(Emitter &b, const Problem &problem, Value sum,
 Value divideToCode(Emitter &b, const Problem &problem, Value sum,
                    Value divisor) {
   const Quantization &quantization = problem.spec.quantization;
+  bool roundsTwice = quantization.rounding == IntRounding::DoubleRound;
+  if (roundsTwice && matchPattern(divisor, m_One()) &&
+      !getElementTypeOrSelf(sum).isInteger(64))
+    return shiftRoundingTwice(b, problem, sum);
   if (APInt count; matchPattern(divisor, m_ConstantInt(&count)) &&
                    !count.isZero() && problem.spec.divisor.taps &&
-                   !quantization.requantizes() &&
+                   !quantization.requantizes() && !roundsTwice &&
                    quantization.rounding != IntRounding::HalfEven &&
                    getElementTypeOrSelf(sum).isInteger(16))
     return divideByCount(b, problem, sum, count.getSExtValue());

@@ -105,9 +105,11 @@ Type Problem::accumulator() const {
 }
 
 FloatType Problem::exactQuotient() const {
+  if (spec.quantization.rounding == IntRounding::DoubleRound)
+    return {};
   // A quotient n / d that is not a tie lies at least 1 / 2n of itself from one,
-  // so a correctly rounded division of exact operands decides rightly while n
-  // has a few bits fewer than the significand.
+  // so a division of exact operands decides rightly, in any rounding mode,
+  // while n has a few bits fewer than the significand.
   Builder builder(element.getContext());
   double numerator =
       maxMagnitude(*this) * static_cast<double>(spec.quantization.multiplier);

@@ -133,8 +133,8 @@ void PoolProgram::addValueClauses() {
     maybe(quantizes, name + " = " + itostr(random.size(0, 127, 1LL << 32)));
   maybe(quantizes, spell("scale = [{0}, {1}]", random.size(1, 300, 1LL << 31),
                          random.between(0, random.pick({8, 62}))));
-  maybe(quantizes,
-        "int_rounding = " + random.word({"half_even", "toward_zero"}));
+  maybe(quantizes, "int_rounding = " + random.word({"half_even", "toward_zero",
+                                                    "double_round"}));
 }
 
 /// Gives the element type of the indices.

@@ -84,7 +84,7 @@ func.func @V7_real_zero_point(%x: tensor<1x4x4x2xi8>, %y: tensor<1x2x2x2xi8>) {
 // -----
 
 func.func @V7_unknown_int_rounding(%x: tensor<1x4x4x2xi8>, %y: tensor<1x2x2x2xi8>) {
-  // expected-error@+1 {{expected 'int_rounding' to be one of half_away, half_even, toward_zero, found up}}
+  // expected-error@+1 {{expected 'int_rounding' to be one of half_away, half_even, toward_zero, double_round, found up}}
   %r = pool.pool2d max channels_last kernel = [2, 2] strides = [2, 2] int_rounding = up
     ins(%x : tensor<1x4x4x2xi8>) outs(%y : tensor<1x2x2x2xi8>) -> tensor<1x2x2x2xi8>
   return

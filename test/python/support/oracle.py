@@ -19,6 +19,12 @@ INTEGER_ROUNDINGS = {
 }
 
 
+def round_twice(value, shift):
+    """`double_round`: half up to the bits that a shift by 31 keeps, then half away."""
+    unit = 2 ** max(shift - 31, 0)
+    return INTEGER_ROUNDINGS["half_away"](Fraction(math.floor(value * unit + Fraction(1, 2)), unit))
+
+
 @dataclass(frozen=True)
 class Bounds:
     """Closed intervals in float64, which holds every element type exactly. NaN demands a NaN."""
@@ -105,7 +111,8 @@ def requantize(pooling, values, divisor, dtype):
     """V7: scales, rounds once and saturates, in rational arithmetic."""
     multiplier, shift = pooling.scale or (1, 0)
     factor = Fraction(multiplier, divisor * 2**shift)
-    to_integer = INTEGER_ROUNDINGS[pooling.int_rounding or "half_away"]
+    roundings = INTEGER_ROUNDINGS | {"double_round": lambda value: round_twice(value, shift)}
+    to_integer = roundings[pooling.int_rounding or "half_away"]
     zero, info = pooling.output_zero_point or 0, np.iinfo(dtype)
     codes = [to_integer(Fraction(value) * factor) + zero for value in values.ravel().tolist()]
     return np.reshape([min(max(code, info.min), info.max) for code in codes], values.shape)

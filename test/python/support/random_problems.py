@@ -110,7 +110,7 @@ def random_geometry(rng, kind, adaptive):
             return pooling, shape_of(layout, batch, channels, sizes, block)
 
 
-def integer_attributes(rng, dtype):
+def integer_attributes(rng, kind, dtype):
     info = np.iinfo(dtype)
     codes = (info.min, info.max, 1, info.max // 2, rng.randint(info.min, info.max))
     attributes = {"empty_value": maybe(rng, codes, 0.3)}
@@ -122,13 +122,14 @@ def integer_attributes(rng, dtype):
             "output_zero_point": maybe(rng, codes),
             "scale": maybe(rng, ((1, 1), (3, 2), (5, 0), near_one, near_one, anything), 0.6),
         }
-    return attributes | {"int_rounding": maybe(rng, list(INTEGER_ROUNDINGS), 0.7)}
+    roundings = [*INTEGER_ROUNDINGS, *(["double_round"] if kind != "lp" else [])]
+    return attributes | {"int_rounding": maybe(rng, roundings, 0.7)}
 
 
 def value_attributes(rng, kind, dtype):
     """Random values for just the attributes that apply to this kind and type."""
     if is_integer(dtype):
-        attributes = integer_attributes(rng, dtype)
+        attributes = integer_attributes(rng, kind, dtype)
     else:
         attributes = {"empty_value": maybe(rng, (-math.inf, math.inf, math.nan, 1.5, -3.0), 0.3)}
         if kind in ("max", "min"):

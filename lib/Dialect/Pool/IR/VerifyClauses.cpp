@@ -135,6 +135,10 @@ static LogicalResult verifyCodes(PoolingOp op, const PoolSpec &spec,
   if (auto real = dyn_cast_or_null<FloatAttr>(spec.emptyValue))
     return op->emitOpError() << "expected an integer 'empty_value' on integers"
                              << ", found " << real.getValueAsDouble();
+  if (spec.kind == Kind::Lp &&
+      quantization.rounding == IntRounding::DoubleRound)
+    return op->emitOpError("expected 'int_rounding' double_round only on avg, "
+                           "max and min, found it on lp");
   int64_t empty =
       spec.emptyValue ? cast<IntegerAttr>(spec.emptyValue).getInt() : 0;
   return failure(

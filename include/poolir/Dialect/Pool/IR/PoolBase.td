@@ -51,7 +51,8 @@ def Pool_NanMode : Pool_Enum<"NanMode", [
 def Pool_IntRounding : Pool_Enum<"IntRounding", [
   I32EnumCase<"HalfAway", 0, "half_away">,
   I32EnumCase<"HalfEven", 1, "half_even">,
-  I32EnumCase<"TowardZero", 2, "toward_zero">]>;
+  I32EnumCase<"TowardZero", 2, "toward_zero">,
+  I32EnumCase<"DoubleRound", 3, "double_round">]>;
 def Pool_IndexEncoding : Pool_Enum<"IndexEncoding", [
   I32EnumCase<"Plane", 0, "plane">, I32EnumCase<"Tensor", 1, "tensor">,
   I32EnumCase<"Window", 2, "window">]>;

@@ -4,37 +4,38 @@ import argparse
 import importlib
 import itertools
 import os
-import platform
-import re
 import signal
 import sys
-from pathlib import Path
 
 # The libraries below read these as they load.
 os.environ.setdefault("KMP_BLOCKTIME", "1")  # OpenMP's idle workers spin for 1 ms, not 200.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ["POOLIR_CACHE_DIR"] = ""  # Every kernel is compiled afresh.
 
 import numpy as np
 
-from bench import estimate, native, options
+from bench import estimate, machine, native, options
+from bench.cliffs import report as cliffs
 from bench.layers import Layer
 from bench.measure import measure
 from bench.problem import Problem
 from bench.report import Report, show_progress, warn
 
 
-def _cpu_name() -> str:
-    found = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    return found[1] if found else platform.machine()
-
-
 def _run(arguments: argparse.Namespace) -> None:
+    machine.hold_to(options.choose_target(arguments))
+    if arguments.cliffs:
+        cliffs.run(arguments)
+        return
+    if arguments.only:
+        raise ValueError("--only needs --cliffs")
     mode = options.choose_mode(arguments)
     layers = options.choose_layers(arguments, mode)
     dtype = np.dtype(mode.dtype)
 
     def problem_for(layer: Layer, layout: str) -> Problem:
-        return Problem(layer, layout, mode.task, dtype, arguments.threads, arguments.options)
+        pooling = Problem(layer, layout, mode.task, dtype, arguments.threads, arguments.options)
+        return mode.pose(pooling)
 
     cases = list(itertools.product(layers, mode.layouts))
     if arguments.estimate:
@@ -47,7 +48,7 @@ def _run(arguments: argparse.Namespace) -> None:
         contender.load()
 
     threads = f"{arguments.threads} thread{'s' * (arguments.threads > 1)}"
-    title = f"{mode.description}, {threads}, {_cpu_name()}"
+    title = f"{mode.description}, {threads}, {machine.describe()}"
     print(f"{title}: median microseconds per call over {arguments.rounds} rounds")
     report = Report(mode, [layer.name for layer in layers], arguments.markdown)
     for number, (layer, layout) in enumerate(cases, 1):

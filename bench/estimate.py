@@ -3,9 +3,7 @@
 import dataclasses
 import re
 import statistics
-import subprocess
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 
 from bench import compiled, native
 from bench.problem import Problem
@@ -39,13 +37,6 @@ _MACHINES = (
 )
 
 
-def _run(*command: str | Path, text: str) -> str:
-    done = subprocess.run(command, input=text, text=True, capture_output=True, check=False)
-    if done.returncode:
-        raise RuntimeError(f"{command[0]} failed: {done.stderr}")
-    return done.stdout
-
-
 def _inner_loops(assembly: str) -> Iterable[list[str]]:
     """The instructions of each loop that holds no other, by LLVM's comments on its blocks."""
     blocks = _BLOCK_START.split(assembly)
@@ -61,7 +52,9 @@ def _inner_loops(assembly: str) -> Iterable[list[str]]:
 
 def _cycles(machine: _Machine, loop: Sequence[str]) -> float:
     options = (f"-mtriple={machine.triple}", f"-mcpu={machine.cpu}", "-iterations=100")
-    report = _run("llvm-mca-22", *options, "-all-views=0", "-summary-view", text="\n".join(loop))
+    report = native.run(
+        "llvm-mca-22", *options, "-all-views=0", "-summary-view", stdin="\n".join(loop)
+    )
     return int(re.findall(r"Total Cycles: +(\d+)", report)[0]) / 100
 
 
@@ -69,7 +62,7 @@ def _inspect(machine: _Machine, problem: Problem) -> tuple[int, float, int, int,
     """Of the loop with the most vector work: instructions, cycles, spills, scalars and calls."""
     options = (f"--target={machine.target}", f"--options={problem.options}", "--emit=asm")
     tool = native.BUILD / "bin" / "pool-compile"
-    assembly = _run(tool, "-", *options, text=compiled.module_text(problem))
+    assembly = native.run(str(tool), "-", *options, stdin=compiled.module_text(problem))
 
     def count(pattern: str, loop: Sequence[str]) -> int:
         return sum(bool(re.search(pattern, line)) for line in loop)

@@ -1,5 +1,5 @@
 // The streaming floor: what pooling would cost if arithmetic were free.
-// Build with -O3 -march=native.
+// Build with -O3 and the target's -march.
 #include <algorithm>
 #include <cstdint>
 

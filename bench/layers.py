@@ -5,11 +5,32 @@ import dataclasses
 import math
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 Sizes = tuple[int, ...]
 
 _SIZE_COLUMNS = ("input", "kernel", "strides", "dilations", "pad_begin", "pad_end")
+_COLUMNS = "name,kind,batch,channels,input,kernel,strides,pad_begin,pad_end,rounding,divisor"
+_OPTIONAL_COLUMNS = ("dilations", "adaptive")
+
+
+class Windows(NamedTuple):
+    """The valid taps of each window along one axis: `count` of them from `first`, `step` apart."""
+
+    first: NDArray[np.int64]
+    count: NDArray[np.int64]
+    step: int
+    padded: NDArray[np.int64]
+    """The number of taps with the padding."""
+
+    @staticmethod
+    def adaptive(size: int, output: int) -> "Windows":
+        first = np.arange(output) * size // output
+        count = -(-np.arange(1, output + 1) * size // output) - first
+        return Windows(first, count, 1, count)
 
 
 class Axis(NamedTuple):
@@ -41,6 +62,17 @@ class Axis(NamedTuple):
         return (self.output - 1) * self.stride - self.pad_begin + self.span - self.input
 
     @property
+    def windows(self) -> Windows:
+        starts = np.arange(self.output) * self.stride - self.pad_begin
+
+        def taps_before(position: int) -> NDArray[np.int64]:
+            return np.clip(-((starts - position) // self.dilation), 0, self.kernel)
+
+        skipped = taps_before(0)
+        first, count = starts + skipped * self.dilation, taps_before(self.input) - skipped
+        return Windows(first, count, self.dilation, taps_before(self.input + self.pad_end))
+
+    @property
     def same_pad(self) -> int | None:
         """The begin pad of `same_upper` padding, if that gives this output size."""
         if self.output != -(-self.input // self.stride):
@@ -62,22 +94,33 @@ class Layer:
     pad_end: Sizes
     rounding: str = "floor"
     divisor: str = ""
+    p: float = 2
+    adaptive: Sizes = ()
+    """The output size, if the windows follow from it. The sliding windows then mean nothing."""
 
     def __post_init__(self) -> None:
-        if (self.kind, self.divisor) not in (("max", ""), ("avg", "valid"), ("avg", "padded")):
+        divisors = ("",) if self.selects else ("valid", "padded")
+        if self.kind not in ("max", "min", "avg", "lp") or self.divisor not in divisors:
             raise ValueError(
-                "expected max with no divisor, or avg with divisor valid or padded, "
+                "expected max or min with no divisor, or avg or lp with divisor valid or padded, "
                 f"found {self.kind!r} with {self.divisor!r}"
             )
         if self.rounding not in ("floor", "ceil"):
             raise ValueError(f"rounding is {self.rounding!r}, expected floor or ceil")
-        if {len(getattr(self, column)) for column in _SIZE_COLUMNS} not in ({2}, {3}):
+        ranks = {len(getattr(self, column)) for column in _SIZE_COLUMNS}
+        if ranks | {len(self.adaptive or self.input)} not in ({2}, {3}):
             raise ValueError("expected 2 sizes in every column, or 3 in every column")
         counts = (self.batch, self.channels, *self.kernel, *self.strides, *self.dilations)
         if min(counts) < 1 or min(self.input + self.output) < 1:
             raise ValueError("expected every size to be at least 1, the output's included")
-        if not all(0 <= pad < a.kernel for a in self.axes for pad in (a.pad_begin, a.pad_end)):
-            raise ValueError("expected every pad to be at least 0 and less than the kernel")
+        if not all(0 <= pad < a.span for a in self.axes for pad in (a.pad_begin, a.pad_end)):
+            raise ValueError("expected every pad to be at least 0 and less than the window's span")
+        if not all(windows.count.all() for windows in self.windows):
+            raise ValueError("expected every window to hold an element of the input")
+
+    @property
+    def selects(self) -> bool:
+        return self.kind in ("max", "min")
 
     @property
     def rank(self) -> int:
@@ -91,7 +134,13 @@ class Layer:
 
     @property
     def output(self) -> Sizes:
-        return tuple(axis.output for axis in self.axes)
+        return self.adaptive or tuple(axis.output for axis in self.axes)
+
+    @property
+    def windows(self) -> list[Windows]:
+        if self.adaptive:
+            return list(map(Windows.adaptive, self.input, self.adaptive))
+        return [axis.windows for axis in self.axes]
 
     @property
     def taps(self) -> int:
@@ -135,6 +184,12 @@ class Layer:
         """Whether treating overhang as padding would change the result (G3)."""
         return self.counts_padding and self.floor_pad_end != self.pad_end
 
+    def narrowed(self, width: int) -> "Layer":
+        """This layer with centred windows of at most `width` taps on each axis."""
+        kernel = tuple(min(size, width) for size in self.kernel)
+        begin, end = tuple(k // 2 for k in kernel), tuple((k - 1) // 2 for k in kernel)
+        return dataclasses.replace(self, kernel=kernel, pad_begin=begin, pad_end=end)
+
     def miniature(self) -> "Layer":
         """A layer of this kind and rank with next to no work, which costs only a call."""
         twos, zeros = (2,) * self.rank, (0,) * self.rank
@@ -153,6 +208,26 @@ class Layer:
         )
 
 
+def adaptive_layer(
+    name: str, kind: str, batch: int, channels: int, input_: Sizes, output: Sizes, **others: Any
+) -> Layer:
+    ones, zeros = (1,) * len(input_), (0,) * len(input_)
+    return Layer(
+        name,
+        kind,
+        batch,
+        channels,
+        input_,
+        ones,
+        ones,
+        ones,
+        zeros,
+        zeros,
+        adaptive=output,
+        **others,
+    )
+
+
 def _parse(row: dict[str, str]) -> Layer:
     def numbers(column: str) -> Sizes:
         try:
@@ -160,27 +235,23 @@ def _parse(row: dict[str, str]) -> Layer:
         except ValueError:
             raise ValueError(f"expected integers in {column!r}, found {row[column]!r}") from None
 
-    row.setdefault("dilations", "x".join("1" for _ in numbers("input")))
-    return Layer(
-        row["name"],
-        row["kind"],
-        math.prod(numbers("batch")),
-        math.prod(numbers("channels")),
-        rounding=row["rounding"],
-        divisor=row["divisor"],
-        **{column: numbers(column) for column in _SIZE_COLUMNS},
-    )
+    if row["kind"] not in ("max", "avg"):
+        raise ValueError(f"expected the kind max or avg, found {row['kind']!r}")
+    head = (row["name"], row["kind"], math.prod(numbers("batch")), math.prod(numbers("channels")))
+    if row.get("adaptive"):
+        return adaptive_layer(*head, numbers("input"), numbers("adaptive"), divisor=row["divisor"])
+    row["dilations"] = row.get("dilations") or "x".join("1" for _ in numbers("input"))
+    return Layer(*head, *map(numbers, _SIZE_COLUMNS), row["rounding"], row["divisor"])
 
 
 def read_suite(path: Path) -> list[Layer]:
-    """Read a file with the columns of layers.csv, and optionally `dilations`."""
+    """Read a file with the columns of layers.csv, and optionally `dilations` and `adaptive`."""
     lines = path.read_text(encoding="utf-8-sig").splitlines()
     rows = csv.DictReader(lines, restval="", skipinitialspace=True)
-    columns = [field.name for field in dataclasses.fields(Layer) if field.name != "dilations"]
-    if set(rows.fieldnames or ()) - {"dilations"} != set(columns):
+    if set(rows.fieldnames or ()) - set(_OPTIONAL_COLUMNS) != set(_COLUMNS.split(",")):
         raise ValueError(
-            f"{path}: expected the columns {','.join(columns)} and optionally dilations, "
-            f"found {rows.fieldnames}"
+            f"{path}: expected the columns {_COLUMNS} and optionally "
+            f"{' and '.join(_OPTIONAL_COLUMNS)}, found {rows.fieldnames}"
         )
     try:
         layers = [_parse(row) for row in rows if any(row.values())]

@@ -21,8 +21,8 @@ class Contender:
     """The module of this package that holds `function`, imported on first use."""
     function: str = "prepare"
     arguments: Mapping[str, Any] = dataclasses.field(default_factory=dict)
-    changes: Mapping[str, Any] = dataclasses.field(default_factory=dict)
-    """Fields in which its problem differs from the others'."""
+    vary: Callable[[Problem], Problem] = lambda problem: problem
+    """Makes its problem from the others', where they differ."""
     is_rival: bool = False
     """A rival's call overhead is not counted, and a wrong result only rules it out."""
 
@@ -55,8 +55,7 @@ class Row:
 
 
 def _problems(contender: Contender, problem: Problem) -> Iterator[Problem]:
-    if contender.changes:
-        problem = dataclasses.replace(problem, **contender.changes)
+    problem = contender.vary(problem)
     yield problem
     # With one channel the plain layouts are the same memory, so either kernel will do.
     if contender.is_rival and problem.layer.channels == 1 and problem.layout in _OTHER_LAYOUT:
@@ -68,7 +67,7 @@ def _entries(
 ) -> Iterator[Entry]:
     prepare = contender.load()
     for own in _problems(contender, problem):
-        miniature = dataclasses.replace(own, layer=own.layer.miniature())
+        miniature = own.miniature()
         for call in prepare(own):
             if fault := own.find_fault(call):
                 message = f"{contender.name} is wrong on {own.layer.name}, {own.layout}: {fault}"

@@ -3,12 +3,18 @@
 import dataclasses
 import functools
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 import ml_dtypes
 import numpy as np
 
+from bench.chains.catalogue import CHAINS
+from bench.chains.problem import ChainProblem
+from bench.layers import Layer
 from bench.measure import Contender, Row
-from bench.problem import Task
+from bench.problem import Problem, Task
+
+_FOLDER = Path(__file__).parent
 
 
 @dataclasses.dataclass(frozen=True)
@@ -39,9 +45,14 @@ class Mode:
     task: Task = "forward"
     dtype: type = np.float32
     layouts: Sequence[str] = ("channels_last", "channels_first")
+    suite: Path | Sequence[Layer] = _FOLDER / "layers.csv"
+    """The default file of layers, or else the only layers that the mode can run."""
+    pose: Callable[[Problem], Problem] = lambda problem: problem
+    """Makes the mode's problem from that of the pooling."""
+    peer_package: str = "peers"
 
     def contenders(self) -> list[Contender]:
-        rivals = (Contender(name, f"peers.{name}", is_rival=True) for name in self.peers)
+        rivals = (Contender(n, f"{self.peer_package}.{n}", is_rival=True) for n in self.peers)
         return [*self.subjects, *rivals, *self.baselines]
 
     def figures(self) -> list[Figure]:
@@ -57,7 +68,28 @@ _TRAINING_PEERS = ("onednn", "pytorch")
 
 
 def _variant(base: Contender, name: str, **changes: object) -> Contender:
-    return dataclasses.replace(base, name=name, changes=changes)
+    return dataclasses.replace(
+        base, name=name, vary=functools.partial(dataclasses.replace, **changes)
+    )
+
+
+def _with_five_taps(problem: Problem) -> Problem:
+    return dataclasses.replace(problem, layer=problem.layer.narrowed(5))
+
+
+def _unfused(problem: Problem) -> Problem:
+    return dataclasses.replace(problem, options=f"{problem.options} fuse=off")
+
+
+def _chain_cost(group: str, *baselines: str) -> Figure:
+    """For the chains of one group: poolir's time over the sum of the baselines'."""
+
+    def of(row: Row) -> float | None:
+        if CHAINS[row.layer].group != group:
+            return None
+        return 1 / sum(row.ratio([baseline], "poolir") for baseline in baselines)
+
+    return Figure(f"poolir/{'+'.join(baselines)}", of)
 
 
 def _milliseconds(row: Row) -> float | None:
@@ -81,16 +113,53 @@ MODES = {
     "uint8": _beside_floor(
         "uint8 forward", peers=("onednn", "onnxruntime", "pytorch", "xnnpack"), dtype=np.uint8
     ),
-    "indices": _beside_floor("f32 max with indices", peers=_TRAINING_PEERS, task="indices"),
+    "indices": Mode(
+        "f32 max with indices",
+        [_POOLIR],
+        [_variant(_POOLIR, "without", task="forward"), _FLOOR],
+        [_cost("poolir", "without"), _cost("poolir", "floor")],
+        _TRAINING_PEERS,
+        "indices",
+    ),
     "backward": _beside_floor(
         "f32 backward, compiled and by libpoolrt",
         subjects=[_POOLIR, Contender("poolrt", "runtime")],
+        own_figures=[_cost("poolir", "floor"), _cost("poolrt", "floor")],
         peers=_TRAINING_PEERS,
         task="backward",
     ),
+    "wide": Mode(
+        "wide windows at stride 1, beside windows of 5 taps a side",
+        [_POOLIR],
+        [Contender("five", "compiled", vary=_with_five_taps)],
+        [_cost("poolir", "five")],
+        ("scipy", "bottleneck", "opencv"),
+        layouts=("channels_first",),
+        suite=_FOLDER / "wide.csv",
+    ),
+    "chains": Mode(
+        "f32 pooling with the elementwise ops around it",
+        [Contender("poolir", "chains.linalg")],
+        [
+            Contender("fuse=off", "chains.linalg", vary=_unfused),
+            Contender("pool", "compiled", vary=ChainProblem.pool_alone),
+            Contender("reads", "floor", "prepare_reads"),
+            Contender("silu", "chains.onednn", "prepare_silu"),
+        ],
+        [
+            speed_up("gain", "poolir", ["fuse=off"]),
+            _chain_cost("cheap", "pool"),
+            _chain_cost("streams", "pool", "reads"),
+            _chain_cost("silu", "silu"),
+        ],
+        ("onednn", "xla", "inductor", "iree"),
+        suite=[chain.layer for chain in CHAINS.values()],
+        pose=ChainProblem.around,
+        peer_package="chains",
+    ),
     "dynamic": Mode(
         "dynamic batch and spatial sizes beside static ones",
-        [Contender("dynamic", "compiled", arguments={"dynamic": True})],
+        [_variant(_POOLIR, "dynamic", dynamic=True)],
         [_variant(_POOLIR, "static")],
         [_cost("dynamic", "static")],
     ),

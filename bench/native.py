@@ -9,10 +9,12 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from bench import machine
+
 BUILD = Path(__file__).resolve().parent.parent / "build"
 
 
-def run(*command: str, stdin: str) -> str:
+def run(*command: str, stdin: str, stream: str = "stdout") -> str:
     """Return what a tool prints, or raise RuntimeError with its diagnostics."""
     try:
         done = subprocess.run(command, input=stdin, capture_output=True, text=True, check=False)
@@ -20,13 +22,14 @@ def run(*command: str, stdin: str) -> str:
         raise RuntimeError(f"{command[0]} is not installed") from None
     if done.returncode != 0:
         raise RuntimeError(f"{command[0]} failed:\n{done.stderr}")
-    return done.stdout
+    return done.stdout if stream == "stdout" else done.stderr
 
 
 def load(compiler: str, language: str, source: str, *flags: str) -> ctypes.CDLL:
-    """Compile `source` for this CPU into a shared library, and load it."""
-    command = [compiler, "-O3", "-march=native", "-shared", "-fPIC", "-x", language, "-", *flags]
-    digest = hashlib.sha256(repr((command, source)).encode()).hexdigest()[:16]
+    """Compile `source` for the target into a shared library, and load it."""
+    cpu = "native" if machine.target == "host" else machine.target
+    command = [compiler, "-O3", f"-march={cpu}", "-shared", "-fPIC", "-x", language, "-", *flags]
+    digest = hashlib.sha256(repr((command, source, machine.describe())).encode()).hexdigest()[:16]
     library = BUILD / "bench" / f"{digest}.so"
     if not library.exists():
         library.parent.mkdir(parents=True, exist_ok=True)

@@ -10,7 +10,7 @@ import functools
 import math
 import weakref
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -26,11 +26,25 @@ class RefusedError(ValueError):
     """oneDNN has no primitive for the layer."""
 
 
+class PostOp(NamedTuple):
+    """What a forward primitive applies to each result.
+
+    That is "relu", "clip" or "linear" with two constants, or "subtract" or "equal" with the
+    pooling's input as the second operand.
+    """
+
+    name: str
+    alpha: float = 0
+    beta: float = 0
+
+
 class _Request(ctypes.Structure):
     _fields_ = (
         *((name, ctypes.c_char_p) for name in ("algorithm", "type", "format")),
         *((name, ctypes.c_int64) for name in ("spatial_rank", "training")),
         *((name, ctypes.POINTER(ctypes.c_int64)) for name in _SIZE_FIELDS),
+        ("post_op", ctypes.c_char_p),
+        *((name, ctypes.c_float) for name in ("alpha", "beta")),
     )
 
 
@@ -38,7 +52,7 @@ class _Request(ctypes.Structure):
 def _library() -> ctypes.CDLL:
     library = native.load_cpp("onednn.cpp", "-ldnnl")
     library.getLastError.restype = ctypes.c_char_p
-    library.createPrimitive.restype = ctypes.c_void_p
+    library.createPrimitive.restype = library.createElementwise.restype = ctypes.c_void_p
     library.getWorkspaceBytes.restype = ctypes.c_int64
     return library
 
@@ -51,9 +65,10 @@ def set_num_threads(count: int) -> None:
 class _Primitive:
     """Owns a native primitive, and keeps the buffers bound to it alive."""
 
-    def __init__(self, request: _Request, backward: bool) -> None:
+    def __init__(self, handle: int | None, buffers: Sequence[Array] = ()) -> None:
         library = _library()
-        self.handle = ctypes.c_void_p(library.createPrimitive(ctypes.byref(request), backward))
+        self.handle = ctypes.c_void_p(handle)
+        self._buffers: Sequence[Array | None] = buffers
         if not self.handle:
             raise RefusedError(library.getLastError().decode())
         weakref.finalize(self, library.destroyPrimitive, self.handle)
@@ -89,6 +104,7 @@ class Pooling:
         pad_end: Sequence[int] | None = None,
         layout: str = "channels_first",
         training: bool = False,
+        post_op: PostOp | None = None,
     ) -> None:
         rank = len(kernel)
         if rank not in (2, 3) or len(shape) != rank + 2 + (layout == "blocked"):
@@ -114,10 +130,20 @@ class Pooling:
             rank,
             training,
             *((ctypes.c_int64 * len(values))(*values) for values in sizes),
+            *((post_op.name.encode(), *post_op[1:]) if post_op else ()),
         )
-        probe = _Primitive(self._request, backward=False)
+        probe = self._create(backward=False)
         index_bytes = _library().getWorkspaceBytes(probe.handle) // math.prod(self.output_shape)
         self.workspace_dtype = {0: None, 1: np.uint8, 4: np.int32}[index_bytes]
+
+    def _create(self, backward: bool) -> _Primitive:
+        return _Primitive(_library().createPrimitive(ctypes.byref(self._request), backward))
+
+    def bind_elementwise(self, name: str, *buffers: Array) -> Callable[[], None]:
+        """Return a call that writes the first buffer from the others, in the input's shape."""
+        pointers = (ctypes.c_void_p * len(buffers))(*(each.ctypes.data for each in buffers))
+        handle = _library().createElementwise(ctypes.byref(self._request), name.encode(), pointers)
+        return _Primitive(handle, buffers).execute
 
     def bind(
         self, x: Array, y: Array, workspace: Array | None = None, *, backward: bool = False
@@ -127,7 +153,7 @@ class Pooling:
         _require("y", y, self.output_shape, self.dtype)
         if self.workspace_dtype is not None:
             _require("workspace", workspace, self.output_shape, self.workspace_dtype)
-        primitive = _Primitive(self._request, backward)
+        primitive = self._create(backward)
         primitive.bind(x, y, workspace)
         return primitive.execute
 

@@ -5,6 +5,7 @@ import dataclasses
 import re
 from pathlib import Path
 
+from bench import machine
 from bench.layers import Layer, read_suite
 from bench.modes import MODES, Mode
 from bench.sweep import random_layers
@@ -14,6 +15,18 @@ def _positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"found {text!r}, expected a positive integer")
     return int(text)
+
+
+def _seconds(text: str) -> float:
+    if not re.fullmatch(r"\d*\.?\d+", text) or float(text) == 0:
+        raise argparse.ArgumentTypeError(f"found {text!r}, expected a positive number of seconds")
+    return float(text)
+
+
+def _numbers(text: str) -> list[int]:
+    if not all(part.isdecimal() for part in text.split(",")):
+        raise argparse.ArgumentTypeError(f"found {text!r}, expected numbers such as 3,17")
+    return list(map(int, text.split(",")))
 
 
 def _pattern(text: str) -> re.Pattern[str]:
@@ -44,15 +57,30 @@ def make_parser() -> argparse.ArgumentParser:
     add("--rounds", type=_positive, default=15, metavar="N", help="default: 15")
     add("--threads", type=_positive, default=1, metavar="N", help="default: 1")
     add("--options", default="", help="poolir's pipeline options, such as strategy=direct")
+    add(
+        "--target",
+        choices=machine.TARGETS,
+        help="for poolir, the floor and the peers that allow it",
+    )
     source = parser.add_mutually_exclusive_group().add_argument
-    suite = Path(__file__).with_name("layers.csv")
-    source("--suite", type=Path, default=suite, metavar="CSV", help="default: bench/layers.csv")
+    source("--suite", type=Path, metavar="CSV", help="such as bench/more_layers.csv")
     source("--random", type=_positive, metavar="N", help="N random plausible layers instead")
-    add("--seed", type=int, default=0, help="of --random; default: 0")
+    cliffs = "rank N problems of every sort by their time over a copy's; default: 500"
+    source("--cliffs", type=_positive, nargs="?", const=500, metavar="N", help=cliffs)
+    add("--seed", type=int, default=0, help="of --random and --cliffs; default: 0")
+    add("--only", type=_numbers, metavar="A,B", help="of --cliffs: the problems of these numbers")
+    limit = "of --cliffs: stop a call that takes longer; default: 0.25"
+    add("--limit", type=_seconds, default=0.25, metavar="SECONDS", help=limit)
     add("--estimate", action="store_true", help="inspect AVX-512 and AArch64 code; time nothing")
     add("--markdown", action="store_true", help="print Markdown tables")
     add("--chart", type=Path, metavar="SVG", help="also draw a chart")
     return parser
+
+
+def choose_target(arguments: argparse.Namespace) -> str:
+    """The pipeline option `target` holds the others back too."""
+    named = [each for each in machine.TARGETS if f"target={each}" in arguments.options.split()]
+    return arguments.target or (named[0] if named else "host")
 
 
 def choose_mode(arguments: argparse.Namespace) -> Mode:
@@ -75,10 +103,14 @@ def choose_mode(arguments: argparse.Namespace) -> Mode:
 
 
 def choose_layers(arguments: argparse.Namespace, mode: Mode) -> list[Layer]:
-    if arguments.random:
+    if not isinstance(mode.suite, Path):
+        if arguments.random or arguments.suite or arguments.estimate:
+            raise ValueError(f"mode {arguments.mode} takes no --random, --suite or --estimate")
+        layers = list(mode.suite)
+    elif arguments.random:
         layers = random_layers(arguments.random, arguments.seed)
     else:
-        layers = read_suite(arguments.suite)
+        layers = read_suite(arguments.suite or mode.suite)
     layers = [layer for layer in layers if mode.task != "indices" or layer.kind == "max"]
     if chosen := [layer for layer in layers if arguments.layers.search(layer.name)]:
         return chosen

@@ -1,62 +1,88 @@
 """A layer's seeded data and expected results, channels-first.
 
-It makes one NumPy pass per tap, since the tests' oracle is too slow at these sizes.
+It reduces one axis at a time, in a number of passes that grows with the logarithm of the window,
+since the tests' oracle is too slow at these sizes.
 """
 
 import functools
-import itertools
-from collections.abc import Iterator
+import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bench.layers import Layer, Sizes
+from bench.layers import Layer, Sizes, Windows
 
 Array = NDArray[Any]
 
+_FRACTION_BITS = 24
+"""Every random float is a multiple of 2^-24."""
+_LARGEST_CODE = 2**20
+"""Random integers stay below this, so that f32 holds them exactly."""
+
+
+def _reduce_rows(combine: np.ufunc, runs: Array, windows: Windows) -> Array:
+    """Reduce the windows of the first axis, each as a series of runs of 1, 2, 4, ... taps."""
+    result = runs[windows.first]
+    position, remaining = windows.first + windows.step, windows.count - 1
+    reach = windows.step
+    while remaining.any():
+        taking = np.flatnonzero(remaining & 1)
+        result[taking] = combine(result[taking], runs[position[taking]])
+        position[taking] += reach
+        remaining >>= 1
+        if remaining.any():
+            runs = combine(runs[:-reach], runs[reach:])
+            reach *= 2
+    return result
+
+
+def _spread_rows(shares: Array, windows: Windows, size: int) -> Array:
+    """Add each row to the taps of its window: mark where it starts and ends, and accumulate."""
+    marks = np.zeros((size // windows.step + 2, windows.step, *shares.shape[1:]))
+    rows = marks.reshape(-1, *shares.shape[1:])
+    np.add.at(rows, windows.first, shares)
+    np.subtract.at(rows, windows.first + windows.count * windows.step, shares)
+    return np.cumsum(marks, axis=0).reshape(rows.shape)[:size]
+
 
 class Reference:
+    """Assign to `x` or `dy` first, to pool other data than the seeded."""
+
     def __init__(self, layer: Layer, dtype: np.dtype[Any]) -> None:
         self._layer = layer
         self._dtype = dtype
-        self._output_shape = (layer.batch, layer.channels, *layer.output)
+        self._is_integer = dtype.kind in "iu"
 
     def _random(self, sizes: Sizes, seed: int) -> Array:
         rng = np.random.default_rng(seed)
         shape = (self._layer.batch, self._layer.channels, *sizes)
-        if self._dtype == np.uint8:
-            return rng.integers(256, size=shape, dtype=np.uint8)
+        if self._is_integer:
+            limits = np.iinfo(self._dtype)
+            low, high = max(limits.min, -_LARGEST_CODE), min(limits.max, _LARGEST_CODE)
+            return rng.integers(low, high, shape, self._dtype, endpoint=True)
         values = rng.random(shape, dtype=np.float32)
         values -= 0.5
         return values.astype(self._dtype, copy=False)
 
-    def _taps(self) -> Iterator[tuple[Any, Any]]:
-        """Per tap, in row-major order: the outputs for which it is valid, and their inputs."""
-        per_axis = []
-        for axis in self._layer.axes:
-            slices = []
-            for offset in range(-axis.pad_begin, axis.span - axis.pad_begin, axis.dilation):
-                first = max(0, -(offset // axis.stride))
-                end = max(first, min(axis.output, -((offset - axis.input) // axis.stride)))
-                start, stop = (offset + axis.stride * output for output in (first, end))
-                slices.append((slice(first, end), slice(start, stop, axis.stride)))
-            per_axis.append(slices)
-        for tap in itertools.product(*per_axis):
-            outputs, inputs = zip(*tap, strict=True)
-            yield (..., *outputs), (..., *inputs)
+    def _reduce(self, combine: np.ufunc, values: Array) -> Array:
+        for axis, windows in enumerate(self._layer.windows, 2):
+            values = _reduce_rows(combine, values.swapaxes(0, axis), windows).swapaxes(0, axis)
+        return values
+
+    def _spread(self, shares: Array) -> Array:
+        for axis, windows in enumerate(self._layer.windows, 2):
+            size = self._layer.input[axis - 2]
+            shares = _spread_rows(shares.swapaxes(0, axis), windows, size).swapaxes(0, axis)
+        return shares
 
     @functools.cached_property
     def _divisors(self) -> Array:
-        counts = []
-        for axis in self._layer.axes:
-            starts = np.arange(axis.output)[:, None] * axis.stride - axis.pad_begin
-            taps = starts + np.arange(axis.kernel) * axis.dilation
-            if self._layer.divisor == "padded":
-                counts.append((taps < axis.input + axis.pad_end).sum(axis=1))
-            else:
-                counts.append(((taps >= 0) & (taps < axis.input)).sum(axis=1))
-        return np.asarray(functools.reduce(np.multiply.outer, counts), np.float32)
+        counts = (
+            windows.padded if self._layer.divisor == "padded" else windows.count
+            for windows in self._layer.windows
+        )
+        return np.asarray(functools.reduce(np.multiply.outer, counts), float)
 
     @functools.cached_property
     def x(self) -> Array:
@@ -68,41 +94,51 @@ class Reference:
 
     @functools.cached_property
     def y(self) -> Array:
-        """The output in f32, before any rounding to the element type."""
-        x = self.x.astype(np.float32, copy=False)
-        is_max = self._layer.kind == "max"
-        y = np.full(self._output_shape, -np.inf if is_max else 0, np.float32 if is_max else float)
-        for outputs, inputs in self._taps():
-            (np.maximum if is_max else np.add)(y[outputs], x[inputs], out=y[outputs])
-        return y if is_max else (y / self._divisors).astype(np.float32)
-
-    @functools.cached_property
-    def window(self) -> Array:
-        """The number of each window's first largest tap."""
-        window = np.zeros(self._output_shape, np.uint8 if self._layer.taps < 256 else np.int32)
-        for number, (outputs, inputs) in reversed(list(enumerate(self._taps()))):
-            np.copyto(window[outputs], number, where=self.x[inputs] == self.y[outputs])
-        return window
+        """The output, before any rounding to the element type."""
+        layer = self._layer
+        if layer.selects:
+            combine = np.maximum if layer.kind == "max" else np.minimum
+            return self._reduce(combine, self.x.astype(np.float32, copy=False))
+        x = self.x.astype(float)
+        if layer.kind == "avg":
+            return self._reduce(np.add, x) / self._divisors
+        y = (self._reduce(np.add, np.abs(x) ** layer.p) / self._divisors) ** (1 / layer.p)
+        return np.minimum(y, np.iinfo(self._dtype).max) if self._is_integer else y
 
     @functools.cached_property
     def plane(self) -> Array:
-        """The same taps, as flat positions within a plane."""
-        offsets, origins = np.zeros((), np.int64), np.zeros((), np.int64)
-        for axis in self._layer.axes:
-            starts = np.arange(axis.output) * axis.stride - axis.pad_begin
-            origins = np.add.outer(origins * axis.input, starts)
-            offsets = np.add.outer(offsets * axis.input, np.arange(axis.kernel) * axis.dilation)
-        return np.asarray(origins + offsets.ravel()[self.window])
+        """The position of each window's first best tap, by keys of value and then position."""
+        size = math.prod(self._layer.input)
+        scale = 1 if self._is_integer else 2**_FRACTION_BITS
+        keys = (self.x.astype(np.float32, copy=False) * scale).astype(np.int64)
+        keys *= -size if self._layer.kind == "max" else size
+        keys += np.arange(size).reshape(self._layer.input)
+        return self._reduce(np.minimum, keys) % size
+
+    @functools.cached_property
+    def window(self) -> Array:
+        """The same taps, by their number in the kernel."""
+        layer = self._layer
+        starts = np.ix_(*(np.arange(a.output) * a.stride - a.pad_begin for a in layer.axes))
+        number, rest = 0, self.plane
+        for n, axis in enumerate(layer.axes):
+            position, rest = np.divmod(rest, math.prod(layer.input[n + 1 :]))
+            number = number * axis.kernel + (position - starts[n]) // axis.dilation
+        return np.asarray(number, np.uint8 if layer.taps < 256 else np.int32)
 
     @functools.cached_property
     def dx(self) -> Array:
-        layer = self._layer
-        dx = np.zeros((layer.batch, layer.channels, *layer.input), np.float32)
-        share = self.dy if layer.kind == "max" else self.dy / self._divisors
-        for number, (outputs, inputs) in enumerate(self._taps()):
-            receives = self.window[outputs] == number if layer.kind == "max" else True
-            dx[inputs] += share[outputs] * receives
-        return dx
+        layer, dy = self._layer, self.dy.astype(float)
+        if layer.selects:
+            size, planes = math.prod(layer.input), layer.batch * layer.channels
+            targets = self.plane.reshape(planes, -1) + np.arange(planes)[:, None] * size
+            dx = np.bincount(targets.ravel(), dy.ravel(), planes * size)
+            return dx.astype(np.float32).reshape(layer.batch, layer.channels, *layer.input)
+        if layer.kind == "avg":
+            return self._spread(dy / self._divisors)
+        x = self.x.astype(float)
+        norms = np.where(self.y == 0, np.inf, self.y ** (layer.p - 1))
+        return self._spread(dy / self._divisors / norms) * np.sign(x) * np.abs(x) ** (layer.p - 1)
 
 
 reference_for = functools.lru_cache(maxsize=4)(Reference)

@@ -10,8 +10,9 @@ from bench.problem import Call, Problem
 _KINDS = {"max": 0, "avg": 2}
 _LAYOUTS = {"channels_last": 0, "channels_first": 1, "blocked": 2}
 _SIZE_RULES = {"floor": 0, "ceil": 1}
+_ADAPTIVE = 5
 _DIVISOR_MODES = {"": 0, "valid": 1, "padded": 2}
-_INDEX_WINDOW = 2
+_ENCODINGS = {"plane": 0, "window": 2}
 
 _PerAxis = ctypes.c_int64 * 3
 _PER_AXIS = ("input", "output", "kernel", "strides", "dilations", "pad_begin", "pad_end")
@@ -42,7 +43,8 @@ def _library() -> ctypes.CDLL:
 
 def prepare(problem: Problem) -> Iterator[Call]:
     layer, library = problem.layer, _library()
-    indices = problem.given("window") if problem.has_indices else None
+    encoding = "plane" if layer.adaptive else "window"
+    indices = problem.given(encoding) if problem.has_indices else None
     descriptor = _Descriptor(
         struct_size=ctypes.sizeof(_Descriptor),
         kind=_KINDS[layer.kind],
@@ -51,9 +53,9 @@ def prepare(problem: Problem) -> Iterator[Call]:
         batch=layer.batch,
         channels=layer.channels + -layer.channels % problem.block,
         block=problem.block,
-        size_rule=_SIZE_RULES[layer.rounding],
+        size_rule=_ADAPTIVE if layer.adaptive else _SIZE_RULES[layer.rounding],
         divisor_mode=_DIVISOR_MODES[layer.divisor],
-        index_encoding=_INDEX_WINDOW,
+        index_encoding=_ENCODINGS[encoding],
         index_bytes=0 if indices is None else indices.itemsize,
         **{name: _PerAxis(*getattr(layer, name)) for name in _PER_AXIS},
     )

@@ -18,8 +18,9 @@ _LEAST_NET_SHARE = 0.25
 class _Sampler:
     """Times enough back-to-back runs of a call to fill a sample."""
 
-    def __init__(self, call: Call, seconds: float) -> None:
+    def __init__(self, call: Call, seconds: float, threaded: bool) -> None:
         self._call = call
+        self._threaded = threaded
         self._timer = timeit.Timer(call.run)
         call.activate()
         once = self._timer.timeit(1)
@@ -30,7 +31,11 @@ class _Sampler:
         self._call.activate()
         if self._warms_up:
             self._timer.timeit(max(2, self._runs // 2))
-        return self._timer.timeit(self._runs) / self._runs
+        cpu_start = time.process_time()
+        seconds = self._timer.timeit(self._runs)
+        if not self._threaded:  # CPU time leaves out the turns of other processes.
+            seconds = min(seconds, time.process_time() - cpu_start)
+        return seconds / self._runs
 
 
 @dataclasses.dataclass(frozen=True)
@@ -57,9 +62,9 @@ def time_rounds(
     entries: Sequence[Entry], rounds: int, threaded: bool, on_round: Callable[[int], None]
 ) -> list[list[float]]:
     """Return each entry's seconds per call, round by round."""
-    samplers = [_Sampler(entry.call, _SAMPLE_SECONDS) for entry in entries]
+    samplers = [_Sampler(entry.call, _SAMPLE_SECONDS, threaded) for entry in entries]
     overheads = [
-        _Sampler(entry.overhead, _OVERHEAD_SAMPLE_SECONDS) if entry.overhead else None
+        _Sampler(entry.overhead, _OVERHEAD_SAMPLE_SECONDS, threaded) if entry.overhead else None
         for entry in entries
     ]
     gross: list[list[float]] = [[] for _ in entries]

@@ -39,7 +39,7 @@ _PASSES = (
 
 def _tosa(problem: Problem) -> str:
     layer = problem.layer
-    x, y = (shaped_type("tensor", problem.given(name)) for name in ("x", "y"))
+    x, y = (shaped_type("tensor", array) for (array,) in problem.buffers())
     pads = [pad for axis in layer.axes for pad in (axis.pad_begin, axis.excess)]
     window = ", ".join(
         f"{name} = array<i64: {', '.join(map(str, values))}>"
@@ -71,7 +71,7 @@ def prepare(problem: Problem) -> Iterator[Call]:
     layer = problem.layer
     if not problem.is_f32_forward or problem.layout != "channels_last":
         return
-    if layer.rank != 2 or layer.is_dilated or layer.counts_padding:
+    if layer.rank != 2 or layer.adaptive or layer.is_dilated or layer.counts_padding:
         return
     if all(0 <= pad < a.kernel for a in layer.axes for pad in (a.pad_begin, a.excess)):
         buffers = (problem.given("x"), problem.destination("y"))

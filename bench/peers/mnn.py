@@ -32,7 +32,7 @@ def prepare(problem: Problem) -> Iterator[Call]:
     layer = problem.layer
     if not problem.is_f32_forward or problem.layout != "blocked":
         return
-    if layer.rank != 2 or layer.is_dilated or not (padding := _padding(layer)):
+    if layer.rank != 2 or layer.adaptive or layer.is_dilated or not (padding := _padding(layer)):
         return
     mode, pads, mirrored = padding
     planes = np.moveaxis(problem.given("x"), -1, 2).reshape(layer.batch, -1, *layer.input)

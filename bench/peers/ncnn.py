@@ -17,6 +17,7 @@ _IDS = {
     "strides": (2, 12, 22),
     "pad_begin": (3, 13, 23),
     "floor_pad_end": (14, 15, 16),
+    "adaptive": (8, 18, 28),
 }
 
 
@@ -27,6 +28,7 @@ def _parameters(layer: Layer) -> ncnn.ParamDict:
         5: _FLOOR_PAD_MODE,
         # Without padding both settings mean the same, and this one skips the bounds checks.
         6: int(layer.counts_padding or not layer.is_padded),
+        7: int(bool(layer.adaptive)),
     }
     for attribute, ids in _IDS.items():
         values.update(zip(ids, reversed(getattr(layer, attribute)), strict=False))
@@ -47,7 +49,7 @@ def prepare(problem: Problem) -> Iterator[Call]:
     options.openmp_blocktime = 1
     options.workspace_allocator = allocator = ncnn.UnlockedPoolAllocator()
     pooling = ncnn.create_layer("Pooling" if layer.rank == 2 else "Pooling3D")
-    if problem.block > 1 and not pooling.support_packing:
+    if problem.block > 1 and (layer.adaptive or not pooling.support_packing):
         return
     pooling.load_param(_parameters(layer))
     pooling.create_pipeline(options)

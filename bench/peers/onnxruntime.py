@@ -8,6 +8,7 @@ import numpy as np
 import onnxruntime
 from onnx import NodeProto, TensorProto, helper
 
+from bench import machine
 from bench.problem import Call, Problem
 from bench.reference import Array
 
@@ -51,7 +52,8 @@ def _nodes(problem: Problem) -> Iterator[NodeProto]:
             if layer.is_global:
                 yield node("QLinearGlobalAveragePool")
         return
-    if problem.layout == "channels_first" or (problem.block >= 8 and layer.rank == 2):
+    has_blocks = problem.block == machine.native_block() >= 8 and layer.rank == 2
+    if problem.layout == "channels_first" or has_blocks:
         domain = _BLOCKED if problem.layout == "blocked" else ""
         yield node(f"{pool}Pool", domain=domain, **window)
         if layer.is_global:
@@ -95,6 +97,8 @@ def _bind(problem: Problem, node: NodeProto, x: Array, y: Array) -> Call:
 
 
 def prepare(problem: Problem) -> Iterator[Call]:
-    if problem.task == "forward":
+    layer = problem.layer
+    pads_fit = all(max(axis.pad_begin, axis.pad_end) < axis.kernel for axis in layer.axes)
+    if problem.task == "forward" and pads_fit and not layer.adaptive:
         for node in _nodes(problem):
             yield _bind(problem, node, problem.given("x"), problem.destination("y"))

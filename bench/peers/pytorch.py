@@ -20,10 +20,16 @@ def as_tensor(problem: Problem, array: Array) -> torch.Tensor:
     return tensor.movedim(-1, 1) if problem.layout == "channels_last" else tensor
 
 
+def as_array(problem: Problem, tensor: torch.Tensor) -> Array:
+    """The reverse of `as_tensor`."""
+    return (tensor.movedim(1, -1) if problem.layout == "channels_last" else tensor).numpy()
+
+
 def can_express(problem: Problem) -> bool:
     layer = problem.layer
     return (
         problem.layout != "blocked"
+        and not layer.adaptive
         and not (layer.kind == "avg" and layer.is_dilated)
         and all(axis.pad_begin == axis.pad_end <= axis.kernel // 2 for axis in layer.axes)
     )
@@ -77,14 +83,27 @@ def _quantized(problem: Problem) -> Iterator[Call]:
         x = torch._make_per_tensor_quantized_tensor(as_tensor(problem, problem.given("x")), 1.0, 0)
     kernel = getattr(torch.ops.aten, f"{layer.kind}_pool{layer.rank}d").default
     run = functools.partial(kernel, x, *_window(problem))
-    channels = -1 if problem.layout == "channels_last" else 1
-    yield Call(run, lambda: {"y": run().int_repr().movedim(1, channels).numpy()})
+    yield Call(run, lambda: {"y": as_array(problem, run().int_repr())})
+
+
+def _adaptive_average(problem: Problem) -> Iterator[Call]:
+    """These kernels allocate their output."""
+    layer = problem.layer
+    name, x = f"_adaptive_avg_pool{layer.rank}d", as_tensor(problem, problem.given("x"))
+    if problem.task == "backward":
+        dy = as_tensor(problem, problem.given("dy"))
+        run = functools.partial(getattr(torch.ops.aten, f"{name}_backward").default, dy, x)
+    else:
+        run = functools.partial(getattr(torch.ops.aten, name).default, x, layer.adaptive)
+    yield Call(run, lambda: {problem.operands[1][0]: as_array(problem, run())})
 
 
 def prepare(problem: Problem) -> Iterator[Call]:
+    torch.set_num_threads(problem.threads)
+    if problem.layer.adaptive and problem.layer.kind == "avg" and problem.dtype == np.float32:
+        yield from _adaptive_average(problem)
     if not can_express(problem):
         return
-    torch.set_num_threads(problem.threads)
     if problem.dtype == np.uint8:
         yield from _quantized(problem)
     elif (problem.layer.kind, problem.layer.rank, problem.layout) != _NO_KERNEL:

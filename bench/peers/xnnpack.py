@@ -55,7 +55,9 @@ def _call(problem: Problem, code: int, options: Any, mirrored: tuple[int, ...] =
 
 def prepare(problem: Problem) -> Iterator[Call]:
     layer, codes = problem.layer, schema.BuiltinOperator
-    if (problem.task, problem.layout) != ("forward", "channels_last") or layer.is_dilated:
+    if (problem.task, problem.layout) != ("forward", "channels_last"):
+        return
+    if layer.adaptive or layer.is_dilated:
         return
     mirrors = layer.mirrors_for_same if layer.is_padded else ()
     if layer.rank == 2 and mirrors is not None:

@@ -1,0 +1,1 @@
+"""Chains of elementwise ops around a pooling, as real networks have them."""

@@ -1,11 +1,13 @@
 """PyTorch's Inductor on a chain, through torch.compile. It allocates its output."""
 
+import ctypes
 import functools
 import os
+import sys
 from collections.abc import Iterator
 
 import torch
-from torch._inductor import cpu_vec_isa
+from torch._inductor import config, cpu_vec_isa
 from torch.nn import functional
 
 from bench import native
@@ -52,9 +54,20 @@ class _TorchOps:
         return x
 
 
-def prepare(problem: ChainProblem) -> Iterator[Call]:
+@functools.cache
+def _enable_vectors() -> None:
+    """conda's PyTorch keeps SLEEF in a library of its own, which Inductor does not link.
+
+    Its trial of vector code then fails, and it falls back to scalar code without a word.
+    """
+    ctypes.CDLL(f"{sys.prefix}/lib/libsleef.so", ctypes.RTLD_GLOBAL)
+    config.cpp.vec_isa_ok = True
     if not cpu_vec_isa.pick_vec_isa():
-        raise RuntimeError("Inductor cannot compile vector code here; it needs a working g++")
+        raise RuntimeError("Inductor has no vector code for this CPU")
+
+
+def prepare(problem: ChainProblem) -> Iterator[Call]:
+    _enable_vectors()
     torch.set_num_threads(problem.threads)
     # Without `isolate_recompiles`, a call would first test the guards of earlier shapes.
     function = torch.compile(

@@ -42,3 +42,5 @@ if platform.machine() == "x86_64":
         config.available_features.add("avx2")
 if shutil.which("qemu-aarch64") and shutil.which("aarch64-linux-gnu-gcc"):
     config.available_features.add("qemu-aarch64")
+if shutil.which("qemu-x86_64"):
+    config.available_features.add("qemu-x86_64")

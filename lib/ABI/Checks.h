@@ -1,7 +1,7 @@
 //===- Checks.h - Run-time checks become a wrapper's status -----*- C++ -*-===//
 
-#ifndef POOLIR_PIPELINES_CHECKS_H
-#define POOLIR_PIPELINES_CHECKS_H
+#ifndef POOLIR_ABI_CHECKS_H
+#define POOLIR_ABI_CHECKS_H
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
@@ -24,4 +24,4 @@ mlir::ArrayAttr replaceChecksByReturns(mlir::func::FuncOp function);
 
 } // namespace poolir
 
-#endif // POOLIR_PIPELINES_CHECKS_H
+#endif // POOLIR_ABI_CHECKS_H

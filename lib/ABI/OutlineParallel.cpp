@@ -1,4 +1,10 @@
 //===- OutlineParallel.cpp - Loops over tasks become functions ------------===//
+//
+//   affine.parallel (%task) = (0) to (8) { ... } {pool.tasks}
+//
+// becomes `call @pool.tasks.0(%c0, %c8, ...)`, whose body is an affine.for.
+//
+//===----------------------------------------------------------------------===//
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"

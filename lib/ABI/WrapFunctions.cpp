@@ -1,13 +1,21 @@
 //===- WrapFunctions.cpp - The C calling convention -----------------------===//
+//
+//   func @f(%x: memref<?xf32>) -> memref<?xf32>
+//
+// becomes a function of pointers and sizes that returns a status:
+//
+//   func @f(%x: !llvm.ptr, %y: !llvm.ptr, %x0: i64, %y0: i64) -> i32
+//
+//===----------------------------------------------------------------------===//
 
 #include "ABI/Checks.h"
+#include "ABI/Results.h"
 #include "ABI/Wrapper.h"
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Linalg/Passes.h"
@@ -31,6 +39,12 @@ SmallVector<int64_t> getLayoutFields(MemRefType type) {
   return fields;
 }
 
+static Type withoutSign(Type type) {
+  if (auto integer = dyn_cast<IntegerType>(type))
+    return IntegerType::get(type.getContext(), integer.getWidth());
+  return type;
+}
+
 static LogicalResult verifySignature(func::FuncOp function) {
   auto isNumber = [](Type type) {
     return type.isIndex() || isa<Float32Type, Float64Type>(type) ||
@@ -41,7 +55,7 @@ static LogicalResult verifySignature(func::FuncOp function) {
   auto isArray = [&](Type type) {
     auto memref = dyn_cast<MemRefType>(type);
     return memref && memref.isStrided() && !memref.getMemorySpace() &&
-           (isNumber(memref.getElementType()) ||
+           (isNumber(withoutSign(memref.getElementType())) ||
             isa<Float16Type, BFloat16Type>(memref.getElementType()));
   };
   for (Type type : function.getArgumentTypes())
@@ -112,84 +126,6 @@ static SmallVector<Value> takePointers(func::FuncOp function,
   return llvm::to_vector(ArrayRef(values).take_back(results.size()));
 }
 
-/// A size of `memref`, from what it is made of. memref.dim folds through
-/// allocations and subviews, but not through reshapes.
-static Value sizeOf(ImplicitLocOpBuilder &b, Value memref, int64_t dim) {
-  if (auto cast = memref.getDefiningOp<memref::CastOp>())
-    return sizeOf(b, cast.getSource(), dim);
-  if (auto expand = memref.getDefiningOp<memref::ExpandShapeOp>())
-    return getValueOrCreateConstantIndexOp(
-        b, b.getLoc(),
-        getMixedValues(expand.getStaticOutputShape(), expand.getOutputShape(),
-                       b)[dim]);
-  auto collapse = memref.getDefiningOp<memref::CollapseShapeOp>();
-  if (!collapse)
-    return b.createOrFold<memref::DimOp>(memref, dim);
-  Value size = arith::ConstantIndexOp::create(b, 1);
-  ReassociationIndices parts = collapse.getReassociationIndices()[dim];
-  for (int64_t part : parts)
-    size =
-        b.createOrFold<arith::MulIOp>(size, sizeOf(b, collapse.getSrc(), part));
-  return size;
-}
-
-/// Computes each result in the caller's buffer, or else copies it there. Gives
-/// the dynamic sizes that the results have.
-static FailureOr<SmallVector<Value>>
-writeResults(func::ReturnOp exit, ArrayRef<Value> destinations) {
-  ImplicitLocOpBuilder b(exit.getLoc(), exit);
-  SmallVector<Value> sizes;
-  for (auto [number, destination] : llvm::enumerate(destinations)) {
-    Value result = exit.getOperand(number);
-    auto type = cast<MemRefType>(destination.getType());
-    for (int64_t dim = 0; dim < type.getRank(); ++dim) {
-      if (!type.isDynamicDim(dim))
-        continue;
-      sizes.push_back(sizeOf(b, result, dim));
-      if (SetVector<Operation *> slice;
-          failed(collectPureSlice(sizes.back(), slice)))
-        return emitError(exit.getLoc()) << "expected result sizes that follow "
-                                           "from the arguments' sizes, "
-                                        << "found another in dimension " << dim
-                                        << " of result " << number;
-      cf::AssertOp::create(
-          b,
-          arith::CmpIOp::create(b, arith::CmpIPredicate::eq, sizes.back(),
-                                memref::DimOp::create(b, destination, dim)),
-          ("expected result " + Twine(number) +
-           " to have the computed size in dimension " + Twine(dim))
-              .str());
-    }
-    while (auto cast = result.getDefiningOp<memref::CastOp>())
-      result = cast.getSource();
-    if (auto alloc = result.getDefiningOp<memref::AllocOp>();
-        alloc && alloc.getType().getLayout().isIdentity()) {
-      OpBuilder here(alloc);
-      alloc.replaceAllUsesWith(here.createOrFold<memref::CastOp>(
-          alloc.getLoc(), alloc.getType(), destination));
-      alloc.erase();
-      continue;
-    }
-    memref::CopyOp::create(b, result, destination);
-  }
-  return sizes;
-}
-
-/// Frees the results that were copied out. Bufferization leaves a function the
-/// owner of those that it allocated.
-static void freeResults(func::ReturnOp exit) {
-  ImplicitLocOpBuilder b(exit.getLoc(), exit);
-  SetVector<Value> owned;
-  for (Value result : exit.getOperands()) {
-    while (auto view = result.getDefiningOp<ViewLikeOpInterface>())
-      result = view.getViewSource();
-    if (result.getDefiningOp<memref::AllocOp>())
-      owned.insert(result);
-  }
-  for (Value buffer : owned)
-    memref::DeallocOp::create(b, buffer);
-}
-
 static LogicalResult wrap(func::FuncOp function, bool packed) {
   if (failed(verifySignature(function)))
     return failure();
@@ -211,7 +147,6 @@ static LogicalResult wrap(func::FuncOp function, bool packed) {
     if (failed(written))
       return failure();
     sizes = *written;
-    freeResults(exit);
     OpBuilder here(exit);
     exit->setOperands(
         arith::ConstantIntOp::create(here, exit.getLoc(), 0, 32)->getResults());

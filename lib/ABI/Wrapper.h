@@ -5,8 +5,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef POOLIR_PIPELINES_WRAPPER_H
-#define POOLIR_PIPELINES_WRAPPER_H
+#ifndef POOLIR_ABI_WRAPPER_H
+#define POOLIR_ABI_WRAPPER_H
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/BuiltinTypes.h"
@@ -17,6 +17,11 @@ namespace poolir {
 constexpr llvm::StringLiteral kSignatureAttrName = "pool.signature";
 /// On a wrapper: the message of each status, from 1 up.
 constexpr llvm::StringLiteral kChecksAttrName = "pool.checks";
+
+/// The status of a wrapper that could not allocate.
+constexpr int32_t kOutOfMemory = -1;
+/// The status of an object that has no variant for the CPU.
+constexpr int32_t kUnsupportedCpu = -2;
 
 /// `int32_t(int64_t *slots)` calls the wrapper with one slot for each of its
 /// parameters. A float is passed as the bits of a double.
@@ -35,4 +40,4 @@ void addPackedEntries(mlir::func::FuncOp wrapper,
 
 } // namespace poolir
 
-#endif // POOLIR_PIPELINES_WRAPPER_H
+#endif // POOLIR_ABI_WRAPPER_H

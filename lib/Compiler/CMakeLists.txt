@@ -1,7 +1,14 @@
 add_poolir_library(Compiler
   SOURCES
     Compiler.cpp
+    Dispatch.cpp
+    HalfHelpers.cpp
     Header.cpp
+    Image.cpp
     Jit.cpp
-    Optimize.cpp
+    Machine.cpp
+    Names.cpp
+    Nesting.cpp
+    Signature.cpp
+    Source.cpp
   LINKS PoolPipelines poolrt_static)

@@ -2,18 +2,14 @@
 
 #include "Compiler/Compiler.h"
 #include "ABI/Wrapper.h"
-#include "Compiler/Optimize.h"
-#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
-#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
-#include "mlir/Parser/Parser.h"
-#include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
-#include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
+#include "Compiler/Dispatch.h"
+#include "Compiler/Machine.h"
+#include "Compiler/Names.h"
+#include "Compiler/Source.h"
+#include "Pipelines/Halves.h"
+#include "mlir/IR/AttrTypeSubElements.h"
 #include "mlir/Target/LLVMIR/Export.h"
-#include "poolir/Schedule/Target.h"
 #include "llvm/ADT/StringMap.h"
-#include "llvm/IR/LegacyPassManager.h"
-#include "llvm/MC/TargetRegistry.h"
-#include "llvm/Support/SourceMgr.h"
 
 using namespace mlir;
 using namespace poolir;
@@ -27,161 +23,170 @@ llvm::Error poolir::parseOptions(StringRef text, PipelineOptions &options) {
                                  "' " + StringRef(problem).trim());
 }
 
-llvm::MemoryBufferRef poolir::skipByteOrderMark(llvm::MemoryBufferRef source) {
-  StringRef text = source.getBuffer();
-  text.consume_front("\xEF\xBB\xBF");
-  return {text, source.getBufferIdentifier()};
-}
-
-/// Whether anything may write to the memref `value`, or to a view of it. One
-/// that a branch or a yield hands on is not followed, and counts as written.
-static bool mayBeWritten(Value value) {
-  return isa<MemRefType>(value.getType()) &&
-         llvm::any_of(value.getUsers(), [&](Operation *user) {
-           if (auto view = dyn_cast<bufferization::ToTensorOp>(user))
-             return view.getWritable();
-           if (user->hasTrait<OpTrait::IsTerminator>())
-             return !isa<func::ReturnOp>(user);
-           if (isMemoryEffectFree(user))
-             return llvm::any_of(user->getResults(), mayBeWritten);
-           return !isa<MemoryEffectOpInterface>(user) ||
-                  hasEffect<MemoryEffects::Write>(user, value);
-         });
-}
-
-/// A tensor is written only if its function hands it over to bufferization.
-static bool mayWrite(func::FuncOp function, BlockArgument argument) {
-  auto writable = function.getArgAttrOfType<BoolAttr>(
-      argument.getArgNumber(),
-      bufferization::BufferizationDialect::kWritableAttrName);
-  return (writable && writable.getValue()) || mayBeWritten(argument);
-}
-
-static Parameter describe(Type type, bool isWritten) {
-  Parameter parameter;
-  parameter.isWritten = isWritten;
-  llvm::raw_string_ostream(parameter.type) << type;
-  if (auto memref = dyn_cast<MemRefType>(type)) {
-    parameter.isArray = true;
-    parameter.rank = memref.getRank();
-    llvm::append_range(parameter.fields, getLayoutFields(memref));
-    type = memref.getElementType();
-  }
-  llvm::raw_string_ostream(parameter.element) << type;
-  return parameter;
-}
-
-/// Runs the pipeline, and describes the wrappers that it made.
-static FailureOr<std::vector<Signature>>
-lower(ModuleOp module, const PipelineOptions &options, Convention convention) {
-  llvm::StringMap<SmallVector<bool>> written;
-  for (auto function : module.getOps<func::FuncOp>())
-    written[function.getName()] =
-        llvm::map_to_vector(function.getArguments(), [&](BlockArgument each) {
-          return mayWrite(function, each);
-        });
-
+LogicalResult poolir::runPasses(ModuleOp module,
+                                function_ref<void(OpPassManager &)> add) {
   PassManager manager(module.getContext());
   manager.enableVerifier(false);
-  buildPoolToLLVMPipeline(manager, options, convention);
-  if (failed(manager.run(module)))
-    return failure();
-
-  std::vector<Signature> signatures;
-  for (auto function : module.getOps<LLVM::LLVMFuncOp>()) {
-    auto checks = function->getAttrOfType<ArrayAttr>(kChecksAttrName);
-    if (!checks || !written.contains(function.getName()))
-      continue;
-    auto type = cast<FunctionType>(
-        function->getAttrOfType<TypeAttr>(kSignatureAttrName).getValue());
-    Signature &signature = signatures.emplace_back();
-    signature.name = function.getName();
-    for (auto [argument, isWritten] :
-         llvm::zip(type.getInputs(), written[signature.name]))
-      signature.arguments.push_back(describe(argument, isWritten));
-    for (Type result : type.getResults())
-      signature.results.push_back(describe(result, true));
-    for (StringRef message : checks.getAsValueRange<StringAttr>())
-      signature.checks.push_back(message.str());
-  }
-  return signatures;
+  add(manager);
+  return manager.run(module);
 }
 
-static std::unique_ptr<llvm::TargetMachine>
-createMachine(const Target &target) {
-  llvm::Triple triple(target.triple);
-  std::string unused;
-  llvm::TargetOptions options;
-  options.MCOptions.AsmVerbose = true;
-  return std::unique_ptr<llvm::TargetMachine>(
-      llvm::TargetRegistry::lookupTarget(triple, unused)
-          ->createTargetMachine(triple, target.cpu, target.features, options,
-                                llvm::Reloc::PIC_));
+std::string Program::symbolOf(size_t number) {
+  return "pool.public." + std::to_string(number);
+}
+
+/// Renames the functions of `signatures` by `symbolOf`, and the other functions
+/// and private globals so that none has the name of a C routine.
+static void hideNames(ModuleOp module, ArrayRef<Signature> signatures) {
+  llvm::StringMap<std::string> names;
+  for (auto [number, signature] : llvm::enumerate(signatures))
+    names[signature.name] = Program::symbolOf(number);
+  for (SymbolOpInterface symbol : module.getOps<SymbolOpInterface>()) {
+    if (!symbol.isPublic() && !symbol.isDeclaration())
+      names[symbol.getName()] = "pool.private." + symbol.getName().str();
+    if (auto found = names.find(symbol.getName()); found != names.end())
+      symbol.setName(StringAttr::get(module.getContext(), found->second));
+  }
+  AttrTypeReplacer replacer;
+  replacer.addReplacement([&](FlatSymbolRefAttr use) {
+    auto found = names.find(use.getValue());
+    if (found != names.end())
+      use = FlatSymbolRefAttr::get(module.getContext(), found->second);
+    return std::pair(Attribute(use), WalkResult::skip());
+  });
+  replacer.recursivelyReplaceElementsIn(module);
+}
+
+static void readChecks(ModuleOp lowered,
+                       MutableArrayRef<Signature> signatures) {
+  SymbolTable symbols(lowered);
+  for (auto [number, signature] : llvm::enumerate(signatures)) {
+    signature.checks.clear();
+    Operation *function = symbols.lookup(Program::symbolOf(number));
+    if (auto checks = function->getAttrOfType<ArrayAttr>(kChecksAttrName))
+      for (StringRef message : checks.getAsValueRange<StringAttr>())
+        signature.checks.push_back(message.str());
+  }
+}
+
+llvm::Expected<Program> Program::build(Session &session, ModuleOp module,
+                                       std::vector<Signature> signatures,
+                                       const PipelineOptions &options,
+                                       Lowering lower) {
+  llvm::Expected<SmallVector<StringRef>> names = splitTargets(options.target);
+  if (!names)
+    return names.takeError();
+  bool dispatches = names->size() > 1;
+  if (dispatches && !(options.cpu.empty() && options.features.empty()))
+    return llvm::createStringError(
+        "expected one target with a CPU or features, found '" + options.target +
+        "'");
+  Program program;
+  if (llvm::Error error =
+          Target::get(dispatches ? baselineOf(names->front()) : names->front(),
+                      options.cpu, options.features)
+              .moveInto(program.target))
+    return error;
+  program.context = std::make_unique<llvm::LLVMContext>();
+  hideNames(module, signatures);
+
+  SmallVector<Variant> variants;
+  for (StringRef name : *names) {
+    PipelineOptions one;
+    one.copyOptionValuesFrom(options);
+    one.target = name.str();
+    OwningOpRef<ModuleOp> copy = module.clone();
+    if (failed(lower(*copy, one)))
+      return session.refuse();
+    readChecks(*copy, signatures);
+    variants.push_back(
+        {name, translateModuleToLLVMIR(*copy, *program.context, "poolir")});
+    if (!variants.back().module)
+      return session.refuse();
+    optimize(*variants.back().module,
+             dispatches ? cantFail(Target::get(name)) : program.target);
+  }
+  program.module =
+      dispatches ? combineVariants(variants,
+                                   llvm::map_to_vector(
+                                       llvm::seq(signatures.size()), symbolOf))
+                 : std::move(variants.front().module);
+  addHalfHelpers(*program.module, program.target);
+  program.signatures = std::move(signatures);
+  return program;
 }
 
 llvm::Expected<Program> Program::compile(llvm::MemoryBufferRef source,
                                          const PipelineOptions &options,
-                                         Convention convention) {
-  llvm::Expected<Target> target =
-      Target::get(options.target, options.cpu, options.features);
-  if (!target)
-    return target.takeError();
+                                         Convention convention,
+                                         StringRef prefix) {
+  assert(convention != Convention::Mlir && "a program consists of wrappers");
+  Session session;
+  OwningOpRef<ModuleOp> module;
+  if (llvm::Error error = session.parse(source).moveInto(module))
+    return error;
+  llvm::StringMap<FunctionType> declared;
+  for (auto function : module->getOps<func::FuncOp>())
+    declared[function.getName()] = function.getFunctionType();
+  if (failed(runPasses(*module, [&](OpPassManager &manager) {
+        addFrontHalf(manager, convention);
+      })))
+    return session.refuse();
 
-  DialectRegistry registry;
-  registerPipelineDialects(registry);
-  registerBuiltinDialectTranslation(registry);
-  registerLLVMDialectTranslation(registry);
-  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
-  context.printOpOnDiagnostic(false);
-  llvm::SourceMgr sources;
-  source = skipByteOrderMark(source);
-  sources.AddNewSourceBuffer(
-      llvm::MemoryBuffer::getMemBufferCopy(source.getBuffer(),
-                                           source.getBufferIdentifier()),
-      {});
-  std::string diagnostics;
-  llvm::raw_string_ostream stream(diagnostics);
-  SourceMgrDiagnosticHandler handler(sources, &context, stream);
-  auto refuse = [&] {
-    return llvm::createStringError(StringRef(diagnostics).rtrim());
-  };
-
-  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);
-  if (!module)
-    return refuse();
-  FailureOr<std::vector<Signature>> signatures =
-      lower(*module, options, convention);
-  if (failed(signatures))
-    return refuse();
-
-  if (signatures->empty())
+  std::vector<Signature> signatures;
+  for (auto function : module->getOps<func::FuncOp>())
+    if (function.isPublic() && !function.isExternal())
+      signatures.push_back(describe(function, declared[function.getName()]));
+  if (signatures.empty())
     return llvm::createStringError("expected a public function in " +
                                    source.getBufferIdentifier() +
                                    ", found none");
-
-  Program program;
-  program.signatures = std::move(*signatures);
-  program.context = std::make_unique<llvm::LLVMContext>();
-  program.module = translateModuleToLLVMIR(*module, *program.context, "poolir");
-  if (!program.module)
-    return refuse();
-  program.machine = createMachine(*target);
-  program.module->setDataLayout(program.machine->createDataLayout());
-  optimize(*program.module, *program.machine);
+  llvm::Expected<Program> program =
+      build(session, *module, std::move(signatures), options,
+            [&](ModuleOp copy, const PipelineOptions &one) {
+              return runPasses(copy, [&](OpPassManager &manager) {
+                addBackHalf(manager, one, convention);
+              });
+            });
+  if (program && convention == Convention::C)
+    if (llvm::Error error = program->exportFunctions(prefix))
+      return error;
   return program;
+}
+
+llvm::Error Program::exportFunctions(StringRef prefix) {
+  if (!prefix.empty() && !isIdentifier(prefix))
+    return llvm::createStringError(
+        "expected a prefix that starts a C identifier, found '" + prefix + "'");
+  SmallVector<std::string> names;
+  for (const Signature &signature : signatures) {
+    std::string name = prefix.str() + signature.name;
+    names.push_back(name == "main" ? "poolir_main" : name);
+  }
+  llvm::Expected<llvm::StringSet<>> taken =
+      findCalledRoutines(*module, target, names);
+  if (!taken)
+    return taken.takeError();
+  for (auto [number, name] : llvm::enumerate(names)) {
+    if (isVitalRoutine(name) || name.empty() || name.find('\0') != name.npos ||
+        StringRef(name).starts_with("llvm.") || !taken->insert(name).second)
+      return llvm::createStringError(
+          "expected a function name that nothing else in the object or its "
+          "libraries has, found '" +
+          name + "': rename it, or give --prefix");
+    llvm::Function *function = module->getFunction(symbolOf(number));
+    function->setName(name);
+    // The object may be a whole program, but gives way to its caller's `main`.
+    if (prefix.str() + signatures[number].name == "main")
+      llvm::GlobalAlias::create(llvm::GlobalValue::WeakAnyLinkage, "main",
+                                function);
+    signatures[number].name = name;
+  }
+  return llvm::Error::success();
 }
 
 void Program::emitLLVM(llvm::raw_ostream &stream) const { stream << *module; }
 
 llvm::Expected<SmallString<0>> Program::emitCode(llvm::CodeGenFileType type) {
-  SmallString<0> code;
-  {
-    llvm::raw_svector_ostream stream(code);
-    llvm::legacy::PassManager passes;
-    if (machine->addPassesToEmitFile(passes, stream, nullptr, type))
-      return llvm::createStringError(
-          "the target cannot emit this kind of file");
-    passes.run(*module);
-  }
-  return code;
+  return generateCode(*module, target, type);
 }

@@ -3,41 +3,45 @@
 #ifndef POOLIR_COMPILER_COMPILER_H
 #define POOLIR_COMPILER_COMPILER_H
 
+#include "Compiler/Signature.h"
 #include "poolir/Pipelines.h"
+#include "poolir/Schedule/Target.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Support/CodeGen.h"
 #include "llvm/Support/MemoryBuffer.h"
-#include "llvm/Target/TargetMachine.h"
 
 namespace poolir {
-
-/// An argument or result of a compiled function.
-struct Parameter {
-  /// The element type as MLIR spells it.
-  std::string element;
-  /// The whole type, for messages.
-  std::string type;
-  bool isArray = false;
-  size_t rank = 0;
-  /// The sizes, then the strides and offset unless the array is dense.
-  std::vector<int64_t> fields;
-  /// Whether the function may write to it.
-  bool isWritten = false;
-};
-
-struct Signature {
-  std::string name;
-  std::vector<Parameter> arguments, results;
-  /// The message of each status, from 1 up.
-  std::vector<std::string> checks;
-};
+class Session;
 
 /// A module of optimized LLVM IR whose public functions are C wrappers.
 class Program {
 public:
-  /// Compiles MLIR text or bytecode. An error holds the diagnostics.
+  /// Compiles MLIR text or bytecode. An error holds the diagnostics. Under the
+  /// C convention, `options.target` may be a list, and the functions are
+  /// exported with `prefix` before their names.
   static llvm::Expected<Program> compile(llvm::MemoryBufferRef source,
                                          const PipelineOptions &options,
-                                         Convention convention);
+                                         Convention convention,
+                                         llvm::StringRef prefix = "");
+
+  /// Takes a copy of the module to the LLVM dialect for one target. The public
+  /// functions have the names of `symbolOf` by then.
+  using Lowering = llvm::function_ref<llvm::LogicalResult(
+      mlir::ModuleOp, const PipelineOptions &)>;
+
+  /// The part of `compile` that follows the import. `signatures` describe the
+  /// public functions of `module`, and those that `lower` adds.
+  static llvm::Expected<Program> build(Session &session, mlir::ModuleOp module,
+                                       std::vector<Signature> signatures,
+                                       const PipelineOptions &options,
+                                       Lowering lower);
+
+  /// The symbol of function `number` until it is exported. It cannot be that of
+  /// a routine that the code calls, whatever the function's name.
+  static std::string symbolOf(size_t number);
+
+  /// Gives the functions their names for a linker, or says why one cannot be.
+  llvm::Error exportFunctions(llvm::StringRef prefix);
 
   void emitLLVM(llvm::raw_ostream &stream) const;
   /// Code generation uses the module up, so do this once.
@@ -48,18 +52,17 @@ public:
 private:
   std::unique_ptr<llvm::LLVMContext> context;
   std::unique_ptr<llvm::Module> module;
-  std::unique_ptr<llvm::TargetMachine> machine;
+  /// The target, or the baseline of a list.
+  Target target;
 };
 
 /// Reads `key=value` pairs, separated by spaces, into `options`.
 llvm::Error parseOptions(llvm::StringRef text, PipelineOptions &options);
 
-/// `source` without the byte-order mark that some editors write.
-llvm::MemoryBufferRef skipByteOrderMark(llvm::MemoryBufferRef source);
-
-/// Writes the C declarations of the functions.
-llvm::Error emitHeader(llvm::ArrayRef<Signature> signatures,
-                       llvm::raw_ostream &stream);
+/// Runs the passes that `add` adds, without verifying after each.
+llvm::LogicalResult
+runPasses(mlir::ModuleOp module,
+          llvm::function_ref<void(mlir::OpPassManager &)> add);
 
 } // namespace poolir
 

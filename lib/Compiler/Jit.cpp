@@ -2,6 +2,7 @@
 
 #include "Compiler/Jit.h"
 #include "ABI/Wrapper.h"
+#include "Compiler/Image.h"
 #include "poolir/Runtime/poolrt.h"
 #include "poolir/Schedule/Target.h"
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
@@ -17,23 +18,22 @@ LoadedProgram::LoadedProgram() = default;
 LoadedProgram::~LoadedProgram() = default;
 
 /// Refuses code that would end in an illegal instruction.
-static Error checkRunnable(const PipelineOptions &options) {
-  Expected<poolir::Target> target =
-      poolir::Target::get(options.target, options.cpu, options.features);
-  if (!target)
-    return target.takeError();
+static Error checkRunnable(const Image &image) {
+  // This also initializes LLVM's back ends.
+  if (Error error = poolir::Target::get(image.triple).takeError())
+    return error;
   auto refuse = [&](const Twine &need) {
     return createStringError(
-        "expected a target that this machine runs, found '" + options.target +
+        "expected a target that this machine runs, found '" + image.target +
         "', which needs " + need);
   };
-  Triple triple(target->triple), host(sys::getProcessTriple());
+  Triple triple(image.triple), host(sys::getProcessTriple());
   if (triple.getArch() != host.getArch() || triple.getOS() != host.getOS())
     return refuse(triple.str());
   std::string unused;
   std::unique_ptr<MCSubtargetInfo> info(
       TargetRegistry::lookupTarget(triple, unused)
-          ->createMCSubtargetInfo(triple, target->cpu, target->features));
+          ->createMCSubtargetInfo(triple, image.cpu, image.features));
   StringMap<bool> present = sys::getHostCPUFeatures();
   for (const SubtargetFeatureKV &feature : info->getEnabledProcessorFeatures())
     if (auto found = present.find(feature.Key);
@@ -53,9 +53,15 @@ static Error defineRuntime(orc::LLJIT &jit) {
   return jit.getProcessSymbolsJITDylib()->define(orc::absoluteSymbols(symbols));
 }
 
-Expected<std::shared_ptr<LoadedProgram>>
-LoadedProgram::load(StringRef source, const PipelineOptions &options) {
-  if (Error error = checkRunnable(options))
+Expected<std::string>
+LoadedProgram::compileToImage(StringRef source,
+                              const PipelineOptions &options) {
+  Expected<poolir::Target> target =
+      poolir::Target::get(options.target, options.cpu, options.features);
+  if (!target)
+    return target.takeError();
+  Image image{options.target, target->triple, target->cpu, target->features};
+  if (Error error = checkRunnable(image))
     return error;
   Expected<Program> program =
       Program::compile({source, "<text>"}, options, Convention::Packed);
@@ -65,6 +71,18 @@ LoadedProgram::load(StringRef source, const PipelineOptions &options) {
       program->emitCode(CodeGenFileType::ObjectFile);
   if (!object)
     return object.takeError();
+  image.signatures = std::move(program->signatures);
+  image.object = object->str();
+  return image.write();
+}
+
+Expected<std::shared_ptr<LoadedProgram>>
+LoadedProgram::fromImage(StringRef bytes) {
+  Expected<Image> image = Image::read(bytes);
+  if (!image)
+    return image.takeError();
+  if (Error error = checkRunnable(*image))
+    return error;
 
   auto loaded = std::make_shared<LoadedProgram>();
   if (Error error = orc::LLJITBuilder()
@@ -79,17 +97,26 @@ LoadedProgram::load(StringRef source, const PipelineOptions &options) {
       [cause](Error error) { *cause = toString(std::move(error)); });
   if (Error error = defineRuntime(jit))
     return error;
-  if (Error error = jit.addObjectFile(MemoryBuffer::getMemBufferCopy(*object)))
+  if (Error error =
+          jit.addObjectFile(MemoryBuffer::getMemBufferCopy(image->object)))
     return error;
 
-  for (Signature &signature : program->signatures) {
-    auto call = jit.lookup(signature.name + kPackedSuffix.str());
+  for (auto [number, signature] : enumerate(image->signatures)) {
+    std::string symbol = Program::symbolOf(number);
+    auto call = jit.lookup(symbol + kPackedSuffix.str());
     if (!call)
       return createStringError(*cause + " " + toString(call.takeError()));
-    auto sizes =
-        expectedToOptional(jit.lookup(signature.name + kSizesSuffix.str()));
+    auto sizes = expectedToOptional(jit.lookup(symbol + kSizesSuffix.str()));
     loaded->functions.push_back({std::move(signature), call->toPtr<Entry>(),
                                  sizes ? sizes->toPtr<Entry>() : nullptr});
   }
   return loaded;
+}
+
+Expected<std::shared_ptr<LoadedProgram>>
+LoadedProgram::load(StringRef source, const PipelineOptions &options) {
+  Expected<std::string> image = compileToImage(source, options);
+  if (!image)
+    return image.takeError();
+  return fromImage(*image);
 }

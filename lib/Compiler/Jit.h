@@ -17,11 +17,22 @@ public:
   using Entry = int32_t (*)(int64_t *slots);
   struct Function {
     Signature signature;
-    /// The entry points of Pipelines/Wrapper.h. `sizes` is null if the results
-    /// are static.
+    /// The entry points of ABI/Wrapper.h. `sizes` is null if the results
+    /// are static. `call` returns 0, the number of a failed check, or -1 if
+    /// memory ran out.
     Entry call, sizes;
   };
 
+  /// Compiles `source` to bytes that hold all that `fromImage` needs.
+  static llvm::Expected<std::string>
+  compileToImage(llvm::StringRef source, const PipelineOptions &options);
+
+  /// Links the code of an image into this process. It refuses a damaged image,
+  /// and one whose instructions this machine lacks.
+  static llvm::Expected<std::shared_ptr<LoadedProgram>>
+  fromImage(llvm::StringRef bytes);
+
+  /// Both steps at once.
   static llvm::Expected<std::shared_ptr<LoadedProgram>>
   load(llvm::StringRef source, const PipelineOptions &options);
 

@@ -2,6 +2,7 @@
 
 #include "poolir/Pipelines.h"
 #include "Import/ImportNetwork.h"
+#include "Pipelines/Halves.h"
 #include "Pipelines/Stages.h"
 #include "poolir/Passes.h"
 
@@ -11,18 +12,33 @@ namespace poolir {
 #define GEN_PASS_REGISTRATION
 #include "poolir/Passes.h.inc"
 
-void buildPoolToLLVMPipeline(OpPassManager &manager,
-                             const PipelineOptions &options,
-                             Convention convention) {
+void addFrontHalf(OpPassManager &manager, Convention convention) {
   // A wrapper can only turn the checks of its own body into a status.
   addImportStage(manager, /*inlines=*/convention != Convention::Mlir);
-  addLoweringStage(manager, options);
+  manager.addPass(createPoolLegalize());
+}
+
+void addCallableStage(OpPassManager &manager, const PipelineOptions &options,
+                      Convention convention) {
   manager.addPass(createPoolOutlineParallel({options.threads == Switch::On}));
   if (convention != Convention::Mlir)
     manager.addPass(
         createPoolWrapFunctions({convention == Convention::Packed}));
   manager.addPass(
       createPoolConvertToLLVM({options.target, options.cpu, options.features}));
+}
+
+void addBackHalf(OpPassManager &manager, const PipelineOptions &options,
+                 Convention convention) {
+  addLoweringStage(manager, options);
+  addCallableStage(manager, options, convention);
+}
+
+void buildPoolToLLVMPipeline(OpPassManager &manager,
+                             const PipelineOptions &options,
+                             Convention convention) {
+  addFrontHalf(manager, convention);
+  addBackHalf(manager, options, convention);
 }
 
 void registerPasses() {

@@ -8,9 +8,7 @@
 using namespace llvm;
 using namespace poolir;
 
-static Error emit(Program &program, StringRef format, raw_ostream &stream) {
-  if (format == "header")
-    return emitHeader(program.signatures, stream);
+static Error emitCode(Program &program, StringRef format, raw_ostream &stream) {
   if (format == "llvm") {
     program.emitLLVM(stream);
     return Error::success();
@@ -38,12 +36,17 @@ int poolir::compileMain(int argc, char **argv) {
   Flag target(
       "target", own, cl::init(PoolScheduleOptions().target),
       cl::desc("host, x86-64, x86-64-v2, x86-64-v3, x86-64-v4, aarch64, "
-               "aarch64-sve or an LLVM triple"));
+               "aarch64-sve or an LLVM triple; or several names, with commas"));
   Flag cpu("cpu", own, cl::desc("An LLVM CPU name"));
   Flag features("features", own, cl::desc("Further LLVM features"));
   Flag threads("threads", own, cl::init("off"), cl::ValueOptional,
                cl::desc("on to use the threads of libpoolrt, or off"));
   Flag more("options", own, cl::desc("Options of --pool-to-llvm-pipeline"));
+  Flag prefix("prefix", own, cl::desc("What exported names start with"));
+  cl::opt<bool> infersSigns(
+      "unsigned", own,
+      cl::desc(
+          "Declare data that poolings treat as unsigned so in the header"));
   cl::HideUnrelatedOptions(category);
   cl::ParseCommandLineOptions(
       argc, argv, "pool-compile: compiles functions for C callers\n");
@@ -65,7 +68,11 @@ int poolir::compileMain(int argc, char **argv) {
         if (Error error = parseOptions(more, options))
           return error;
         Expected<Program> program =
-            Program::compile(source, options, Convention::C);
-        return program ? emit(*program, format, stream) : program.takeError();
+            Program::compile(source, options, Convention::C, prefix);
+        if (!program)
+          return program.takeError();
+        if (format == "header")
+          return emitHeader(program->signatures, stream, infersSigns);
+        return emitCode(*program, format, stream);
       });
 }

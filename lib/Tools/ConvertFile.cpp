@@ -1,29 +1,59 @@
 //===- ConvertFile.cpp - Input and output of the tools --------------------===//
 
-#include "Compiler/Compiler.h"
+#include "Compiler/Source.h"
 #include "Tools/Tools.h"
 #include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/WithColor.h"
 
+#include <csignal>
+
 using namespace llvm;
 
-/// A link, pipe or device must be written to, where a plain file is replaced.
-static Error writeThrough(StringRef path,
-                          function_ref<Error(raw_ostream &)> write) {
-  std::string contents;
-  raw_string_ostream buffer(contents);
-  if (Error error = write(buffer))
-    return error;
+/// A stream whose error is left set ends the process with a crash report.
+static std::error_code writeAll(raw_fd_ostream &stream, StringRef contents) {
+  stream << contents;
+  stream.flush();
+  std::error_code code = stream.error();
+  stream.clear_error();
+  return code;
+}
+
+static Error replaceFile(StringRef path, StringRef contents) {
+  Expected<sys::fs::TempFile> file =
+      sys::fs::TempFile::create(path + ".%%%%%%.tmp");
+  if (!file)
+    return file.takeError();
+  raw_fd_ostream stream(file->FD, /*shouldClose=*/false);
+  if (std::error_code code = writeAll(stream, contents))
+    return joinErrors(errorCodeToError(code), file->discard());
+  return file->keep(path);
+}
+
+static Error writeThrough(StringRef path, StringRef contents) {
   std::error_code code;
   raw_fd_ostream stream(path, code);
-  if (!code) {
-    stream << contents;
-    stream.close();
-    code = stream.error();
-    stream.clear_error();
-  }
-  return code ? createFileError(path, code) : Error::success();
+  return errorCodeToError(code ? code : writeAll(stream, contents));
+}
+
+Error poolir::writeFile(StringRef path, StringRef contents) {
+  // A limit on the size of files is then an error like any other.
+  std::signal(SIGXFSZ, SIG_IGN);
+  // A link stays, and its file is replaced. /dev/stdout and its like stand for
+  // files that are already open.
+  SmallString<0> file;
+  if (sys::fs::real_path(path, file))
+    file = path;
+  sys::fs::file_status status;
+  bool isReplaced = path != "-" && (sys::fs::status(file, status, false) ||
+                                    is_regular_file(status));
+  if (sys::fs::is_symlink_file(path) &&
+      (path.starts_with("/dev/") || path.starts_with("/proc/")))
+    isReplaced = false;
+  if (Error error = isReplaced ? replaceFile(file, contents)
+                               : writeThrough(path, contents))
+    return createFileError(path, std::move(error));
+  return Error::success();
 }
 
 int poolir::convertFile(
@@ -37,14 +67,15 @@ int poolir::convertFile(
     if (hasUTF16ByteOrderMark({text.data(), text.size()}))
       return createStringError("expected UTF-8, found UTF-16 in '" + input +
                                "'");
-    auto write = [&](raw_ostream &stream) {
-      return convert(skipByteOrderMark(**source), stream);
-    };
-    sys::fs::file_status status;
-    if (output == "-" || sys::fs::status(output, status, /*Follow=*/false) ||
-        is_regular_file(status))
-      return writeToOutput(output, write);
-    return writeThrough(output, write);
+    std::string contents;
+    raw_string_ostream stream(contents);
+    Error error = convert(skipByteOrderMark(**source), stream);
+    if (!error)
+      return writeFile(output, contents);
+    // With --split-input-file, the parts that went well are still of use.
+    if (output == "-")
+      consumeError(writeFile(output, contents));
+    return error;
   };
   Error error = run();
   if (!error)

@@ -1,8 +1,7 @@
 //===- OptMain.cpp - pool-opt ---------------------------------------------===//
 
+#include "Compiler/Source.h"
 #include "Tools/Tools.h"
-#include "mlir/InitAllDialects.h"
-#include "mlir/InitAllExtensions.h"
 #include "mlir/InitAllPasses.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "poolir/Pipelines.h"
@@ -14,10 +13,8 @@ using namespace llvm;
 int poolir::optMain(int argc, char **argv) {
   InitLLVM init(argc, argv);
   mlir::DialectRegistry registry;
-  mlir::registerAllDialects(registry);
-  mlir::registerAllExtensions(registry);
+  registerToolDialects(registry);
   mlir::registerAllPasses();
-  registerPoolDialect(registry);
   registerPasses();
 
   auto [input, output] = mlir::registerAndParseCLIOptions(
@@ -28,6 +25,8 @@ int poolir::optMain(int argc, char **argv) {
         mlir::MlirOptMain(argc, argv, input, output, registry));
   return convertFile(
       input, output, [&](MemoryBufferRef source, raw_ostream &stream) -> Error {
+        if (Error error = checkNesting(source))
+          return error;
         if (failed(mlir::MlirOptMain(stream, MemoryBuffer::getMemBuffer(source),
                                      registry, config)))
           return createStringError("");

@@ -13,6 +13,10 @@ namespace poolir {
 int optMain(int argc, char **argv);
 int compileMain(int argc, char **argv);
 
+/// Writes all of `contents` to the file `path`, or leaves it as it was. A pipe,
+/// a device or `-` is written to directly.
+llvm::Error writeFile(llvm::StringRef path, llvm::StringRef contents);
+
 /// Reads the file `input`, converts it, and replaces the file `output` only if
 /// all went well; `-` is the standard stream. Returns the exit status.
 int convertFile(

@@ -5,6 +5,28 @@
 
 include "poolir/Passes/Options.td"
 
+def PoolLegalize : Pass<"pool-legalize", "::mlir::ModuleOp"> {
+  let summary = "Leaves a module that the lowerings can take, or says why not";
+  let description = [{
+    Runs after the import. It names each op of an unregistered dialect that is
+    left, drops private globals that nothing uses, and makes signed and unsigned
+    integer types signless.
+  }];
+}
+
+def PoolOutlineKernels : Pass<"pool-outline-kernels", "::mlir::ModuleOp"> {
+  let summary = "Moves each pooling into a kernel, for a host on any LLVM";
+  let description = [{
+    Each op, with what was fused into it, becomes a function on memrefs in the
+    nested module `@pool_kernels`, and a call takes its place. Equal ops share a
+    kernel. The rest of the module stays as it is. `pool-compile --kernels`
+    compiles the kernels; [hosts.md](hosts.md) has their ABI.
+  }];
+  let options = [Option<"freestanding", "freestanding", "bool", "false",
+                        "Leave, with a remark, the ops that need libm">];
+  let dependentDialects = ["::mlir::func::FuncDialect"];
+}
+
 def PoolOutlineParallel : Pass<"pool-outline-parallel", "::mlir::ModuleOp"> {
   let summary = "Moves each loop over pooling tasks into a function";
   let description = [{
@@ -21,7 +43,8 @@ def PoolConvertToLLVM : Pass<"pool-convert-to-llvm", "::mlir::ModuleOp"> {
   let summary = "Converts loops on vectors and memrefs to the LLVM dialect";
   let description = [{
     Lowers the upstream dialects that remain, connects outlined tasks to the
-    runtime, and records the target on the module and its functions.
+    runtime, and records the target on the module and its functions. In a C
+    wrapper, a failed allocation frees the others and returns -1.
   }];
   let options = Pool_TargetOptions;
 }

@@ -1,5 +1,6 @@
 add_poolir_library(ToLLVM
   SOURCES
+    Allocations.cpp
     ConvertToLLVM.cpp
     ParallelCalls.cpp
   LINKS PoolSchedule)

@@ -1,5 +1,10 @@
 //===- ConvertToLLVM.cpp - The last stage ---------------------------------===//
+//
+// Loops on vectors and memrefs become the LLVM dialect, by upstream's passes.
+//
+//===----------------------------------------------------------------------===//
 
+#include "Conversion/ToLLVM/Allocations.h"
 #include "Conversion/ToLLVM/ParallelCalls.h"
 #include "mlir/Conversion/Passes.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -111,6 +116,27 @@ static LogicalResult verifyConverted(ModuleOp module) {
          << "expected ops that lower to LLVM, found " << left->getName();
 }
 
+/// LLVM may turn an intrinsic into a call of the C routine of the same name,
+/// which must then not be one of the module's own functions.
+static LogicalResult verifyLibraryNames(ModuleOp module) {
+  SymbolTable symbols(module);
+  auto check = [&](Operation *op) -> WalkResult {
+    StringRef name = op->getName().getStringRef();
+    if (!name.consume_front("llvm.intr.") || op->getNumOperands() == 0)
+      return success();
+    Type type = getElementTypeOrSelf(op->getOperand(0));
+    std::string routine =
+        name.str() + (isa<FloatType>(type) && !type.isF64() ? "f" : "");
+    auto function = symbols.lookup<LLVM::LLVMFuncOp>(routine);
+    if (type.isInteger() || !function || function.isExternal())
+      return success();
+    return emitError(function.getLoc())
+           << "expected a function name other than those of the C routines "
+           << "that the code calls, found '" << routine << "'";
+  };
+  return failure(module.walk(check).wasInterrupted());
+}
+
 namespace {
 struct ConvertPass : impl::PoolConvertToLLVMBase<ConvertPass> {
   using Base::Base;
@@ -135,10 +161,12 @@ struct ConvertPass : impl::PoolConvertToLLVMBase<ConvertPass> {
         failed(runPipeline(manager, module)) || failed(verifyConverted(module)))
       return signalPassFailure();
     storeBitsAsIntegers(module);
+    checkAllocations(module);
     lowerParallelCalls(module);
     recordTarget(module, *machine);
     // A function may have the name of one that the new code calls, like malloc.
-    if (failed(mlir::detail::verifySymbolTable(module)))
+    if (failed(verifyLibraryNames(module)) ||
+        failed(mlir::detail::verifySymbolTable(module)))
       signalPassFailure();
   }
 };

@@ -1,0 +1,99 @@
+//===- Machine.cpp - From LLVM IR to machine code -------------------------===//
+
+#include "Compiler/Machine.h"
+#include "llvm/AsmParser/Parser.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IR/RuntimeLibcalls.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Object/ObjectFile.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/SourceMgr.h"
+#include "llvm/Target/TargetMachine.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+
+using namespace llvm;
+
+static std::unique_ptr<TargetMachine>
+createMachine(const poolir::Target &target) {
+  Triple triple(target.triple);
+  std::string unused;
+  TargetOptions options;
+  options.MCOptions.AsmVerbose = true;
+  return std::unique_ptr<TargetMachine>(
+      TargetRegistry::lookupTarget(triple, unused)
+          ->createTargetMachine(triple, target.cpu, target.features, options,
+                                Reloc::PIC_));
+}
+
+void poolir::optimize(Module &module, const Target &target) {
+  std::unique_ptr<TargetMachine> machine = createMachine(target);
+  module.setDataLayout(machine->createDataLayout());
+  LoopAnalysisManager loops;
+  FunctionAnalysisManager functions;
+  CGSCCAnalysisManager components;
+  ModuleAnalysisManager modules;
+  PassBuilder builder(machine.get());
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(components);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, components, modules);
+
+  ModulePassManager passes;
+  cantFail(builder.parsePassPipeline(
+      passes, "function(mem2reg,early-cse,instcombine<no-verify-fixpoint>,"
+              "loop-mssa(loop-rotate,licm),simplifycfg,early-cse),globaldce"));
+  passes.run(module, modules);
+}
+
+void poolir::addDefinitions(Module &module, StringRef text) {
+  SMDiagnostic problem;
+  [[maybe_unused]] bool hasFailed =
+      parseAssemblyInto({text, "poolir"}, &module, nullptr, problem);
+  assert(!hasFailed && "our own LLVM IR must parse");
+}
+
+Expected<SmallString<0>> poolir::generateCode(Module &module,
+                                              const Target &target,
+                                              CodeGenFileType type) {
+  std::unique_ptr<TargetMachine> machine = createMachine(target);
+  SmallString<0> code;
+  {
+    raw_svector_ostream stream(code);
+    legacy::PassManager passes;
+    if (machine->addPassesToEmitFile(passes, stream, nullptr, type))
+      return createStringError("the target cannot emit this kind of file");
+    passes.run(module);
+  }
+  return code;
+}
+
+Expected<StringSet<>> poolir::findCalledRoutines(const Module &module,
+                                                 const Target &target,
+                                                 ArrayRef<std::string> names) {
+  StringSet<> called, suspects;
+  for (const std::string &name : names) {
+    if (module.getNamedValue(name))
+      called.insert(name);
+    else if (!RTLIB::RuntimeLibcallsInfo::lookupLibcallImplName(name).empty())
+      suspects.insert(name);
+  }
+  if (suspects.empty())
+    return called;
+
+  // Only code generation decides which instructions become calls.
+  Expected<SmallString<0>> code =
+      generateCode(*CloneModule(module), target, CodeGenFileType::ObjectFile);
+  if (!code)
+    return code.takeError();
+  auto object = cantFail(object::ObjectFile::createObjectFile({*code, ""}));
+  for (const object::SymbolRef &symbol : object->symbols()) {
+    StringRef name = cantFail(symbol.getName());
+    if (object->isMachO())
+      name.consume_front("_");
+    if (suspects.contains(name))
+      called.insert(name);
+  }
+  return called;
+}

@@ -1,0 +1,41 @@
+//===- Machine.h - From LLVM IR to machine code -----------------*- C++ -*-===//
+
+#ifndef POOLIR_COMPILER_MACHINE_H
+#define POOLIR_COMPILER_MACHINE_H
+
+#include "poolir/Schedule/Target.h"
+#include "llvm/ADT/SmallString.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/CodeGen.h"
+
+namespace llvm {
+class Module;
+} // namespace llvm
+
+namespace poolir {
+
+/// The code arrives vectorized and unrolled, so a few clean-ups do as well as
+/// LLVM's standard pipelines, in a fraction of the time.
+void optimize(llvm::Module &module, const Target &target);
+
+/// Adds the functions of `text`, which is LLVM IR of our own, to `module`.
+void addDefinitions(llvm::Module &module, llvm::StringRef text);
+
+/// Defines the conversions of f16 and bf16 that LLVM may call for `module`,
+/// since older C compilers' libraries lack them. They are local to the object.
+void addHalfHelpers(llvm::Module &module, const Target &target);
+
+/// Generates code, which uses the module up. A function without a CPU of its
+/// own gets that of `target`.
+llvm::Expected<llvm::SmallString<0>> generateCode(llvm::Module &module,
+                                                  const Target &target,
+                                                  llvm::CodeGenFileType type);
+
+/// Those of `names` that the object of `module` would take from a library.
+llvm::Expected<llvm::StringSet<>>
+findCalledRoutines(const llvm::Module &module, const Target &target,
+                   llvm::ArrayRef<std::string> names);
+
+} // namespace poolir
+
+#endif // POOLIR_COMPILER_MACHINE_H

@@ -1,0 +1,50 @@
+//===- Source.h - Reading a user's module -----------------------*- C++ -*-===//
+
+#ifndef POOLIR_COMPILER_SOURCE_H
+#define POOLIR_COMPILER_SOURCE_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/Diagnostics.h"
+#include "mlir/IR/OwningOpRef.h"
+#include "llvm/Support/Error.h"
+#include "llvm/Support/SourceMgr.h"
+
+namespace poolir {
+
+/// Registers what the tools and the JIT parse: all of upstream, and pool.
+void registerToolDialects(mlir::DialectRegistry &registry);
+
+/// `source` without the byte-order mark that some editors write.
+llvm::MemoryBufferRef skipByteOrderMark(llvm::MemoryBufferRef source);
+
+/// Refuses text or bytecode that nests so deeply that MLIR, which recurses,
+/// could overflow its stack.
+llvm::Error checkNesting(llvm::MemoryBufferRef source);
+
+/// A context for one source, which collects its diagnostics as text.
+class Session {
+public:
+  Session();
+
+  /// Reads text or bytecode. Ops may be of unregistered dialects.
+  llvm::Expected<mlir::OwningOpRef<mlir::ModuleOp>>
+  parse(llvm::MemoryBufferRef source);
+
+  /// The diagnostics so far.
+  llvm::StringRef messages() const { return diagnostics; }
+  /// An error that holds them.
+  llvm::Error refuse() const {
+    return llvm::createStringError(messages().rtrim());
+  }
+
+private:
+  mlir::MLIRContext context;
+  llvm::SourceMgr sources;
+  std::string diagnostics;
+  llvm::raw_string_ostream stream;
+  mlir::SourceMgrDiagnosticHandler handler;
+};
+
+} // namespace poolir
+
+#endif // POOLIR_COMPILER_SOURCE_H

@@ -1,0 +1,135 @@
+//===- Handler.cpp - Running kernels as XLA's custom calls ----------------===//
+//
+// A custom call carries the text of its kernel as its one attribute, and no
+// address or number that belongs to a process. When XLA compiles or loads an
+// executable, `instantiate` has Python compile that text, and leaves the kernel
+// with the executable. `execute` then runs it without Python.
+//
+//===----------------------------------------------------------------------===//
+
+#include "../Bindings.h"
+#include "../Call.h"
+#include "Ffi.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Twine.h"
+
+namespace nb = nanobind;
+using namespace poolir;
+using namespace poolir::xla;
+
+namespace {
+/// A function of dense, static memrefs: XLA's arguments, then its results.
+struct Kernel {
+  std::shared_ptr<LoadedProgram> owner;
+  const LoadedProgram::Function &function;
+};
+} // namespace
+
+/// The Python function from a kernel's text to its `Function`. Never released.
+static nb::handle loadKernel;
+/// XLA's number for the type `Kernel`, or 0 until it has given one.
+static int64_t kernelType = 0;
+
+static Error *fail(const CallFrame &frame, ErrorCode code,
+                   const llvm::Twine &message) {
+  std::string text = ("poolir: " + message).str();
+  ErrorRequest request{{sizeof request}, text.c_str(), code};
+  return frame.api->createError(&request);
+}
+
+static Error *registerKernelType(const Api &api) {
+  static constexpr llvm::StringLiteral name = "poolir_kernel";
+  static const TypeInfo info{{sizeof info}, [](void *kernel) {
+                               delete static_cast<Kernel *>(kernel);
+                             }};
+  TypeRequest request{
+      {sizeof request}, {name.data(), name.size()}, &kernelType, &info};
+  return api.registerType(&request);
+}
+
+/// Where to describe the handler, if that is all that XLA calls it for.
+static Metadata *answerMetadataQuery(const CallFrame &frame) {
+  Extension *extension = frame.head.extensions;
+  if (!extension || extension->type != ExtensionType::Metadata)
+    return nullptr;
+  Metadata *metadata =
+      reinterpret_cast<MetadataExtension *>(extension)->metadata;
+  metadata->version = {{sizeof(Version)}, kMajorVersion, kMinorVersion};
+  metadata->traits = 0;
+  metadata->stateType = 0;
+  return metadata;
+}
+
+static Error *instantiate(const CallFrame *frame) {
+  if (Metadata *metadata = answerMetadataQuery(*frame)) {
+    Error *error = kernelType ? nullptr : registerKernelType(*frame->api);
+    metadata->stateType = kernelType;
+    return error;
+  }
+  const Attributes &attributes = frame->attributes;
+  if (attributes.count != 1 || attributes.types[0] != AttributeType::String)
+    return fail(*frame, ErrorCode::InvalidArgument,
+                "expected a kernel's text as the call's only attribute");
+  const auto &text = *static_cast<const Text *>(attributes.items[0]);
+
+  StateRequest request{
+      {sizeof request}, frame->context, Stage::Instantiate, &kernelType, {}};
+  nb::gil_scoped_acquire gil;
+  try {
+    nb::object loaded = loadKernel(nb::str(text.data, text.size));
+    const auto &function = nb::cast<const PyFunction &>(loaded);
+    request.state = new Kernel{function.owner(), function.entries()};
+  } catch (const std::exception &error) {
+    return fail(*frame, ErrorCode::Internal, error.what());
+  }
+  return frame->api->setState(&request);
+}
+
+/// A kernel sees the same elements under another shape, with the axes that no
+/// window crosses merged.
+static bool fits(const Buffer &buffer, const Parameter &parameter) {
+  return llvm::product_of(llvm::ArrayRef(buffer.sizes, buffer.rank)) ==
+         llvm::product_of(parameter.fields);
+}
+
+static Error *execute(const CallFrame *frame) {
+  if (answerMetadataQuery(*frame))
+    return nullptr;
+  StateRequest request{
+      {sizeof request}, frame->context, Stage::Instantiate, &kernelType, {}};
+  if (Error *error = frame->api->getState(&request))
+    return error;
+  const auto &function = static_cast<Kernel *>(request.state)->function;
+
+  llvm::SmallVector<const Buffer *> buffers;
+  for (const Buffers *list : {&frame->arguments, &frame->results})
+    buffers.append(list->items, list->items + list->count);
+  if (!llvm::equal(buffers, function.signature.arguments,
+                   [](const Buffer *buffer, const Parameter &parameter) {
+                     return fits(*buffer, parameter);
+                   }))
+    return fail(*frame, ErrorCode::InvalidArgument,
+                "expected buffers of the sizes that the kernel was made for");
+
+  llvm::SmallVector<int64_t> slots;
+  for (const Buffer *buffer : buffers)
+    slots.push_back(reinterpret_cast<int64_t>(buffer->data));
+  int32_t status = function.call(slots.data());
+  if (status < 0)
+    return fail(*frame, ErrorCode::ResourceExhausted,
+                "out of memory for a kernel's temporary buffer");
+  if (status > 0)
+    return fail(*frame, ErrorCode::InvalidArgument,
+                function.signature.checks[status - 1]);
+  return nullptr;
+}
+
+static const Bindings bindings([](nb::module_ &module) {
+  module.def("xla_handlers", [](nb::callable load) {
+    loadKernel = load.release();
+    nb::dict stages;
+    stages["instantiate"] = nb::capsule(reinterpret_cast<void *>(instantiate));
+    stages["execute"] = nb::capsule(reinterpret_cast<void *>(execute));
+    return stages;
+  });
+});

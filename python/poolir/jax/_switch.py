@@ -1,0 +1,120 @@
+"""Putting poolir's lowering rules in the place of JAX's, and taking them out again."""
+
+import functools
+import threading
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, ExitStack
+from typing import Any
+
+import jax
+
+from poolir._arrays import CODES, FLOATS
+from poolir._report import Log, Report
+from poolir.jax import _internals
+from poolir.jax._calls import emit_kernel_call, register_handlers
+from poolir.jax._internals import ir
+from poolir.jax._kernel_text import kernel_text
+from poolir.jax._matching import MATCHERS, Use, constant_of
+from poolir.jax._pooling import Unsuitable, describe
+from poolir.jax._sharding import emit_sharded_call, is_partitioned, register_partitioner
+from poolir.jax._speed import check_gain
+
+_log = Log()
+_lock = threading.Lock()
+_undo: ExitStack | None = None
+"""What restores JAX's own rules, while ours are in place."""
+
+
+def _check_use(context: Any, use: Use) -> None:
+    """Raise Unsuitable for what rules a kernel out, whichever pooling this is."""
+    if context.module_context.lowering_parameters.for_export:
+        raise Unsuitable("an exported program must run without poolir")
+    if tuple(context.module_context.platforms) != ("cpu",):
+        raise Unsuitable("the program is also for another device")
+    if use.dtype not in FLOATS | CODES:
+        raise Unsuitable(f"poolir has no kernels for {use.dtype}")
+    if any(factor != 1 for factor in use.params.get("base_dilation", ())):
+        raise Unsuitable("base dilation")
+
+
+def _lower(
+    primitive: Any, stock_rule: Any, context: Any, *operands: ir.Value, **params: Any
+) -> Sequence[ir.Value]:
+    """The lowering rule of all primitives: a custom call, or else what JAX would have done."""
+    use = Use(context.avals_in, operands, params)
+    name, problem = primitive.name, describe(use.dtype, use.axes)
+    try:
+        _check_use(context, use)
+        pooling, inputs = MATCHERS[primitive](use)
+        if pooling.is_gradient and pooling.kind == "sum":
+            name, problem = f"{name} (gradient)", describe(use.dtype, pooling.axes)
+        kernel_text(pooling)  # Raises if there is no kernel.
+        check_gain(pooling, is_constant=constant_of(inputs[0]) is not None)
+    except Unsuitable as reason:
+        _log.record(name, problem, "xla", str(reason))
+        return stock_rule(context, *operands, **params)  # type: ignore[no-any-return]
+    _log.record(name, problem, "poolir")
+    is_sharded = is_partitioned(context.module_context.axis_context)
+    result = (emit_sharded_call if is_sharded else emit_kernel_call)(pooling, inputs)
+    return [_internals.lower_with_sharding_in_types(context, result, context.avals_out[0])]
+
+
+@functools.cache
+def _register_with_xla() -> None:
+    """This is for good, so that an executable outlives `disable`."""
+    register_handlers()
+    register_partitioner()
+
+
+def _replace_rule(primitive: Any, undo: ExitStack) -> None:
+    rules = _internals.platform_rules["cpu"]
+    if stock := rules.get(primitive):
+        undo.callback(rules.__setitem__, primitive, stock)
+    else:
+        undo.callback(rules.pop, primitive)
+    if primitive not in _internals.uncached_primitives:
+        undo.callback(_internals.uncached_primitives.discard, primitive)
+    rule = functools.partial(_lower, primitive, (stock or _internals.common_rules[primitive]).rule)
+    # A cached rule would not see where its operands come from.
+    _internals.register_lowering(primitive, rule, platform="cpu", cacheable=False)
+
+
+def enable() -> AbstractContextManager[object]:
+    """Run JAX's poolings on the CPU on poolir's kernels, in every thread.
+
+    Functions that JAX has already compiled are compiled again at their next call. In a `with`,
+    the earlier state returns at the end of the block.
+    """
+    global _undo
+    block = ExitStack()
+    with _lock:
+        if _undo is None:
+            _register_with_xla()
+            _undo = ExitStack()
+            for primitive in MATCHERS:
+                _replace_rule(primitive, _undo)
+            jax.clear_caches()
+            block.callback(disable)
+    return block
+
+
+def disable() -> AbstractContextManager[object]:
+    """Give the poolings back to XLA. It also works in a `with`."""
+    global _undo
+    block = ExitStack()
+    with _lock:
+        if _undo is not None:
+            _undo.close()
+            _undo = None
+            jax.clear_caches()
+            block.callback(enable)
+    return block
+
+
+def report(clear: bool = False) -> Report:
+    """Which poolings went to poolir, which stayed with XLA, and why.
+
+    It counts places in the programs that JAX has lowered, and not how often they ran. `clear`
+    starts a new count.
+    """
+    return _log.report(clear)

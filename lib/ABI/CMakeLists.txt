@@ -4,6 +4,8 @@ add_poolir_library(ABI
     OutlineKernels.cpp
     OutlineParallel.cpp
     PackedEntries.cpp
+    Phases.cpp
     Results.cpp
+    Scratch.cpp
     WrapFunctions.cpp
   LINKS PoolDialect)

@@ -6,9 +6,10 @@ add_poolir_library(Compiler
     Header.cpp
     Image.cpp
     Jit.cpp
+    Kernels.cpp
     Machine.cpp
     Names.cpp
     Nesting.cpp
     Signature.cpp
     Source.cpp
-  LINKS PoolPipelines poolrt_static)
+  LINKS PoolPipelines poolrt_static ${POOLIR_TOOL_LIBRARIES})

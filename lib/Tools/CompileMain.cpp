@@ -1,6 +1,6 @@
 //===- CompileMain.cpp - pool-compile -------------------------------------===//
 
-#include "Compiler/Compiler.h"
+#include "Compiler/Kernels.h"
 #include "Tools/Tools.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/InitLLVM.h"
@@ -21,58 +21,101 @@ static Error emitCode(Program &program, StringRef format, raw_ostream &stream) {
   return Error::success();
 }
 
+namespace {
+/// The command line of pool-compile.
+struct Command {
+  Error check() const;
+  Expected<Program> compile(MemoryBufferRef source, raw_ostream &host) const;
+  Error run(MemoryBufferRef source, raw_ostream &stream) const;
+
+  using Flag = cl::opt<std::string>;
+  cl::OptionCategory category{"pool-compile options"};
+  cl::cat own{category};
+  Flag input{cl::Positional, own, cl::desc("<input .mlir>"), cl::init("-")};
+  Flag output{"o", own, cl::desc("The output file"), cl::init("-")};
+  Flag format{"emit", own, cl::desc("llvm, asm, obj or header"),
+              cl::init("obj")};
+  Flag target{
+      "target", own, cl::init(PoolScheduleOptions().target),
+      cl::desc("host, x86-64, x86-64-v2, x86-64-v3, x86-64-v4, aarch64, "
+               "aarch64-sve or an LLVM triple; or several names, with commas")};
+  Flag cpu{"cpu", own, cl::desc("An LLVM CPU name")};
+  Flag features{"features", own, cl::desc("Further LLVM features")};
+  Flag threads{"threads", own, cl::init("off"), cl::ValueOptional,
+               cl::desc("on to use the threads of libpoolrt, or off")};
+  Flag more{"options", own, cl::desc("Options of --pool-to-llvm-pipeline")};
+  Flag prefix{"prefix", own, cl::desc("What exported names start with")};
+  cl::opt<bool> infersSigns{
+      "unsigned", own,
+      cl::desc("In the header, declare data that is used as unsigned so")};
+  Flag kernels{"kernels", own, cl::init("off"), cl::ValueOptional,
+               cl::desc("on to compile only the poolings, as kernels; "
+                        "freestanding for those that need no libm; or off")};
+  Flag hostModule{"host-module", own,
+                  cl::desc("The file for the module that calls the kernels")};
+};
+} // namespace
+
+Error Command::check() const {
+  auto refuse = [](const Flag &flag, StringRef allowed) {
+    return createStringError("expected --" + flag.ArgStr + " to be " + allowed +
+                             ", found '" + flag.getValue() + "'");
+  };
+  if (!is_contained({"llvm", "asm", "obj", "header"}, format.getValue()))
+    return refuse(format, "llvm, asm, obj or header");
+  if (!is_contained({"", "on", "off"}, threads.getValue()))
+    return refuse(threads, "on or off");
+  if (!is_contained({"", "on", "freestanding", "off"}, kernels.getValue()))
+    return refuse(kernels, "on, freestanding or off");
+  if (!hostModule.empty() && kernels == "off")
+    return createStringError("expected --kernels with --host-module");
+  if (hostModule.getValue() == output.getValue())
+    return refuse(hostModule, "another file than the output");
+  return Error::success();
+}
+
+Expected<Program> Command::compile(MemoryBufferRef source,
+                                   raw_ostream &host) const {
+  PipelineOptions options;
+  options.target = target.getValue();
+  options.cpu = cpu.getValue();
+  options.features = features.getValue();
+  options.threads = threads == "off" ? Switch::Off : Switch::On;
+  if (Error error = parseOptions(more, options))
+    return error;
+  if (kernels == "off")
+    return Program::compile(source, options, Convention::C, prefix);
+  return compileKernels(source, options,
+                        {prefix, kernels == "freestanding",
+                         hostModule.empty() ? nullptr : &host});
+}
+
+Error Command::run(MemoryBufferRef source, raw_ostream &stream) const {
+  if (Error error = check())
+    return error;
+  std::string host;
+  raw_string_ostream hostStream(host);
+  Expected<Program> program = compile(source, hostStream);
+  if (!program)
+    return program.takeError();
+  if (Error error = format == "header"
+                        ? emitHeader(program->signatures, stream, infersSigns)
+                        : emitCode(*program, format, stream))
+    return error;
+  return hostModule.empty() ? Error::success() : writeFile(hostModule, host);
+}
+
 int poolir::compileMain(int argc, char **argv) {
   InitLLVM init(argc, argv);
   // A shared LLVM brings a link-time option of this name.
   if (cl::Option *taken = cl::getRegisteredOptions().lookup("threads"))
     taken->removeArgument();
-  cl::OptionCategory category("pool-compile options");
-  using Flag = cl::opt<std::string>;
-  cl::cat own(category);
-  Flag input(cl::Positional, own, cl::desc("<input .mlir>"), cl::init("-"));
-  Flag output("o", own, cl::desc("The output file"), cl::init("-"));
-  Flag format("emit", own, cl::desc("llvm, asm, obj or header"),
-              cl::init("obj"));
-  Flag target(
-      "target", own, cl::init(PoolScheduleOptions().target),
-      cl::desc("host, x86-64, x86-64-v2, x86-64-v3, x86-64-v4, aarch64, "
-               "aarch64-sve or an LLVM triple; or several names, with commas"));
-  Flag cpu("cpu", own, cl::desc("An LLVM CPU name"));
-  Flag features("features", own, cl::desc("Further LLVM features"));
-  Flag threads("threads", own, cl::init("off"), cl::ValueOptional,
-               cl::desc("on to use the threads of libpoolrt, or off"));
-  Flag more("options", own, cl::desc("Options of --pool-to-llvm-pipeline"));
-  Flag prefix("prefix", own, cl::desc("What exported names start with"));
-  cl::opt<bool> infersSigns(
-      "unsigned", own,
-      cl::desc(
-          "Declare data that poolings treat as unsigned so in the header"));
-  cl::HideUnrelatedOptions(category);
+  Command command;
+  cl::HideUnrelatedOptions(command.category);
   cl::ParseCommandLineOptions(
       argc, argv, "pool-compile: compiles functions for C callers\n");
-
-  return convertFile(
-      input, output, [&](MemoryBufferRef source, raw_ostream &stream) -> Error {
-        if (!is_contained({"llvm", "asm", "obj", "header"}, format.getValue()))
-          return createStringError(
-              "expected --emit to be llvm, asm, obj or header, found '" +
-              format + "'");
-        if (!is_contained({"", "on", "off"}, threads.getValue()))
-          return createStringError(
-              "expected --threads to be on or off, found '" + threads + "'");
-        PipelineOptions options;
-        options.target = target.getValue();
-        options.cpu = cpu.getValue();
-        options.features = features.getValue();
-        options.threads = threads == "off" ? Switch::Off : Switch::On;
-        if (Error error = parseOptions(more, options))
-          return error;
-        Expected<Program> program =
-            Program::compile(source, options, Convention::C, prefix);
-        if (!program)
-          return program.takeError();
-        if (format == "header")
-          return emitHeader(program->signatures, stream, infersSigns);
-        return emitCode(*program, format, stream);
-      });
+  return convertFile(command.input, command.output,
+                     [&](MemoryBufferRef source, raw_ostream &stream) {
+                       return command.run(source, stream);
+                     });
 }

@@ -1,0 +1,137 @@
+"""Programs from JAX and torch-mlir run in IREE with our kernels, and give their own results."""
+
+import re
+import subprocess
+import sys
+
+# PyTorch goes first, as it may need a newer C++ library than IREE would load.
+import torch
+
+# isort: split
+import iree.compiler
+import iree.runtime
+import jax
+import jax.numpy as jnp
+import numpy as np
+import poolir.iree
+import pytest
+from commands import BIN, run
+from iree.compiler.tools.binaries import find_tool
+from jax import lax
+from torch_mlir import fx
+
+HOST = "--iree-llvmcpu-target-cpu=host"
+WINDOW = ((1, 3, 3, 1), (1, 2, 2, 1), "SAME")
+
+
+def normal(*shape):
+    return np.random.default_rng(0).standard_normal(shape, np.float32)
+
+
+def compile_(text, *flags):
+    return poolir.iree.compile_str(text, target_backends=["llvm-cpu"], extra_args=list(flags))
+
+
+def load(code):
+    """The module's function, on IREE's threads. It must hold a kernel of ours."""
+    assert b"pool_kernel_0" in code
+    function = iree.runtime.load_vm_flatbuffer(code, driver="local-task").main
+    return lambda *arguments: function(*arguments).to_host().copy()
+
+
+def stem(x):
+    return lax.reduce_window(x, -np.inf, lax.max, *WINDOW)
+
+
+def test_stablehlo_with_any_batch_size():
+    def network(x):
+        y = stem(jnp.tanh(x))
+        return lax.reduce_window(y * y, 0.0, lax.add, *WINDOW) + 1
+
+    shape = jax.ShapeDtypeStruct((*jax.export.symbolic_shape("n"), 30, 30, 24), np.float32)
+    exported = jax.export.export(
+        jax.jit(network), disabled_checks=[jax.export.DisabledSafetyCheck.shape_assertions()]
+    )(shape)
+    function = load(compile_(exported.mlir_module(), HOST))
+    for batch in (1, 9):
+        x = normal(batch, 30, 30, 24)
+        np.testing.assert_allclose(function(x), network(x), rtol=1e-4)
+
+
+def test_the_overlapping_max_gradient():
+    gradient = jax.jit(jax.grad(lambda x: (stem(x) ** 2).sum()))
+    x = normal(4, 40, 40, 32)
+    found = load(compile_(gradient.lower(x).as_text(), HOST))(x)
+    np.testing.assert_allclose(found, gradient(x), rtol=1e-5)
+
+
+@pytest.mark.parametrize("form", ["linalg-on-tensors", "tosa"])
+def test_torch_mlir(form):
+    nn = torch.nn
+    network = nn.Sequential(nn.ReLU(), nn.MaxPool2d(3, 2, 1), nn.AvgPool2d(2), nn.Softmax(1))
+    x = torch.from_numpy(normal(2, 8, 24, 24))
+    text = str(fx.export_and_import(network, x, output_type=form))
+    found = load(compile_(text, "--iree-llvmcpu-target-cpu=generic"))(x.numpy())
+    np.testing.assert_allclose(found, network(x), rtol=1e-4)
+
+
+LP = """func.func @main(%x: tensor<1x2x1x1xTYPE>) -> tensor<1x2x1x1xTYPE> {
+  %y = pool.pool2d lp channels_first p = POWER kernel = [1, 1] strides = [1, 1]
+    ins(%x : tensor<1x2x1x1xTYPE>) outs(%x : tensor<1x2x1x1xTYPE>) -> tensor<1x2x1x1xTYPE>
+  return %y : tensor<1x2x1x1xTYPE>
+}"""
+
+
+def test_the_steps_as_commands(tmp_path):
+    """Here a pooling needs libm, and so stays with IREE."""
+    host, code = tmp_path / "host.mlir", tmp_path / "kernels.o"
+    text = LP.replace("TYPE", "f32")
+    text = text.replace("POWER", "1.5") + text.replace("POWER", "2.0").replace("main", "norm")
+    run(
+        BIN / "pool-compile",
+        "--kernels=freestanding",
+        "--host-module",
+        host,
+        "-o",
+        code,
+        stdin=text,
+    )
+    linked = run(sys.executable, "-m", "poolir.iree", host, code)
+    module = iree.runtime.load_vm_flatbuffer(
+        iree.compiler.compile_str(linked, target_backends=["llvm-cpu"], extra_args=[HOST]),
+        driver="local-sync",
+    )
+    x = normal(1, 2, 1, 1)
+    for function in (module.main, module.norm):
+        np.testing.assert_allclose(function(x).to_host(), np.abs(x), rtol=1e-5)
+
+
+def test_an_aarch64_target_links_neon_code(tmp_path):
+    text = jax.jit(stem).lower(normal(1, 16, 16, 8)).as_text()
+    compile_(
+        text,
+        "--iree-llvmcpu-target-triple=aarch64-linux-gnu",
+        "--iree-llvmcpu-target-cpu=cortex-a53",
+        f"--iree-hal-dump-executable-binaries-to={tmp_path}",
+    )
+    (library,) = tmp_path.glob("*.so")
+    assert re.search(r"fmax\s+v\d+\.4s", run("llvm-objdump-22", "-d", library))
+    assert not run("llvm-nm-22", "--dynamic", "--undefined-only", library)
+
+
+def test_what_a_kernel_cannot_follow_is_refused():
+    with jax.enable_x64():
+        text = jax.jit(stem).lower(np.zeros((1, 8, 8, 2))).as_text()
+    with pytest.raises(ValueError, match="--iree-input-demote-f64-to-f32=false"):
+        compile_(text, HOST)
+    with pytest.raises(ValueError, match="llvm-cpu"):
+        poolir.iree.compile_str(text, target_backends=["vmvx"])
+
+
+def test_the_plugin_refuses_another_version():
+    plugin = f"--load-dialect-plugin={BIN.parent}/lib/PoolirPlugin.so"
+    done = subprocess.run(
+        [find_tool("iree-opt"), plugin], input="", capture_output=True, text=True, timeout=60
+    )
+    assert done.returncode == 1
+    assert "plugin needs a tool that uses the MLIR 22" in done.stderr

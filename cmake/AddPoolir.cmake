@@ -9,18 +9,27 @@ target_include_directories(PoolHeaders INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_include_directories(PoolHeaders SYSTEM INTERFACE
-  $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include> $<BUILD_INTERFACE:${MLIR_INCLUDE_DIRS}>)
+  "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include;${MLIR_INCLUDE_DIRS};${LLVM_INCLUDE_DIRS}>")
 target_compile_features(PoolHeaders INTERFACE cxx_std_17)
-target_link_libraries(PoolHeaders INTERFACE MLIR LLVM)
+target_link_libraries(PoolHeaders INTERFACE poolir::Upstream)
+
+# Code with RTTI cannot link to an LLVM without it.
+include(CMakeDependentOption)
+cmake_dependent_option(POOLIR_ENABLE_RTTI "Build the libraries with RTTI" ON LLVM_ENABLE_RTTI OFF)
 
 function(poolir_set_options target)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/lib)
   target_compile_options(${target} PRIVATE -Wall -fno-exceptions -fvisibility-inlines-hidden)
+  if(NOT POOLIR_ENABLE_RTTI)
+    target_compile_options(${target} PRIVATE -fno-rtti)
+  endif()
   target_link_libraries(${target} PUBLIC PoolHeaders)
 endfunction()
 
 add_library(PoolPrecompiled OBJECT ${PROJECT_SOURCE_DIR}/cmake/Precompiled.cpp)
 poolir_set_options(PoolPrecompiled)
+# In a host's build, MLIR's own headers must be generated first.
+add_dependencies(PoolPrecompiled mlir-headers)
 target_precompile_headers(PoolPrecompiled PRIVATE
   <mlir/Dialect/Affine/IR/AffineOps.h>
   <mlir/Dialect/Func/IR/FuncOps.h>

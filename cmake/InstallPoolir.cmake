@@ -4,8 +4,6 @@ include(CMakePackageConfigHelpers)
 get_property(libraries GLOBAL PROPERTY POOLIR_LIBRARIES)
 list(REMOVE_ITEM libraries PoolCompiler PoolTools)
 install(TARGETS ${libraries} EXPORT PoolirTargets)
-# libMLIR lacks MLIR's C API, whose own target would add a second, static MLIR.
-target_link_libraries(PoolCAPI INTERFACE $<TARGET_FILE:MLIRCAPIIR>)
 set_target_properties(PoolHeaders PROPERTIES EXPORT_NAME Headers)
 install(TARGETS PoolHeaders EXPORT PoolirTargets)
 
@@ -17,7 +15,7 @@ if(POOLIR_BUILD_TOOLS)
   add_executable(poolir::pool-compile ALIAS pool-compile)
   add_library(poolir::PoolirPlugin ALIAS PoolirPlugin)
   set_target_properties(pool-opt pool-compile PoolirPlugin PROPERTIES
-    INSTALL_RPATH ${LLVM_LIBRARY_DIR})
+    INSTALL_RPATH "${LLVM_LIBRARY_DIR}")
   install(TARGETS pool-opt pool-compile PoolirPlugin EXPORT PoolirTargets
     LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 endif()

@@ -13,6 +13,7 @@ if [[ $(uname -m) != aarch64 ]]; then
   TEST_PACKAGES+=(g++-aarch64-linux-gnu libc6-dev-arm64-cross)
 fi
 PEER_TEST_PACKAGES=(python3-numpy python3-pyarmnn libarmnn-cpuref-backend22)
+WHEEL_PACKAGES=(ca-certificates python3-venv gcc libc6-dev)
 LINT_PACKAGES=(clang-format-22 clang-tidy-22)
 
 TOOLCHAIN_OPTIONS=(

@@ -10,6 +10,8 @@ endif()
 
 add_executable(tiny-compiler TinyCompiler.cpp)
 target_link_libraries(tiny-compiler PRIVATE poolir::Pipelines)
+# This suits an LLVM built with RTTI or without.
+target_compile_options(tiny-compiler PRIVATE -fno-rtti)
 
 add_executable(tiny-compiler-c tiny_compiler.c)
 target_link_libraries(tiny-compiler-c PRIVATE poolir::CAPI)

@@ -1,4 +1,4 @@
-include_directories(${PROJECT_SOURCE_DIR}/include ${MLIR_INCLUDE_DIRS})
+include_directories(${PROJECT_SOURCE_DIR}/include ${MLIR_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS})
 set(ir Dialect/Pool/IR)
 file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${ir})
 

@@ -1,4 +1,4 @@
 add_poolir_library(CAPI
   SOURCES
     Poolir.cpp
-  LINKS PoolPipelines)
+  LINKS PoolPipelines poolir::UpstreamCAPI)

@@ -37,6 +37,8 @@ foreach(library poolrt_static poolrt_shared)
     ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib
     LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib)
 endforeach()
+# This number changes only if programs linked before would break.
+set_target_properties(poolrt_shared PROPERTIES SOVERSION 0)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   # Workers outlive dlclose, so their code must too.
   target_link_options(poolrt_shared PRIVATE LINKER:-z,nodelete LINKER:--as-needed)

@@ -1,0 +1,11 @@
+# Stands in for LLVM's source tree: it has real targets, and settings that only this folder sees.
+set(LLVM_VERSION_MAJOR ${VERSION})
+set(LLVM_ENABLE_RTTI OFF)
+foreach(name LLVM_INCLUDE_DIR LLVM_MAIN_INCLUDE_DIR MLIR_INCLUDE_DIR MLIR_MAIN_INCLUDE_DIR)
+  set(${name} ${LLVM_PREFIX}/include)
+endforeach()
+set(MLIR_TABLEGEN_EXE ${LLVM_PREFIX}/bin/mlir-tblgen)
+foreach(name MLIRIR LLVMX86CodeGen LLVMAArch64CodeGen)
+  add_library(${name} INTERFACE)
+endforeach()
+add_custom_target(mlir-headers)

@@ -6,21 +6,28 @@ from types import ModuleType
 from poolir._compile import compile, get_num_threads, set_num_threads
 from poolir._core import Function
 from poolir._functions import (
+    adaptive_pool1d,
+    adaptive_pool1d_grad,
     adaptive_pool2d,
     adaptive_pool2d_grad,
     adaptive_pool3d,
     adaptive_pool3d_grad,
     output_shape,
+    pool1d,
+    pool1d_grad,
     pool2d,
     pool2d_grad,
     pool3d,
     pool3d_grad,
+    unpool1d,
     unpool2d,
     unpool3d,
 )
 
 __all__ = [
     "Function",
+    "adaptive_pool1d",
+    "adaptive_pool1d_grad",
     "adaptive_pool2d",
     "adaptive_pool2d_grad",
     "adaptive_pool3d",
@@ -28,11 +35,14 @@ __all__ = [
     "compile",
     "get_num_threads",
     "output_shape",
+    "pool1d",
+    "pool1d_grad",
     "pool2d",
     "pool2d_grad",
     "pool3d",
     "pool3d_grad",
     "set_num_threads",
+    "unpool1d",
     "unpool2d",
     "unpool3d",
 ]

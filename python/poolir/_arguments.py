@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 
-def integer(name: str, value: object, low: int, high: int) -> int:
+def integer(name: str, value: object, low: float = -math.inf, high: float = math.inf) -> int:
     if not isinstance(value, numbers.Integral) or isinstance(value, bool):
         raise TypeError(f"expected {name} to be an integer, found {value!r}")
     if not low <= int(value) <= high:
@@ -34,13 +34,17 @@ def positive(name: str, value: object) -> float:
     return number
 
 
-def choice(name: str, value: object, choices: Collection[str]) -> str:
-    """Return the member of `choices` that equals `value`, so that no foreign text gets past."""
+def choice(name: str, value: object, choices: Collection[str], otherwise: str = "") -> str:
+    """Return the member of `choices` that equals `value`, so that no foreign text gets past.
+
+    `otherwise` describes the values of other types that the caller accepts.
+    """
     for known in choices:
         if isinstance(value, str) and value == known:
             return known
     error = ValueError if isinstance(value, str) else TypeError
-    raise error(f"expected {name} to be one of {', '.join(map(repr, choices))}, found {value!r}")
+    allowed = ", ".join(map(repr, choices)) + (otherwise and f" or {otherwise}")
+    raise error(f"expected {name} to be one of {allowed}, found {value!r}")
 
 
 def is_sequence(value: object) -> bool:

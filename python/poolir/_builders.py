@@ -61,11 +61,6 @@ def _index_dtypes(encoding: str, windows: Windows | None, image: Shape) -> tuple
     return ("int64",) if is_long else ("int64", "int32")
 
 
-def _check_selects(kind: str) -> None:
-    if kind not in SELECTING:
-        raise ValueError(f"expected indices only with max and min, found them with {kind!r}")
-
-
 def _destination(out: Array | None, shape: Shape, dtype: np.dtype[Any]) -> Operand:
     if out is None:
         return Operand("out", "outs", shape, dtype.newbyteorder("="))
@@ -100,7 +95,6 @@ def pool_op(
     clauses = value_clauses(kind, x.dtype, options)
     outputs = [_destination(out, shape, x.dtype)]
     if encoding:
-        _check_selects(kind)
         layout.check_plane(x.shape)
         clauses.append(f"index_encoding = {encoding}")
         dtype = np.dtype(_index_dtypes(encoding, windows, x.shape)[0])
@@ -153,7 +147,6 @@ def gradient(
     clauses = value_clauses(kind, dy.dtype, options)
     inputs = [_pooled(Operand.of("dy", "ins", dy), layout, windows)]
     if indices is not None:
-        _check_selects(kind)
         check_dtype(f"{encoding} indices", indices.dtype, *_index_dtypes(encoding, windows, image))
         check_shape("indices", indices.shape, dy.shape)
         clauses.append(f"index_encoding = {encoding}")

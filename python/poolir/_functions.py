@@ -2,13 +2,20 @@
 
 import functools
 import inspect
+import re
 from collections.abc import Callable, Sequence
 from typing import Any, Concatenate, ParamSpec, TypeVar, Unpack, cast
 
+import numpy as np
+
 from poolir import _arguments, _builders
-from poolir._arrays import Array, DLPackArray
+from poolir._arrays import Array, DLPackArray, as_array
+from poolir._builders import Request
 from poolir._dispatch import Dispatcher
-from poolir._geometry import Layout, Sliding, pooled_shape
+from poolir._geometry import Layout, parse_windows, pooled_shape
+from poolir._kernels import kernel_for
+from poolir._lifting import Lift, is_lifted
+from poolir._ops import Op
 from poolir._options import Options
 
 Sizes = int | Sequence[int]
@@ -17,9 +24,47 @@ Padding = int | str | Sequence[int | Sequence[int]]
 _Parameters = ParamSpec("_Parameters")
 _Result = TypeVar("_Result")
 
-run_forward = Dispatcher(_builders.forward, ("x", "out", "indices")).run
-run_gradient = Dispatcher(_builders.gradient, ("dy", "x", "indices", "out")).run
-_run_unpool = Dispatcher(_builders.unpool, ("values", "indices", "out"), required=2).run
+
+def _verified(build: Callable[..., Op]) -> Callable[..., Op]:
+    """Let the compiler check a builder's ops. Its messages lose their place in our own text."""
+
+    def build_and_verify(*arguments: object) -> Op:
+        op = build(*arguments)
+        try:
+            kernel_for(op)
+        except ValueError as error:
+            message = re.search(r"error: .*?(expected .*)", str(error))
+            raise ValueError(message[1] if message else str(error)) from None
+        return op
+
+    return build_and_verify
+
+
+run_forward = Dispatcher(_verified(_builders.forward), ("x", "out", "indices")).run
+run_gradient = Dispatcher(_verified(_builders.gradient), ("dy", "x", "indices", "out")).run
+_run_unpool = Dispatcher(_verified(_builders.unpool), ("values", "indices", "out"), required=2).run
+
+
+def _lift_request(name: str, array: object, request: Request) -> tuple[Lift, Request]:
+    rank, kind, windows, layout, index_encoding, options = request
+    lift = Lift(rank, name, as_array(name, array).shape, layout)
+    return lift, (lift.rank, kind, lift.windows(windows), lift.layout, index_encoding, options)
+
+
+def _forward(x: object, out: object, request: Request, return_indices: bool) -> Any:
+    if not is_lifted(request[0], x):
+        return run_forward((x, out, None), (request, return_indices))
+    lift, request = _lift_request("x", x, request)
+    return lift.run(run_forward, {"x": x, "out": out, "indices": None}, (request, return_indices))
+
+
+def _gradient(arrays: tuple[object, ...], request: Request, input_shape: object) -> Array:
+    if not is_lifted(request[0], arrays[0]):
+        return cast("Array", run_gradient(arrays, (request, input_shape)))
+    lift, request = _lift_request("dy", arrays[0], request)
+    shape = None if input_shape is None else lift.shape("input_shape", input_shape)
+    named = dict(zip(("dy", "x", "indices", "out"), arrays, strict=True))
+    return cast("Array", lift.run(run_gradient, named, (request, shape)))
 
 
 def with_rank(
@@ -55,6 +100,7 @@ def pool(
 ) -> Any:
     """Reduce each sliding window of `x` to its "max", "min", "avg" or "lp" norm.
 
+    `x` has a batch and channels in `layout`, or is a plain array of the spatial axes alone.
     `strides` defaults to the kernel. `padding` is one size, a size or a (begin, end) pair per
     axis, "same_upper" or "same_lower". `rounding` is "floor", "ceil" or "ceil_keep", and `layout`
     "channels_first", "channels_last" or "blocked". The options are `divisor`, `p`, `nan`,
@@ -65,7 +111,7 @@ def pool(
     """
     windows = (kernel, strides, padding, dilations, rounding)
     request = (rank, kind, windows, layout, index_encoding, options)
-    return run_forward((x, out, None), (request, return_indices))
+    return _forward(x, out, request, return_indices)
 
 
 def adaptive_pool(
@@ -86,7 +132,7 @@ def adaptive_pool(
     The other arguments and the results are those of `pool2d`.
     """
     request = (rank, kind, (output_size,), layout, index_encoding, options)
-    return run_forward((x, out, None), (request, return_indices))
+    return _forward(x, out, request, return_indices)
 
 
 def pool_grad(
@@ -115,8 +161,7 @@ def pool_grad(
     """
     windows = (kernel, strides, padding, dilations, rounding)
     request = (rank, kind, windows, layout, index_encoding, options)
-    dx: Array = run_gradient((dy, x, indices, out), (request, input_shape))
-    return dx
+    return _gradient((dy, x, indices, out), request, input_shape)
 
 
 def adaptive_pool_grad(
@@ -136,8 +181,7 @@ def adaptive_pool_grad(
 ) -> Array:
     """Return the gradient of `x` under adaptive pooling, as `pool2d_grad` does for windows."""
     request = (rank, kind, (output_size,), layout, index_encoding, options)
-    dx: Array = run_gradient((dy, x, indices, out), (request, input_shape))
-    return dx
+    return _gradient((dy, x, indices, out), request, input_shape)
 
 
 def unpool(
@@ -161,10 +205,13 @@ def unpool(
     Indices in the encoding "window" need the windows of the forward call.
     """
     windows = (kernel, strides, padding, dilations, rounding)
-    x: Array = _run_unpool(
-        (values, indices, out), (rank, output_size, windows, layout, index_encoding)
-    )
-    return x
+    if not is_lifted(rank, values):
+        arguments = (rank, output_size, windows, layout, index_encoding)
+        return cast("Array", _run_unpool((values, indices, out), arguments))
+    lift = Lift(rank, "values", as_array("values", values).shape, layout)
+    lifted = (lift.rank, lift.sizes("output_size", output_size), lift.windows(windows), lift.layout)
+    named = {"values": values, "indices": indices, "out": out}
+    return cast("Array", lift.run(_run_unpool, named, (*lifted, index_encoding)))
 
 
 def output_shape(
@@ -176,21 +223,33 @@ def output_shape(
     rounding: str = "floor",
     layout: str = "channels_first",
 ) -> tuple[int, ...]:
-    """Return the shape that `pool2d` or `pool3d` gives for an input of `input_shape`."""
+    """Return the shape that `pool1d`, `pool2d` or `pool3d` gives for an input of `input_shape`.
+
+    Three sizes are a batch of series, unless `kernel` has three values too.
+    """
     shape = _arguments.shape("input_shape", input_shape)
-    rank = min(max(len(shape) - (3 if layout == "blocked" else 2), 2), 3)
-    windows = Sliding.parse(rank, kernel, strides, padding, dilations, rounding)
-    pooled = pooled_shape("input_shape", shape, Layout.parse(layout, rank), windows)
-    return cast("tuple[int, ...]", pooled)
+    is_volume = len(shape) == 3 and np.shape(kernel) == (3,)
+    other_axes = 3 if layout == "blocked" else 0 if len(shape) < 3 or is_volume else 2
+    lift = Lift(min(max(len(shape) - other_axes, 1), 3), "input_shape", shape, layout)
+    windows = parse_windows(
+        lift.rank, lift.windows((kernel, strides, padding, dilations, rounding))
+    )
+    image = lift.shape("input_shape", shape)
+    return lift.lowered(pooled_shape("input_shape", image, Layout(lift.layout, lift.rank), windows))
 
 
+pool1d = with_rank(pool, 1)
 pool2d = with_rank(pool, 2)
 pool3d = with_rank(pool, 3)
+adaptive_pool1d = with_rank(adaptive_pool, 1)
 adaptive_pool2d = with_rank(adaptive_pool, 2)
 adaptive_pool3d = with_rank(adaptive_pool, 3)
+pool1d_grad = with_rank(pool_grad, 1)
 pool2d_grad = with_rank(pool_grad, 2)
 pool3d_grad = with_rank(pool_grad, 3)
+adaptive_pool1d_grad = with_rank(adaptive_pool_grad, 1)
 adaptive_pool2d_grad = with_rank(adaptive_pool_grad, 2)
 adaptive_pool3d_grad = with_rank(adaptive_pool_grad, 3)
+unpool1d = with_rank(unpool, 1)
 unpool2d = with_rank(unpool, 2)
 unpool3d = with_rank(unpool, 3)

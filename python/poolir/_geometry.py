@@ -49,9 +49,10 @@ class Layout:
     def check(self, name: str, shape: Shape) -> None:
         expected = self.rank + (3 if self.name == "blocked" else 2)
         if len(shape) != expected:
+            plain = "" if self.name == "blocked" else f", or {self.rank} without batch and channels"
             raise ValueError(
                 f"expected {name} to have {expected} dimensions for {self.rank}-D pooling in the "
-                f"layout {self.name!r}, found shape {shape}"
+                f"layout {self.name!r}{plain}, found shape {shape}"
             )
         if any(size is not None and not 1 <= size <= MAX_EXTENT for size in self.spatial(shape)):
             raise ValueError(
@@ -93,9 +94,10 @@ class Sliding:
     ) -> "Sliding":
         rule = _arguments.choice("rounding", rounding, _ROUNDINGS)
         if isinstance(padding, str):
+            mode = _arguments.choice("padding", padding, _AUTO_PADS, "sizes")
             if rule != "floor":
                 raise ValueError(f"expected no rounding with padding={padding!r}, found {rule!r}")
-            rule, padding = _arguments.choice("padding", padding, _AUTO_PADS), 0
+            rule, padding = mode, 0
         pads = [
             _arguments.integers("padding", pair, 2, 0, MAX_PARAMETER)
             for pair in _arguments.spread("padding", padding, rank)
@@ -159,7 +161,7 @@ class Sliding:
 class Adaptive:
     """Windows that follow from the output size."""
 
-    sizes: tuple[int, ...]
+    sizes: Shape
 
     @staticmethod
     def parse(rank: int, output_size: object) -> "Adaptive":

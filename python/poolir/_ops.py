@@ -38,7 +38,7 @@ class Operand:
 
 @dataclass(frozen=True)
 class Op:
-    """An op whose attributes have all been checked."""
+    """An op whose shapes have been checked. The ranges of its options are the verifier's."""
 
     head: str  # Everything up to the operands.
     layout: Layout

@@ -1,6 +1,7 @@
-"""The keywords that decide values, checked and spelled as clauses of an op."""
+"""The keywords that decide values, spelled as clauses of an op."""
 
 import math
+import numbers
 from collections.abc import Mapping
 from typing import Any, TypedDict
 
@@ -14,8 +15,7 @@ SELECTING = ("max", "min")
 
 _INT32_MAX = 2**31 - 1
 _MAX_SHIFT = 62
-_ON_INTEGERS = ("int_rounding", "input_zero_point", "output_zero_point", "scale")
-_KINDS_OF = {"divisor": ("avg", "lp"), "p": ("lp",), "nan": SELECTING}
+_INT_ROUNDINGS = ("half_away", "half_even", "toward_zero", "double_round")
 
 
 class Options(TypedDict, total=False):
@@ -51,51 +51,31 @@ def _spell_scale(value: object) -> str:
     return f"[{multiplier}, {_arguments.integer('the shift of scale', shift, 0, _MAX_SHIFT)}]"
 
 
-def _spell_divisor(value: object, kind: str) -> str:
-    if isinstance(value, str):
-        return _arguments.choice("divisor", value, ("valid", "padded", "kernel"))
-    divisor = _arguments.integer("divisor", value, 1 if kind == "lp" else -_INT32_MAX, _INT32_MAX)
-    if divisor == 0:
-        raise ValueError("expected a non-zero divisor, found 0")
-    return str(divisor)
-
-
-def _spell(name: str, value: object, kind: str, dtype: np.dtype[Any]) -> str:
-    is_integer = dtype.name in CODES
+def _spell(name: str, value: object, dtype: np.dtype[Any]) -> str:
     match name:
-        case "divisor":
-            return _spell_divisor(value, kind)
+        case "divisor" if not isinstance(value, numbers.Integral):
+            return _arguments.choice(name, value, ("valid", "padded", "kernel"), "an integer")
         case "scale":
             return _spell_scale(value)
         case "nan":
             return _arguments.choice(name, value, ("propagate", "ignore"))
         case "int_rounding":
-            return _arguments.choice(name, value, ("half_away", "half_even", "toward_zero"))
+            return _arguments.choice(name, value, _INT_ROUNDINGS)
         case "p":
-            p = _arguments.positive(name, value)
-            if is_integer and p != 2:
-                raise ValueError(f"expected p to be 2 for {dtype}, found {value}")
-            return _spell_real(p)
-        case _ if is_integer:
-            return str(_arguments.integer(name, value, np.iinfo(dtype).min, np.iinfo(dtype).max))
-        case _:
+            return _spell_real(_arguments.positive(name, value))
+        case "empty_value" if dtype.name not in CODES:
             return _spell_real(_arguments.real(name, value))
+        case _:
+            return str(_arguments.integer(name, value))
 
 
 def value_clauses(kind: str, dtype: np.dtype[Any], options: Mapping[str, object]) -> list[str]:
-    """Check the `Options` against the kind and the element type, and spell them."""
+    """Spell the `Options`. The op's verifier checks their ranges, and that they suit `kind`."""
     clauses = ["unsigned"] if dtype.kind == "u" else []
     for name in options:
         if name not in Options.__annotations__:
             raise TypeError(f"got an unexpected keyword argument {name!r}")
     for name in Options.__annotations__:
-        if (value := options.get(name)) is None:
-            continue
-        if kind not in _KINDS_OF.get(name, KINDS):
-            kinds = " and ".join(_KINDS_OF[name])
-            raise ValueError(f"expected {name} only with {kinds}, found it with {kind!r}")
-        if name in (("nan",) if dtype.name in CODES else _ON_INTEGERS):
-            arrays = "floats" if name == "nan" else "integers"
-            raise ValueError(f"expected {name} only with {arrays}, found it with {dtype}")
-        clauses.append(f"{name} = {_spell(name, value, kind, dtype)}")
+        if (value := options.get(name)) is not None:
+            clauses.append(f"{name} = {_spell(name, value, dtype)}")
     return clauses

@@ -45,7 +45,15 @@ def assert_refused(cause, function, *arguments, **keywords):
         ({"padding": -1}, "pad"),
         ({"padding": 2**24, "kernel": 1}, "result to have at most 281474976710656 elements"),
         ({"x": np.broadcast_to(X, (2**44, 2, 4, 4))}, "x to have at most"),
-        ({"padding": "same"}, "same"),
+        ({"padding": "same"}, "'same_upper', 'same_lower' or sizes, found 'same'"),
+        ({"kind": "avg", "divisor": "all"}, "'valid', 'padded', 'kernel' or an integer"),
+        ({"x": CODES, "int_rounding": "up"}, "'half_even', 'toward_zero', 'double_round'"),
+        ({"x": CODES, "kind": "lp", "int_rounding": "double_round"}, "double_round"),
+        ({"x": CODES, "input_zero_point": 2**70}, "input_zero_point"),
+        ({"x": CODES, "scale": (2**70, 0)}, "scale"),
+        ({"x": CODES, "nan": "ignore"}, "'nan' only on floats"),
+        ({"x": X[0, 0], "out": Y.copy()}, "out to have 2 dimensions"),
+        ({"x": X[0, 0], "layout": "blocked"}, "dimensions"),
         ({"padding": ((1, 2, 3), (0, 0))}, "pad"),
         ({"padding": "same_upper", "rounding": "ceil"}, "rounding"),
         ({"rounding": "up"}, "up"),
@@ -74,6 +82,21 @@ def assert_refused(cause, function, *arguments, **keywords):
 )
 def test_pool2d(changes, cause):
     assert_refused(cause, poolir.pool2d, **{"x": X, "kind": "max", "kernel": 2} | changes)
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"x": X[0, 0]}, r"3 dimensions .* or 1 without batch and channels, found shape \(4, 4\)"),
+        ({"x": [1.0, 2.0]}, "x to be a NumPy or DLPack array"),
+        ({"kernel": (2, 2)}, "1 values in kernel"),
+        ({"kernel": None}, "kernel"),
+        ({"kernel": 5}, "window that fits"),
+        ({"padding": (1, 1, 1)}, "padding"),
+    ],
+)
+def test_pool1d(changes, cause):
+    assert_refused(cause, poolir.pool1d, **{"x": X[0], "kind": "max", "kernel": 2} | changes)
 
 
 @pytest.mark.parametrize("output_size", [0, (2, -1), (1, 1, 1)])

@@ -2,9 +2,11 @@
 
 import argparse
 import importlib
+import io
 import statistics
 import sys
 import timeit
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -15,6 +17,7 @@ import numpy as np
 from poolir import _core
 from poolir._arrays import Array
 from poolir._compile import compile, set_num_threads
+from poolir._files import write_all
 
 
 def _import(arguments: argparse.Namespace) -> None:
@@ -26,9 +29,13 @@ def _import(arguments: argparse.Namespace) -> None:
         model = onnx.load(arguments.model, format="protobuf", load_external_data=False)
     except protobuf.DecodeError:
         raise ValueError(f"expected an ONNX model in {arguments.model}, found other data") from None
-    text = importlib.import_module("poolir.onnx").import_model(model)
+    with warnings.catch_warnings(record=True) as left_out:
+        warnings.simplefilter("always", UserWarning)
+        text = importlib.import_module("poolir.onnx").import_model(model)
+    for warning in left_out:
+        print(f"warning: {warning.message}", file=sys.stderr)
     if arguments.output:
-        arguments.output.write_text(text)
+        write_all({arguments.output: text.encode()})
     else:
         sys.stdout.write(text)
 
@@ -37,10 +44,16 @@ def _load(path: Path) -> Array:
     with path.open("rb") as file:
         try:
             array: Array = np.lib.format.read_array(file, allow_pickle=False)
-        except ValueError as error:
+        except Exception as error:  # A damaged header can raise whatever Python's parser does.
             raise ValueError(f"expected a .npy array in {path}, found: {error}") from None
     # The format has no name for bfloat16, and stores it as two raw bytes.
     return array.view(ml_dtypes.bfloat16) if array.dtype == "V2" else array
+
+
+def _encode(array: Array) -> memoryview:
+    file = io.BytesIO()
+    np.save(file, array)
+    return file.getbuffer()
 
 
 def _choose(functions: dict[str, _core.Function], name: str | None) -> _core.Function:
@@ -64,7 +77,7 @@ def _run(arguments: argparse.Namespace) -> None:
     if arguments.threads is not None:
         set_num_threads(arguments.threads)
     inputs = [_load(path) for path in arguments.inputs]
-    text = arguments.source.read_text(errors="replace")
+    text = arguments.source.read_text("utf-8", errors="replace")
     if "\0" in text:
         raise ValueError(
             f"expected UTF-8 text in {arguments.source}, found NUL bytes, as in UTF-16 or bytecode"
@@ -76,9 +89,9 @@ def _run(arguments: argparse.Namespace) -> None:
     results = out or inputs[max(0, len(inputs) - len(arguments.output)) :]
     if arguments.output and len(arguments.output) != len(results):
         raise ValueError(f"expected -o {len(results)} time(s), found {len(arguments.output)}")
-    for path, result in zip(arguments.output, results, strict=False):
-        with path.open("wb") as file:
-            np.save(file, result)
+    if len(set(arguments.output)) < len(arguments.output):
+        raise ValueError("expected a different file for each -o, found one twice")
+    write_all(dict(zip(arguments.output, map(_encode, results), strict=False)))
     if arguments.time:
         _report_time(function, inputs, out)
     elif not arguments.output:
@@ -105,7 +118,7 @@ def _make_parser() -> argparse.ArgumentParser:
     add("-o", "--output", type=Path, action="append", default=[], help="one .npy file per result")
     add("-f", "--function", metavar="NAME", help="needed if the file has several")
     add("--time", action="store_true", help="print the median time of a call")
-    add("--threads", type=int, metavar="N", help="default: every core")
+    add("--threads", type=int, metavar="N", help="default: the CPUs that it may use")
     add("--options", default="", help="options of --pool-to-llvm-pipeline")
     return parser
 
@@ -114,6 +127,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = _make_parser().parse_args(argv)
     try:
         arguments.handler(arguments)
+        sys.stdout.flush()
     except (OSError, TypeError, ValueError, MemoryError) as error:
         # The compiler's diagnostics carry their own place and severity.
         print(error if "error: " in str(error) else f"error: {error}", file=sys.stderr)

@@ -1,6 +1,10 @@
 """`poolir run`."""
 
+import os
 import re
+import resource
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -67,3 +71,45 @@ def test_bad_input(words, cause, folder, capsys):
     (folder / "y.npy").write_text("precious")
     assert main(f"run {words} -o y.npy".split()) == 1
     assert (folder / "y.npy").read_text() == "precious"
+
+
+def test_a_damaged_array_gets_a_message(folder, capsys):
+    whole = (folder / "x.npy").read_bytes()
+    cuts = [whole[:size] for size in (0, 3, 9, 40, len(whole) - 1)]
+    edits = [(b"(1, 1", b"((, 1"), (b"'<f4'", b"[[1]]"), (b"}", b"'"), (b"'descr'", b"[1,2,3]")]
+    for damaged in cuts + [whole.replace(old, new) for old, new in edits]:
+        (folder / "bad.npy").write_bytes(damaged)
+        assert main(["run", "f.mlir", "bad.npy", "-f", "on_tensors"]) == 1
+        assert "expected a .npy array in bad.npy" in capsys.readouterr().err
+
+
+def test_a_full_disk_leaves_the_old_output(folder):
+    (folder / "y.npy").write_text("precious")
+    words = ["run", "f.mlir", "x.npy", "-f", "on_tensors", "-o", "y.npy"]
+    before = set(folder.iterdir())
+    done = subprocess.run(
+        [sys.executable, "-B", "-m", "poolir", *words],
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "POOLIR_CACHE_DIR": ""},
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (64, 64)),
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert (done.returncode, done.stderr) == (1, "error: cannot write y.npy: File too large\n")
+    assert (folder / "y.npy").read_text() == "precious"
+    assert set(folder.iterdir()) == before
+
+
+def test_no_output_is_written_unless_all_are(folder, capsys):
+    words = "run f.mlir x.npy zeros.npy -f on_memrefs -o first.npy -o absent/second.npy"
+    assert main(words.split()) == 1
+    assert "cannot write absent/second.npy" in capsys.readouterr().err
+    assert not (folder / "first.npy").exists()
+
+
+def test_an_output_keeps_its_link_and_its_mode(folder):
+    (folder / "real.npy").touch(0o640)
+    (folder / "link.npy").symlink_to("real.npy")
+    assert main(["run", "f.mlir", "x.npy", "-f", "on_tensors", "-o", "link.npy"]) == 0
+    assert np.load("real.npy").tolist() == [[[[5, 7]]]]
+    assert (folder / "real.npy").stat().st_mode & 0o777 == 0o640

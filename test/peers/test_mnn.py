@@ -12,6 +12,7 @@ from comparison import (
     has_empty_window,
     random_input,
     random_layer,
+    uneven_pads,
 )
 from geometry import Pooling, pads_and_count
 from MNN import expr
@@ -88,6 +89,23 @@ def test_sliding(rng, mnn_pool, mode, attributes):
     assert_agrees(pooling, x, mnn_pool(pooling.kind, parameters, x))
 
 
+@pytest.mark.repeat(8, 150)
+def test_explicit_pads(rng, mnn_pool):
+    pooling, sizes = random_layer(rng, 2, uneven_pads(rng))
+    (top, bottom), (left, right) = pooling.padding
+    mode = {"padType": "CAFFE", "ceilModel": False, "pads": [top, left, bottom, right]}
+    x = random_input(rng, pooling, sizes)
+    parameters = window_parameters(changed(pooling, padding=None)) | mode
+    assert_agrees(pooling, x, mnn_pool(pooling.kind, parameters, x))
+
+
+@pytest.mark.parametrize("pad", [0, 1])
+def test_a_kernel_is_clamped_to_the_padded_input(mnn_pool, pad):
+    x, parameters = [2, 4, 8, 10], row_parameters(9, 1, padType="CAFFE", padX=pad)
+    clamped = pool_row(x, "avg", len(x) + 2 * pad, 1, (pad, pad), divisor="padded")
+    np.testing.assert_allclose(mnn_pool("avg", parameters, row(x)).ravel(), np.ravel(clamped), 1e-6)
+
+
 @pytest.mark.repeat(4, 50)
 def test_global(rng, mnn_pool):
     pooling = Pooling(rng.choice(("max", "avg")), output_size=(1, 1))
@@ -109,6 +127,12 @@ def test_peer_fault_same_does_not_count_its_odd_pad(mnn_pool):
     parameters = row_parameters(2, 1, padType="SAME", countType="INCLUDE_PADDING")
     assert_exact(mnn_pool("avg", parameters, row([2, 4])), [3, 4])
     assert_exact(pool_row([2, 4], "avg", 2, 1, "same_upper", divisor="padded"), [3, 2])
+
+
+def test_peer_fault_an_end_pad_counts_as_the_begin_pad(mnn_pool):
+    mode = {"padType": "CAFFE", "pads": [0, 0, 0, 1], "countType": "INCLUDE_PADDING"}
+    assert_exact(mnn_pool("avg", row_parameters(2, 1, **mode), row([2, 4])), [3, 4])
+    assert_exact(pool_row([2, 4], "avg", 2, 1, (0, 1), divisor="padded"), [3, 2])
 
 
 def test_peer_fault_max_starts_from_a_finite_value(mnn_pool):

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-import onnxruntime
 import poolir.onnx
 import pytest
 from commands import run
 from onnx import TensorProto, helper
+from onnx_peer import assert_all_agree, only_function, random_input
 
 LIGHT = sorted((Path(onnx.__file__).parent / "backend/test/data/light").glob("*.onnx"))
 
@@ -26,25 +26,6 @@ def model_of(node, *shapes, constants=()):
     outputs = values(node.output, [[None] * len(shapes[0])] * 2)
     graph = helper.make_graph([node], "g", values(node.input, shapes), outputs, constants)
     return helper.make_model(graph, ir_version=10, opset_imports=[helper.make_opsetid("", 19)])
-
-
-def assert_all_agree(model, function, *inputs):
-    feed = dict(zip((value.name for value in model.graph.input), inputs, strict=True))
-    expected = onnxruntime.InferenceSession(model.SerializeToString()).run(None, feed)
-    imported = function(*inputs)
-    imported = imported if isinstance(imported, tuple) else [imported]
-    for results in (imported, poolir.onnx.Backend.run_model(model, feed)):
-        for found, wanted in zip(results, expected, strict=True):
-            np.testing.assert_allclose(found, wanted, rtol=1e-5, atol=1e-6, strict=True)
-
-
-def only_function(model):
-    (function,) = poolir.compile(poolir.onnx.import_model(model)).values()
-    return function
-
-
-def random_input(shape):
-    return np.random.default_rng(0).standard_normal(shape, np.float32)
 
 
 def test_there_are_nine_light_models():
@@ -82,6 +63,33 @@ def test_nodes(op_type, outputs, attributes, rank, is_dynamic):
     assert_all_agree(model, only_function(model), random_input(shape))
 
 
+@pytest.mark.parametrize("is_dynamic", [False, True])
+@pytest.mark.parametrize("auto_pad", ["SAME_UPPER", "SAME_LOWER"])
+@pytest.mark.parametrize(("kernel", "strides"), [([1], [4]), ([2, 3], [6, 2]), ([1, 2], [5, 7])])
+def test_same_with_a_kernel_below_the_stride(kernel, strides, auto_pad, is_dynamic):
+    """ONNX Runtime takes these only in its plain kernels: with indices, or averages of opset 19."""
+    window = {"kernel_shape": kernel, "strides": strides, "auto_pad": auto_pad}
+    for node in (
+        helper.make_node("MaxPool", ["x"], ["y", "i"], **window),
+        helper.make_node("AveragePool", ["x"], ["y"], **window),
+    ):
+        model = model_of(node, [2, 3, *("hw" if is_dynamic else (12, 14))[: len(kernel)]])
+        function = only_function(model)
+        for height in range(7, 13) if is_dynamic else [12]:
+            assert_all_agree(model, function, random_input((2, 3, height, 14)[: len(kernel) + 2]))
+
+
+@pytest.mark.parametrize(
+    "attributes", [{"auto_pad": "VALID", "ceil_mode": 1}, {"storage_order": 1}], ids=str
+)
+@pytest.mark.parametrize("rank", [1, 2, 3])
+def test_rare_attributes(attributes, rank):
+    window = {"kernel_shape": [2] * rank, "strides": [2] * rank}
+    shape = (2, 3, *(5, 7, 4)[:rank])
+    model = model_of(helper.make_node("MaxPool", ["x"], ["y", "i"], **window, **attributes), shape)
+    assert_all_agree(model, only_function(model), random_input(shape))
+
+
 def test_negative_sizes_are_open():
     node = helper.make_node("MaxPool", ["x"], ["y"], kernel_shape=[2, 2])
     model = model_of(node, [-1, 3, -1, 5])
@@ -98,10 +106,10 @@ def test_overhang_is_not_counted_as_padding():
     assert_all_agree(model, only_function(model), x)
 
 
-@pytest.mark.parametrize("rank", [1, 2, 3])
-def test_max_unpool(rank):
+@pytest.mark.parametrize(("rank", "size"), [(1, 5), (2, 4), (2, 5), (3, 5)])
+def test_max_unpool(rank, size):
     window = {"kernel_shape": [2] * rank, "strides": [2] * rank}
-    x = random_input((2, 3, *[4] * rank))
+    x = random_input((2, 3, *[size] * rank))
     y, indices = poolir.onnx.Backend.run_node(
         helper.make_node("MaxPool", ["x"], ["y", "i"], **window), [x]
     )

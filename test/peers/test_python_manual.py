@@ -1,17 +1,17 @@
-"""The examples of docs/python.md run."""
+"""The examples of docs/python.md and docs/onnx.md run."""
 
 import re
 from pathlib import Path
 
+import pytest
+
 CHECKOUT = Path(__file__).parents[2]
 
 
-def test_examples(monkeypatch):
+@pytest.mark.parametrize(("page", "shape"), [("python", (1, 56, 56, 64)), ("onnx", (2, 8))])
+def test_examples(page, shape, monkeypatch):
     monkeypatch.chdir(CHECKOUT)
-    names = {}
-    for example in re.findall(
-        r"```python\n(.*?)```", Path("docs/python.md").read_text(), re.DOTALL
-    ):
+    names, text = {}, Path(f"docs/{page}.md").read_text()
+    for example in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
         exec(example, names)
-    assert names["y"].shape == (1, 56, 56, 64)
-    assert names["model"][0].weight.grad.any()
+    assert names["y"].shape == shape

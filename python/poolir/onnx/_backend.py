@@ -1,7 +1,8 @@
-"""Runs graphs of pooling nodes on NumPy arrays."""
+"""Runs graphs of pooling nodes, and of the small ops around them, on NumPy arrays."""
 
+import functools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,60 +11,80 @@ from onnx.backend import base
 
 from poolir import _functions
 from poolir._arrays import Array, as_array, check_shape
-from poolir.onnx._nodes import (
-    POOLING_OPS,
-    PoolingNode,
-    attributes_of,
-    is_standard,
-    naming,
-    unpooled_sizes,
-)
+from poolir._geometry import Adaptive, Sliding
+from poolir.onnx._nodes import POOLING_OPS, PoolingNode, describe, naming, op_name, without
+from poolir.onnx._surroundings import COMPUTING_OPS, MOVING_OPS, SmallOp, standard_opset
 
-# Exporters wrap 1-D pooling in these.
-_RESHAPES: dict[str, Any] = {"Squeeze": np.squeeze, "Unsqueeze": np.expand_dims}
-_OPS = (*POOLING_OPS, *_RESHAPES)
+_OPS = (*POOLING_OPS, *sorted(MOVING_OPS + COMPUTING_OPS))
 
 
-def _column_major(indices: Array, shape: Any) -> Array:
-    """Renumber flat indices as if the spatial axes were stored in reverse order."""
-    batch, channel, *spatial = np.unravel_index(np.maximum(indices, 0), shape)
-    flat = np.ravel_multi_index((batch, channel, *spatial[::-1]), shape[:2] + shape[:1:-1])
+def _refusal(nodes: Sequence[onnx.NodeProto]) -> str | None:
+    """Why the backend does not run a graph, if so."""
+    for node in nodes:
+        if op_name(node) not in _OPS:
+            return f"expected one of {', '.join(_OPS)}, found the {describe(node)}"
+    others = [node for node in nodes if op_name(node) not in MOVING_OPS]
+    if others and not any(op_name(node) in POOLING_OPS for node in others):
+        return f"expected pooling nodes around the {describe(others[0])}, found none"
+    return None
+
+
+def _renumber(node: PoolingNode, indices: Array, crops: Sequence[int], shape: Any) -> Array:
+    """From flat indices into the cropped input, to those into all of it in the node's order."""
+    cropped = [size - crop for size, crop in zip(shape, crops, strict=True)]
+    places = np.unravel_index(np.maximum(indices, 0), cropped)
+    order = [0, 1, *node.layout.axes[:: -1 if node.is_column_major else 1]]
+    flat = np.ravel_multi_index([places[a] + crops[a] for a in order], [shape[a] for a in order])
     return np.where(indices < 0, indices, flat)
 
 
+def _window_arguments(windows: Sliding | Adaptive) -> tuple[object, ...]:
+    if isinstance(windows, Adaptive):
+        return (windows.sizes,)
+    if windows.rule.startswith("same"):
+        return windows.kernel, windows.strides, windows.rule, windows.dilations, "floor"
+    pads = tuple(zip(windows.pad_begin, windows.pad_end, strict=True))
+    return windows.kernel, windows.strides, pads, windows.dilations, windows.rule
+
+
 def _pool(node: PoolingNode, x: Array) -> list[Array]:
-    function: Any = _functions.adaptive_pool if node.is_global else _functions.pool
-    keywords = node.options() | {"return_indices": node.has_indices, "index_encoding": "tensor"}
-    results = function(node.rank, x, node.kind, *node.window_arguments(), **keywords)
+    rules, layout = node.crop_rules(), node.layout
+    crops = [rules[axis].at(size) if axis in rules else 0 for axis, size in enumerate(x.shape)]
+    cropped = x[tuple(slice(crop, None) for crop in crops)]
+    windows = _window_arguments(node.windows)
+    request = (layout.rank, node.kind, windows, layout.name, "tensor", node.options)
+    results = _functions.run_forward((cropped, None, None), (request, node.has_indices))
     if not node.has_indices:
         return [results]
     y, indices = results
-    return [y, _column_major(indices, x.shape) if node.is_column_major else indices]
+    is_renumbered = node.is_column_major or any(crops)
+    return [y, _renumber(node, indices, crops, x.shape) if is_renumbered else indices]
 
 
-def _unpool(node: onnx.NodeProto, x: Array, indices: Array, shape: Array | None = None) -> Array:
-    """Flat indices do not depend on the axes, so each plane is unpooled as one row."""
-    indexed, sizes = unpooled_sizes(node, x.shape, shape)
+def _unpool(node: PoolingNode, x: Array, indices: Array) -> Array:
+    """Flat indices do not depend on the axes, so each plane is unpooled as one series."""
     check_shape("indices", indices.shape, x.shape)
-    row, length = (*x.shape[:2], 1, math.prod(x.shape[2:])), math.prod(indexed)
-    y = _functions.unpool2d(
-        x.reshape(row), indices.reshape(row), (1, length), index_encoding="tensor"
+    sizes, series = node.unpooled_sizes(), (*x.shape[:2], math.prod(x.shape[2:]))
+    y = _functions.unpool1d(
+        x.reshape(series), indices.reshape(series), math.prod(sizes), index_encoding="tensor"
     )
-    y = y.reshape(*x.shape[:2], *indexed)
-    pads = [(0, size - inner) for size, inner in zip(sizes, indexed, strict=True)]
-    return y if indexed == sizes else np.pad(y, [(0, 0), (0, 0), *pads])
+    return y.reshape(without((*x.shape[:2], *sizes), node.row_axes))
 
 
-def _evaluate(proto: onnx.NodeProto, x: Array, *others: Array) -> list[Array]:
-    if reshape := _RESHAPES.get(proto.op_type):
-        axes = others[0] if others else attributes_of(proto).get("axes")
-        return [reshape(x, None if axes is None else tuple(axes))]
-    if proto.op_type == "MaxUnpool":
-        return [_unpool(proto, x, *others)]
-    node = PoolingNode(proto, x.shape)
-    x = np.expand_dims(x, 2) if node.is_row else x
-    results = _pool(node, x)
-    return [result.squeeze(2) if node.is_row else result for result in results]
+def _evaluate(proto: onnx.NodeProto, values: Mapping[str, Array]) -> list[Array]:
+    if not any(proto.input[:1]):
+        raise ValueError("expected an input, found none")
+    x = values[proto.input[0]]
+    node = PoolingNode(proto, x.shape, x.dtype, values.__getitem__)
+    if not node.kind:
+        return [_unpool(node, x, values[proto.input[1]])]
+    results = _pool(node, np.expand_dims(x, node.row_axes))
+    return [result.squeeze(node.dropped_axes) for result in results]
+
+
+def _step(node: onnx.NodeProto, opset: int) -> Callable[[Mapping[str, Array]], list[Array]]:
+    is_pooling = op_name(node) in POOLING_OPS
+    return functools.partial(_evaluate, node) if is_pooling else SmallOp(node, opset)
 
 
 class _Graph(base.BackendRep):
@@ -73,11 +94,12 @@ class _Graph(base.BackendRep):
         inputs: Sequence[str],
         outputs: Sequence[str],
         constants: Mapping[str, Array],
+        opset: int,
     ) -> None:
-        for node in nodes:
-            if not is_standard(node, _OPS):
-                raise ValueError(f"expected one of {', '.join(_OPS)}, found {node.op_type}")
-        self._nodes, self._outputs, self._constants = list(nodes), outputs, constants
+        if refusal := _refusal(nodes):
+            raise ValueError(refusal)
+        self._steps = [(node, _step(node, opset)) for node in nodes]
+        self._outputs, self._constants = outputs, constants
         self._inputs = [name for name in inputs if name and name not in constants]
         self._results = base.namedtupledict("Outputs", outputs)
 
@@ -95,16 +117,16 @@ class _Graph(base.BackendRep):
         """Take the inputs in order or by name, and return outputs that can be read either way."""
         given = {name: as_array(name, value) for name, value in self._by_name(inputs).items()}
         values = {**self._constants, **given}
-        for node in self._nodes:
+        for node, step in self._steps:
             with naming(node):
-                results = _evaluate(node, *(values[name] for name in node.input if name))
+                results = step(values)
             values.update(zip(node.output, results, strict=False))
         outputs: tuple[Any, ...] = self._results(*(values[name] for name in self._outputs))
         return outputs
 
 
 class Backend(base.Backend):
-    """Runs models that consist of pooling, MaxUnpool, Squeeze and Unsqueeze nodes."""
+    """Runs models that consist of pooling nodes and the small ops around them."""
 
     @classmethod
     def supports_device(cls, device: str) -> bool:
@@ -112,8 +134,7 @@ class Backend(base.Backend):
 
     @classmethod
     def is_compatible(cls, model: onnx.ModelProto, device: str = "CPU", **kwargs: Any) -> bool:
-        nodes = model.graph.node
-        return cls.supports_device(device) and all(is_standard(node, _OPS) for node in nodes)
+        return cls.supports_device(device) and not _refusal(model.graph.node)
 
     @classmethod
     def _check(cls, check: Any, subject: object, device: str, **kwargs: Any) -> None:
@@ -133,6 +154,7 @@ class Backend(base.Backend):
             [value.name for value in graph.input],
             [value.name for value in graph.output],
             {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in graph.initializer},
+            standard_opset(model),
         )
 
     @classmethod
@@ -145,4 +167,6 @@ class Backend(base.Backend):
         **kwargs: Any,
     ) -> tuple[Any, ...]:
         cls._check(super().run_node, node, device, inputs=inputs, **kwargs)
-        return _Graph([node], node.input, [name for name in node.output if name], {}).run(inputs)
+        opset = kwargs.get("opset_version", onnx.defs.onnx_opset_version())
+        outputs = [name for name in node.output if name]
+        return _Graph([node], node.input, outputs, {}, opset).run(inputs)

@@ -14,7 +14,7 @@ os.environ["POOLIR_CACHE_DIR"] = ""  # Every kernel is compiled afresh.
 
 import numpy as np
 
-from bench import estimate, machine, native, options
+from bench import estimate, machine, native, options, programs
 from bench.cliffs import report as cliffs
 from bench.layers import Layer
 from bench.measure import measure
@@ -78,4 +78,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    programs.hand_over()
     main()

@@ -8,6 +8,7 @@ from pathlib import Path
 from bench import machine
 from bench.layers import Layer, read_suite
 from bench.modes import MODES, Mode
+from bench.programs import PROGRAMS
 from bench.sweep import random_layers
 
 
@@ -38,19 +39,27 @@ def _pattern(text: str) -> re.Pattern[str]:
 
 def _describe(name: str) -> str:
     mode = MODES[name]
-    peers = f"\n{'':12}peers: {','.join(mode.peers)}" if mode.peers else ""
-    return f"  {name:10}{mode.description}{peers}"
+    peers = f"\n{'':16}peers: {','.join(mode.peers)}" if mode.peers else ""
+    return f"  {name:14}{mode.description}{peers}"
 
 
 def make_parser() -> argparse.ArgumentParser:
+    programs = (f"  {name:14}{each.description}" for name, each in PROGRAMS.items())
+    heading = "\nmodes with options of their own, which --mode MODE --help lists:"
     parser = argparse.ArgumentParser(
         prog="./dev bench",
         description="Time poolir beside other libraries. docs/benchmarks.md has the method.",
-        epilog="modes:\n" + "\n".join(map(_describe, MODES)),
+        epilog="\n".join(["modes:", *map(_describe, MODES), heading, *programs]),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument
-    add("--mode", choices=MODES, default="forward", metavar="MODE", help="default: forward")
+    add(
+        "--mode",
+        choices=[*(MODES | PROGRAMS)],
+        default="forward",
+        metavar="MODE",
+        help="default: forward",
+    )
     add("--layers", type=_pattern, default="", metavar="REGEX", help="only layers that match")
     add("--layout", choices=("channels_last", "channels_first", "blocked"), help="only this one")
     add("--peers", metavar="A,B", help="none, or some of the mode's; default: all of them")
@@ -84,6 +93,8 @@ def choose_target(arguments: argparse.Namespace) -> str:
 
 
 def choose_mode(arguments: argparse.Namespace) -> Mode:
+    if arguments.mode not in MODES:
+        raise ValueError(f"mode {arguments.mode} needs --mode spelled in full")
     mode = MODES[arguments.mode]
     if arguments.mode == "threads" and arguments.threads == 1:
         raise ValueError("mode threads needs --threads of 2 or more")

@@ -13,6 +13,7 @@ endfunction()
 add_subdirectory(Geometry)
 add_subdirectory(Runtime)
 add_subdirectory(Dialect/Pool)
+add_subdirectory(Emit)
 add_subdirectory(Fuzz)
 
 # lit finds every .mlir and .test file below this folder.

@@ -44,6 +44,14 @@ struct PipelineOptions : mlir::PassPipelineOptions<PipelineOptions> {
       *this, "scratch-bytes",
       llvm::cl::init(PoolScheduleOptions().scratchBytes),
       llvm::cl::desc("The size of the row buffer")};
+  Option<bool> checkBounds{
+      *this, "check-bounds", llvm::cl::init(false),
+      llvm::cl::desc("Assert the bounds that the lowering assumes, for tests")};
+  Option<Switch> fuse{
+      *this, "fuse", llvm::cl::init(Switch::On),
+      llvm::cl::desc("Whether elementwise ops move into their pooling"),
+      llvm::cl::values(clEnumValN(Switch::On, "on", "Fuse them"),
+                       clEnumValN(Switch::Off, "off", "Leave them apart"))};
 };
 
 /// How the public functions of the result are called.

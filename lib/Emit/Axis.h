@@ -40,6 +40,10 @@ struct Axis {
   Index count(TapCount taps, const Index &index) const;
 };
 
+/// Marks an op that came from decomposing another, whose run-time checks stand
+/// ahead of it. It needs none of its own.
+constexpr llvm::StringLiteral kCheckedAttrName = "pool.checked";
+
 /// The sizes of an op's operands, once they have passed their checks.
 struct Shape {
   /// Emits the checks of G7 and of the limits that dynamic sizes need.

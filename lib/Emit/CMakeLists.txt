@@ -1,5 +1,6 @@
 add_poolir_library(Emit
   SOURCES
+    Arithmetic.cpp
     Axis.cpp
     Covers.cpp
     Derivative.cpp
@@ -12,4 +13,4 @@ add_poolir_library(Emit
     Shape.cpp
     Taps.cpp
     Tidy.cpp
-  LINKS PoolSchedule)
+  LINKS PoolAnalysis)

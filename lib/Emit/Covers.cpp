@@ -5,9 +5,6 @@
 
 namespace poolir {
 
-/// The most windows around a lone position that are written out.
-constexpr int64_t kMaxUnrolledCovers = 5;
-
 AxisCovers::AxisCovers(const Reduction &sum, const Axis &axis,
                        const Index &first, int64_t count, bool interior)
     : sum(sum), axis(axis), first(first), positions(count) {

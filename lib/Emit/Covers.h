@@ -1,4 +1,9 @@
 //===- Covers.h - The windows that hold a position --------------*- C++ -*-===//
+//
+// A gradient is computed from the input's side. With kernel 3 and stride 2,
+// position 4 is tap 0 of window 2 and tap 2 of window 1: those are its covers.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef POOLIR_EMIT_COVERS_H
 #define POOLIR_EMIT_COVERS_H

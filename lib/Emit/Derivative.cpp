@@ -1,7 +1,6 @@
-//===- Derivative.cpp - The derivatives of the pooling kinds --------------===//
+//===- Derivative.cpp - The derivative of lp ------------------------------===//
 
 #include "Emit/Derivative.h"
-#include "Emit/Elements.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
 namespace poolir {
@@ -22,28 +21,15 @@ static Value unlessZero(Emitter &b, Value test, Value value) {
                 value);
 }
 
-Value windowShare(const Reduction &reduction, Value gradient,
-                  const WindowCounts &counts, Value reduced) {
-  Emitter &b = reduction.b;
-  const PoolSpec &spec = reduction.problem.spec;
-  Value share = reduction.divide(gradient, counts);
-  if (spec.kind != Kind::Lp)
-    return share;
-  Value result = reduction.root(reduction.divide(reduced, counts));
+Value lpShare(Emitter &b, double p, Value gradient, Value result) {
   return unlessZero(b, result,
-                    apply<arith::DivFOp>(b, share, slope(b, result, spec.p)));
+                    apply<arith::DivFOp>(b, gradient, slope(b, result, p)));
 }
 
-Value finishGradient(const Reduction &reduction, Value shares, Value tap) {
-  Emitter &b = reduction.b;
-  const Problem &problem = reduction.problem;
-  if (problem.spec.kind == Kind::Lp) {
-    Value x = widenFloat(b, tap, reduction.nativeF16);
-    Value factor = math::CopySignOp::create(
-        b, slope(b, math::AbsFOp::create(b, x), problem.spec.p), x);
-    shares = unlessZero(b, x, apply<arith::MulFOp>(b, shares, factor));
-  }
-  return narrowFloat(b, shares, problem.element, reduction.nativeF16);
+Value lpGradient(Emitter &b, double p, Value shares, Value tap) {
+  Value factor = math::CopySignOp::create(
+      b, slope(b, math::AbsFOp::create(b, tap), p), tap);
+  return unlessZero(b, tap, apply<arith::MulFOp>(b, shares, factor));
 }
 
 } // namespace poolir

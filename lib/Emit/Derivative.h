@@ -1,24 +1,24 @@
-//===- Derivative.h - The derivatives of the pooling kinds ------*- C++ -*-===//
+//===- Derivative.h - The derivative of lp ----------------------*- C++ -*-===//
 //
-// The gradient at a tap is a factor of the tap alone, times the sum of the
-// shares of the windows that hold it.
+// For y = (sum |x|^p / n)^(1/p), dy/dx is sign(x) |x|^(p-1) / (n y^(p-1)). That
+// is a factor of the window alone times a factor of the tap alone, so the rest
+// of the work is the gradient of an average.
 //
 //===----------------------------------------------------------------------===//
 
 #ifndef POOLIR_EMIT_DERIVATIVE_H
 #define POOLIR_EMIT_DERIVATIVE_H
 
-#include "Emit/Reduction.h"
+#include "Emit/Lanes.h"
 
 namespace poolir {
 
-/// The share of an avg or lp window whose widened output gradient is
-/// `gradient`. For lp, `reduced` is the window's sum of powers.
-Value windowShare(const Reduction &reduction, Value gradient,
-                  const WindowCounts &counts, Value reduced);
+/// What an lp window with the given `result` passes on of its output
+/// `gradient`, before the divisor.
+Value lpShare(Emitter &b, double p, Value gradient, Value result);
 
-/// The element to store for a sum of shares. For lp, `tap` is the stored input.
-Value finishGradient(const Reduction &reduction, Value shares, Value tap);
+/// The gradient at `tap`, whose windows' shares add up to `shares`.
+Value lpGradient(Emitter &b, double p, Value shares, Value tap);
 
 } // namespace poolir
 

@@ -78,18 +78,20 @@ Value narrowFloat(Emitter &b, Value value, Type element, bool nativeF16,
   else if (isExact)
     bits = apply<ShRUIOp>(b, bits, 16);
   else
-    bits = select(b, compare(b, CmpFPredicate::UNO, value, value),
-                  integerLike(b, bits, 0x7fc0), shiftRounded(b, bits, 16));
+    bits = select(b, isNan(b, value), integerLike(b, bits, 0x7fc0),
+                  shiftRounded(b, bits, 16));
   return bitcast(b, convert(b, bits, b.getI16Type()), element);
 }
 
 /// Between sign and magnitude and one's complement, either way.
 static Value flipNegatives(Emitter &b, Value bits) {
+  int64_t sign = getElementTypeOrSelf(bits).getIntOrFloatBitWidth() - 1;
   return apply<XOrIOp>(b, bits,
-                       apply<ShRUIOp>(b, apply<ShRSIOp>(b, bits, 15), 1));
+                       apply<ShRUIOp>(b, apply<ShRSIOp>(b, bits, sign), 1));
 }
 
-/// In one's complement NaNs lie at both ends. Adding this wraps one lot round.
+/// As integers, negative NaNs lie below -inf and positive ones above +inf.
+/// Adding this offset wraps one group around the range, to join the other.
 static int64_t keyOffset(const Problem &problem) {
   unsigned precision = cast<FloatType>(problem.element).getFPMantissaWidth();
   int64_t nans = (int64_t(1) << (precision - 1)) - 1;

@@ -7,8 +7,8 @@
 #ifndef POOLIR_EMIT_ELEMENTS_H
 #define POOLIR_EMIT_ELEMENTS_H
 
+#include "Analysis/Problem.h"
 #include "Emit/Lanes.h"
-#include "Schedule/Problem.h"
 
 namespace poolir {
 
@@ -18,8 +18,8 @@ Value widenFloat(Emitter &b, Value stored, bool nativeF16);
 Value narrowFloat(Emitter &b, Value value, Type element, bool nativeF16,
                   bool isExact = false);
 
-/// An i16 that orders as the 16-bit float `stored` does. NaNs are the greatest
-/// keys if they win a max or lose a min, and otherwise the least.
+/// An integer of the same size that orders as the float `stored` does. NaNs are
+/// the greatest keys if they win a max or lose a min, and otherwise the least.
 Value floatToKey(Emitter &b, const Problem &problem, Value stored);
 Value keyToFloat(Emitter &b, const Problem &problem, Value key);
 

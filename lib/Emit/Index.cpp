@@ -2,6 +2,7 @@
 
 #include "Emit/Index.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
@@ -26,25 +27,42 @@ static int64_t multiplyAdd(int64_t a, int64_t c, int64_t addend) {
 }
 
 Index::Index(Emitter &b, Value value, int64_t low, int64_t high) {
-  if (std::optional<int64_t> constant = getConstantIntValue(value))
-    low = high = *constant;
-  // Contradictory bounds arise only in code that never runs.
-  if (low >= high) {
-    *this = Index(low);
+  assert(value.getType().isIndex() && "an Index wraps the index type");
+  if (std::optional<int64_t> constant = getConstantIntValue(value)) {
+    *this = Index(*constant);
     return;
   }
   emitter = &b;
   terms.push_back({value, 1, low, high});
-  lowest = low;
-  highest = high;
+  lowest = -kUnbounded;
+  highest = kUnbounded;
+  *this = within(low, high);
+}
+
+void Index::checkPromise(int64_t low, int64_t high) const {
+  Emitter &b = *emitter;
+  auto require = [&](arith::CmpIPredicate predicate, int64_t bound) {
+    cf::AssertOp::create(
+        b, arith::CmpIOp::create(b, predicate, value(b), Index(bound).value(b)),
+        ("an index broke its promise to lie in [" + Twine(low) + ", " +
+         Twine(high) + "]")
+            .str());
+  };
+  if (low > lowest)
+    require(arith::CmpIPredicate::sge, low);
+  if (high < highest)
+    require(arith::CmpIPredicate::sle, high);
 }
 
 Index Index::within(int64_t low, int64_t high) const {
   if (terms.empty())
     return *this;
+  if (emitter->checksPromises)
+    checkPromise(low, high);
   Index result = *this;
   result.lowest = std::max(lowest, low);
   result.highest = std::min(highest, high);
+  // Contradictory bounds arise only in code that never runs.
   return result.lowest >= result.highest ? Index(result.lowest) : result;
 }
 
@@ -123,6 +141,7 @@ Index floorDiv(const Index &a, const Index &divisor) {
             a.highest};
   }
   int64_t by = divisor.offset;
+  assert(by > 0 && "the divisor is positive");
   int64_t low = floorDiv(a.lowest, by), high = floorDiv(a.highest, by);
   if (low == high)
     return low;

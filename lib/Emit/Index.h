@@ -1,8 +1,14 @@
 //===- Index.h - Index arithmetic that folds --------------------*- C++ -*-===//
 //
-// An Index is a linear form over SSA values. It emits IR only for what it
-// cannot work out, so one emitter serves static and dynamic sizes: on static
-// ones, the clamps, tails and branches that cannot matter never appear.
+// An Index is a linear form over SSA values, with bounds on its value. It emits
+// IR only for what the bounds cannot decide. If i lies in [0, 9], then
+// minOf(2 * i, 20) is just 2 * i, and minOf(2 * i, 15) is an arith.minsi. So
+// one emitter serves static and dynamic sizes: on static ones, the clamps,
+// tails and branches that cannot matter never appear.
+//
+// Bounds that an emitter states itself are promises. A false one removes a
+// check that was needed, so Emitter::checksPromises turns each into a run-time
+// assertion for the tests.
 //
 //===----------------------------------------------------------------------===//
 
@@ -16,7 +22,12 @@ namespace poolir {
 // These headers are private to the lowerings.
 using namespace mlir;
 
-using Emitter = ImplicitLocOpBuilder;
+struct Emitter : ImplicitLocOpBuilder {
+  using ImplicitLocOpBuilder::ImplicitLocOpBuilder;
+
+  /// Whether each bound that is promised of an Index is asserted at run time.
+  bool checksPromises = false;
+};
 
 class Index {
 public:
@@ -24,7 +35,7 @@ public:
 
   /*implicit*/ Index(int64_t constant = 0)
       : offset(constant), lowest(constant), highest(constant) {}
-  /// Wraps an index-typed value that lies in [low, high].
+  /// Wraps an index-typed value, which is promised to lie in [low, high].
   Index(Emitter &b, Value value, int64_t low = -kUnbounded,
         int64_t high = kUnbounded);
 
@@ -32,10 +43,11 @@ public:
   int64_t high() const { return highest; }
   bool isConstant() const { return lowest == highest; }
   bool is(int64_t constant) const { return isConstant() && lowest == constant; }
-  /// The same value, which the caller knows to lie in [low, high].
+  /// The same value, which is promised to lie in [low, high].
   Index within(int64_t low, int64_t high = kUnbounded) const;
-  /// Like `within`, but as a value of its own, whose bounds come back when it
-  /// is added to another and that other is subtracted again.
+  /// Like `within`, but as a term of its own. The bounds of a sum are lost when
+  /// more is added to it, and those of a term are not: `(a + pinned) - a` still
+  /// has them.
   Index pinned(int64_t low, int64_t high) const;
 
   /// Emits the value as an index, or as an integer of `type`.
@@ -61,6 +73,7 @@ private:
   };
 
   Index scaled(int64_t factor) const;
+  void checkPromise(int64_t low, int64_t high) const;
 
   Emitter *emitter = nullptr;
   SmallVector<Term, 3> terms;

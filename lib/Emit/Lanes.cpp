@@ -1,7 +1,7 @@
 //===- Lanes.cpp - Elementwise code on scalars and vectors alike ----------===//
 
 #include "Emit/Lanes.h"
-#include "Schedule/Problem.h"
+#include "Analysis/Limits.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -17,6 +17,13 @@ Lanes Lanes::of(Value value) {
 
 Type Lanes::type(Type element) const {
   return isScalar() ? element : VectorType::get(count, element, scalable);
+}
+
+Lanes Lanes::masked(Emitter &b, const Index &used) const {
+  assert(!isScalar() && !mask && "a mask belongs to a whole vector");
+  return {count, scalable,
+          vector::CreateMaskOp::create(b, cast<VectorType>(type(b.getI1Type())),
+                                       ValueRange(used.value(b)))};
 }
 
 Value constant(Emitter &b, Lanes lanes, TypedAttr element) {
@@ -95,6 +102,10 @@ Value compare(Emitter &b, arith::CmpIPredicate predicate, Value a, Value c) {
 
 Value compare(Emitter &b, arith::CmpFPredicate predicate, Value a, Value c) {
   return arith::CmpFOp::create(b, predicate, a, c);
+}
+
+Value isNan(Emitter &b, Value value) {
+  return compare(b, arith::CmpFPredicate::UNO, value, value);
 }
 
 Value select(Emitter &b, Value condition, Value yes, Value no) {
@@ -179,10 +190,21 @@ void store(Emitter &b, Lanes lanes, Value value, Value memref,
     vector::StoreOp::create(b, value, memref, index);
 }
 
+Value gather(Emitter &b, Lanes lanes, Value memref, const Index &offset,
+             Value offsets) {
+  assert(!lanes.isScalar() && "one lane is a plain load");
+  Type element = getElementTypeOrSelf(memref);
+  return vector::GatherOp::create(
+      b, cast<VectorType>(lanes.type(element)), memref, offset.value(b),
+      offsets,
+      lanes.mask ? lanes.mask : constant(b, lanes, b.getBoolAttr(true)),
+      constant(b, lanes, b.getZeroAttr(element)));
+}
+
 void storeStreaming(Emitter &b, Lanes lanes, Value value, Value memref,
                     const Index &offset) {
   int64_t bytes = getElementTypeOrSelf(value).getIntOrFloatBitWidth() / 8;
-  if (lanes.scalable || !llvm::isPowerOf2_64(lanes.count) ||
+  if (lanes.mask || !llvm::isPowerOf2_64(lanes.count) ||
       lanes.count * bytes < kStreamedBytes)
     return store(b, lanes, value, memref, offset);
   Index base(b, memref::ExtractAlignedPointerAsIndexOp::create(b, memref));

@@ -18,6 +18,8 @@ struct Lanes {
   static Lanes of(Value value);
   bool isScalar() const { return count == 1 && !scalable; }
   Type type(Type element) const;
+  /// The same lanes, of which accesses touch only the first `used`.
+  Lanes masked(Emitter &b, const Index &used) const;
 };
 
 /// `element` in the shape of `value`.
@@ -45,6 +47,8 @@ Value convert(Emitter &b, Value value, Type element);
 
 Value compare(Emitter &b, arith::CmpIPredicate predicate, Value a, Value c);
 Value compare(Emitter &b, arith::CmpFPredicate predicate, Value a, Value c);
+/// Whether a float is NaN.
+Value isNan(Emitter &b, Value value);
 Value select(Emitter &b, Value condition, Value yes, Value no);
 /// A select by bitwise operations, which a scalar condition cannot turn into a
 /// branch.
@@ -75,6 +79,9 @@ Value shuffle(Emitter &b, ArrayRef<Value> pieces, int64_t count,
 Value load(Emitter &b, Lanes lanes, Value memref, const Index &offset);
 void store(Emitter &b, Lanes lanes, Value value, Value memref,
            const Index &offset);
+/// Reads each lane at `offset` plus that lane of the integer `offsets`.
+Value gather(Emitter &b, Lanes lanes, Value memref, const Index &offset,
+             Value offsets);
 /// A store that bypasses the caches where its address and size allow.
 void storeStreaming(Emitter &b, Lanes lanes, Value value, Value memref,
                     const Index &offset);

@@ -112,6 +112,7 @@ void ifElse(Emitter &b, Value condition, function_ref<void()> yes,
 
 void withFittingWidth(Emitter &b, const Index &size, ArrayRef<int64_t> widths,
                       function_ref<void(int64_t, const Index &)> body) {
+  assert(llvm::is_sorted(widths, std::greater()) && "the widths fall");
   int64_t width = widths.front();
   if (widths.size() == 1)
     return body(width, size);
@@ -158,6 +159,7 @@ SmallVector<int64_t> groupWidths(const Index &size, int64_t width,
 Tiling::Tiling(const Index &size, int64_t most, int64_t granule)
     : count(1), smallest(size.low()), largest(size.high()), size(size),
       granule(granule) {
+  assert(most >= 0 && granule > 0 && "tiles are not empty");
   if (most == 0 || size.high() <= most)
     return;
   int64_t perTile = ceilDiv(most, granule);

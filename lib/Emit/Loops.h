@@ -39,10 +39,10 @@ void ifElse(Emitter &b, Value condition, function_ref<void()> yes,
 void withFittingWidth(Emitter &b, const Index &size, ArrayRef<int64_t> widths,
                       function_ref<void(int64_t, const Index &)> body);
 
-/// Covers `range` with groups of one of the `widths`, which end with 1. The
-/// last group moves back to end with the range, so `body` may see an index
-/// twice.
-/// A known number of groups, up to `maxUnrolled`, is written out.
+/// Covers `range` with groups of the largest of `widths` that fits it. The last
+/// group moves back to end with the range, so `body` may see an index twice:
+/// [0, 10) in groups of 4 gives 0, 4 and 6. A known number of groups, up to
+/// `maxUnrolled`, is written out.
 void forEachGroup(Emitter &b, const Span &range, ArrayRef<int64_t> widths,
                   function_ref<void(const Index &, int64_t)> body,
                   int64_t maxUnrolled = 1);

@@ -48,7 +48,7 @@ class PointEmitter {
 public:
   PointEmitter(Emitter &b, PoolingOp op, const Problem &problem,
                const Shape &shape, PlanAttr plan, ArrayRef<Index> coordinates,
-               ElementReader read)
+               ElementReader read, ElementReader readSource)
       : b(b), roles(op.getRoles()), problem(problem), spec(problem.spec),
         shape(shape),
         reduction(b, problem, plan,
@@ -56,7 +56,7 @@ public:
                                                           : spec.selects()),
         coordinates(coordinates),
         spatial(coordinates.slice(spec.firstSpatialDim(), spec.spatialRank)),
-        read(read) {}
+        read(read), readSource(readSource) {}
 
   Values pool() const;
   /// Gathers from the windows that cover this element, for a gradient or for
@@ -67,7 +67,8 @@ private:
   Value readAt(Value operand, ArrayRef<Index> position) const {
     SmallVector<Index> at(coordinates);
     llvm::copy(position, at.begin() + spec.firstSpatialDim());
-    return read(operand, at);
+    return (problem.direction == Direction::Forward ? readSource
+                                                    : read)(operand, at);
   }
   /// Unpooling follows an index that lies outside its window (I3).
   bool comesFromAnywhere() const {
@@ -88,7 +89,7 @@ private:
   const Shape &shape;
   Reduction reduction;
   ArrayRef<Index> coordinates, spatial;
-  ElementReader read;
+  ElementReader read, readSource;
 };
 } // namespace
 
@@ -155,7 +156,7 @@ Value PointEmitter::isWinnerOf(ArrayRef<Index> source,
 Value PointEmitter::addWindow(ArrayRef<Index> source, Value soFar) const {
   ArrayRef<Index> window =
       source.slice(spec.firstSpatialDim(), spec.spatialRank);
-  Value pooled = read(roles.pooled, source);
+  Value pooled = readSource(roles.pooled, source);
   Value takes = comesFromAnywhere() ? Value() : isTapOf(window);
   if (spec.selects())
     takes = both(b, takes, isWinnerOf(source, window));
@@ -163,11 +164,15 @@ Value PointEmitter::addWindow(ArrayRef<Index> source, Value soFar) const {
     return select(b, takes, bitsOf(b, pooled), soFar);
 
   Value share = widenFloat(b, pooled, reduction.nativeF16);
-  if (!spec.selects())
-    share = windowShare(
-        reduction, share, countTaps(b, spec, shape.axes, window),
-        spec.kind == Kind::Lp ? reduceWindow(roles.savedInput, window).value
-                              : Value());
+  if (!spec.selects()) {
+    WindowCounts counts = countTaps(b, spec, shape.axes, window);
+    share = reduction.divide(share, counts);
+    if (spec.kind == Kind::Lp)
+      share =
+          lpShare(b, spec.p, share,
+                  reduction.root(reduction.divide(
+                      reduceWindow(roles.savedInput, window).value, counts)));
+  }
   Value sum =
       arith::AddFOp::create(b, soFar, convert(b, share, soFar.getType()));
   return takes ? select(b, takes, sum, soFar) : sum;
@@ -204,15 +209,18 @@ Value PointEmitter::gather() const {
   }
   Value sum = convert(b, foldWindows({}, constant(b, {}, b.getF64FloatAttr(0))),
                       reduction.accumulator);
-  Value tap =
-      spec.kind == Kind::Lp ? readAt(roles.savedInput, spatial) : Value();
-  return finishGradient(reduction, sum, tap);
+  if (spec.kind == Kind::Lp)
+    sum = lpGradient(
+        b, spec.p, sum,
+        widenFloat(b, readAt(roles.savedInput, spatial), reduction.nativeF16));
+  return narrowFloat(b, sum, element, reduction.nativeF16);
 }
 
 Values emitPoint(Emitter &b, PoolingOp op, const Problem &problem,
                  const Shape &shape, PlanAttr plan, ArrayRef<Index> coordinates,
-                 ElementReader read) {
-  PointEmitter emitter(b, op, problem, shape, plan, coordinates, read);
+                 ElementReader read, ElementReader readSource) {
+  PointEmitter emitter(b, op, problem, shape, plan, coordinates, read,
+                       readSource ? readSource : read);
   return problem.direction == Direction::Forward ? emitter.pool()
                                                  : Values{emitter.gather()};
 }

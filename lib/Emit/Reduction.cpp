@@ -28,7 +28,7 @@ static Type centeredType(Emitter &b, Type element) {
 Partial Reduction::widen(Value stored) const {
   const PoolSpec &spec = problem.spec;
   Value value = stored;
-  if (problem.comparesKeys())
+  if (problem.comparesKeys)
     value = floatToKey(b, problem, stored);
   else if (isa<FloatType>(problem.element))
     value = widenFloat(b, stored, nativeF16);
@@ -88,10 +88,6 @@ Value Reduction::beats(Value challenger, Value holder) const {
                  holder);
 }
 
-static Value isNan(Emitter &b, Value value) {
-  return compare(b, CmpFPredicate::UNO, value, value);
-}
-
 Value Reduction::selectValue(ArrayRef<Partial> partials) const {
   bool propagates = mayBeNan && problem.spec.nan == NanMode::Propagate;
   Value best = partials.front().value;
@@ -110,8 +106,9 @@ Value Reduction::selectValue(ArrayRef<Partial> partials) const {
   }
   if (!propagates || nativeMax)
     return best;
-  // So only the last NaN got through. One comparison finds the others two at a
-  // time, and its mask of all ones is itself a NaN.
+  // The chain above keeps a NaN only if it is the last value. One unordered
+  // comparison tests two of the others at once. Its result is all ones, which
+  // is a NaN's bits, so it can be ORed into the maximum.
   Value bits = bitsOf(b, best);
   for (size_t first = 0; first + 1 < partials.size(); first += 2) {
     Value found = compare(b, CmpFPredicate::UNO, partials[first].value,
@@ -150,6 +147,7 @@ Partial Reduction::selectWithIndex(const Partial &first, const Partial &second,
 }
 
 Partial Reduction::combine(ArrayRef<Partial> partials, bool inOrder) const {
+  assert(!partials.empty() && "identity() stands for no partials");
   if (partials.size() == 1)
     return {partials[0].value, withIndices ? indexOf(b, partials[0]) : Value()};
   if (isIdempotent() && !withIndices)
@@ -219,7 +217,7 @@ Value Reduction::finish(Value reduced, const WindowCounts &counts) const {
   Value result;
   if (isa<IntegerType>(problem.element))
     result = finishCode(reduced, counts);
-  else if (problem.comparesKeys())
+  else if (problem.comparesKeys)
     result = keyToFloat(b, problem, reduced);
   else
     result = narrowFloat(b, root(divide(reduced, counts)), problem.element,

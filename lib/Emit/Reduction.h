@@ -7,8 +7,8 @@
 #ifndef POOLIR_EMIT_REDUCTION_H
 #define POOLIR_EMIT_REDUCTION_H
 
+#include "Analysis/Problem.h"
 #include "Emit/Lanes.h"
-#include "Schedule/Problem.h"
 
 namespace poolir {
 

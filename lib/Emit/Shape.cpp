@@ -8,7 +8,7 @@ namespace poolir {
 
 static void require(Emitter &b, PoolingOp op, Value condition,
                     const Twine &expectation) {
-  if (!matchPattern(condition, m_One()))
+  if (!op->hasAttr(kCheckedAttrName) && !matchPattern(condition, m_One()))
     cf::AssertOp::create(
         b, condition,
         (op->getName().getStringRef() + " expected " + expectation).str());
@@ -57,6 +57,23 @@ static void checkLimits(Emitter &b, PoolingOp op, const Problem &problem,
             "an input that i32 indices can address");
 }
 
+/// Checks the further operands of a body that runs over an array of `sizes`.
+static void checkBody(Emitter &b, PoolingOp op, const FusedBody &body,
+                      ArrayRef<Index> sizes) {
+  for (auto [operand, map] : llvm::zip_equal(body.operands, body.maps)) {
+    if (map.getResults().empty())
+      continue;
+    SmallVector<Index> own = sizesOf(b, operand);
+    for (auto [size, result] : llvm::zip_equal(own, map.getResults())) {
+      auto dim = dyn_cast<AffineDimExpr>(result);
+      require(b, op,
+              dim ? isEqual(b, size, sizes[dim.getPosition()])
+                  : isLess(b, 0, size),
+              "elementwise operands of matching sizes");
+    }
+  }
+}
+
 Shape::Shape(Emitter &b, PoolingOp op, const Problem &problem) {
   const PoolSpec &spec = problem.spec;
   PoolOperands roles = op.getRoles();
@@ -73,6 +90,10 @@ Shape::Shape(Emitter &b, PoolingOp op, const Problem &problem) {
   };
   requireSizes(roles.indices, pooled, "indices in the pooled shape");
   requireSizes(roles.savedInput, image, "an input in the gradient's shape");
+  Fusion fusion = op.getFusion();
+  bool isForward = problem.direction == Direction::Forward;
+  checkBody(b, op, fusion.prologue, isForward ? image : pooled);
+  checkBody(b, op, fusion.epilogue, isForward ? pooled : image);
 
   for (auto [dim, size] : llvm::enumerate(image)) {
     std::optional<unsigned> axis = spec.axisOf(dim);

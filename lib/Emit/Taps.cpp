@@ -7,9 +7,6 @@
 
 namespace poolir {
 
-/// Ranges of at most this constant length are written out.
-constexpr int64_t kMaxUnrolledRange = 8;
-
 Bundle combineBundles(const Reduction &reduction, ArrayRef<Bundle> bundles,
                       bool inOrder) {
   Bundle result;
@@ -21,11 +18,9 @@ Bundle combineBundles(const Reduction &reduction, ArrayRef<Bundle> bundles,
   return result;
 }
 
-/// A loop that carries a bundle.
-static Bundle
-foldBundles(Emitter &b, ArrayRef<Index> begins, ArrayRef<Index> ends,
-            const Bundle &initial,
-            function_ref<Bundle(const Index &, const Bundle &)> body) {
+Bundle foldBundles(Emitter &b, ArrayRef<Index> begins, ArrayRef<Index> ends,
+                   const Bundle &initial,
+                   function_ref<Bundle(const Index &, const Bundle &)> body) {
   auto flatten = [](const Bundle &bundle) {
     Values values;
     for (const Partial &partial : bundle) {
@@ -49,6 +44,12 @@ foldBundles(Emitter &b, ArrayRef<Index> begins, ArrayRef<Index> ends,
                            [&](const Index &index, ValueRange carried) {
                              return flatten(body(index, rebuild(carried)));
                            }));
+}
+
+Bundle convertBundle(Emitter &b, Bundle bundle, Type type) {
+  for (Partial &partial : bundle)
+    partial.value = convert(b, partial.value, type);
+  return bundle;
 }
 
 Bundle reduceRange(const Reduction &reduction, const Span &range, Lanes lanes,
@@ -75,8 +76,11 @@ Bundle reduceRange(const Reduction &reduction, const Span &range, Lanes lanes,
                               size, read);
     return combineBundles(reduction, {last, most}, /*inOrder=*/false);
   }
+  // Values of many registers each make even a short range long code.
+  constexpr int64_t kMaxUnrolledLanes = 16;
   if (length.isConstant() && length.low() > 0 &&
-      length.low() <= kMaxUnrolledRange && lanes.count <= 16 && size <= 8)
+      length.low() <= kMaxUnrolledRange && lanes.count <= kMaxUnrolledLanes &&
+      size <= kMaxUnrolledRange)
     return readSeveral(range.begin, length.low());
 
   Bundle none(size, reduction.identity(lanes));
@@ -90,21 +94,17 @@ Bundle reduceRange(const Reduction &reduction, const Span &range, Lanes lanes,
   if (!reduction.drifts() || length.high() <= kSumBlock)
     return chain(range.begin, range.end);
 
-  auto convertAll = [&](Bundle bundle, Type type) {
-    for (Partial &partial : bundle)
-      partial.value = convert(b, partial.value, type);
-    return bundle;
-  };
   Bundle total = foldBundles(
-      b, Index(0), ceilDiv(length, kSumBlock), convertAll(none, b.getF64Type()),
+      b, Index(0), ceilDiv(length, kSumBlock),
+      convertBundle(b, none, b.getF64Type()),
       [&](const Index &block, const Bundle &soFar) {
         Index begin = range.begin + block * kSumBlock;
         Bundle sums = chain(begin, {begin + kSumBlock, range.end});
         return combineBundles(reduction,
-                              {convertAll(sums, b.getF64Type()), soFar},
+                              {convertBundle(b, sums, b.getF64Type()), soFar},
                               /*inOrder=*/false);
       });
-  return convertAll(total, reduction.accumulator);
+  return convertBundle(b, total, reduction.accumulator);
 }
 
 void addToIndices(const Reduction &reduction, Bundle &bundle, Value amount) {
@@ -181,7 +181,12 @@ void AxisTaps::rebaseIndices(Bundle &bundle, int64_t window) const {
 }
 
 /// Reduces the taps that the windows [begin, end) have in common once, then
-/// halves the group: n windows of k taps take about k + n log n steps.
+/// halves the group. Four windows of five taps, over the taps a to h, become
+///
+///     de -> bcde -> abcde, bcdef
+///        -> defg -> cdefg, defgh
+///
+/// so n windows of k taps take about k + n log n steps, not n k.
 void AxisTaps::reduceShared(int64_t begin, int64_t end, ArrayRef<Tap> pending,
                             Shared shared,
                             function_ref<Bundle(const Index &)> read,

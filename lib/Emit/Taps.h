@@ -20,6 +20,14 @@ Bundle reduceRange(const Reduction &reduction, const Span &range, Lanes lanes,
 Bundle combineBundles(const Reduction &reduction, ArrayRef<Bundle> bundles,
                       bool inOrder);
 
+/// Converts the partials' values to `type`.
+Bundle convertBundle(Emitter &b, Bundle bundle, Type type);
+
+/// Like `foldRange`, for a loop that carries a bundle.
+Bundle foldBundles(Emitter &b, ArrayRef<Index> begins, ArrayRef<Index> ends,
+                   const Bundle &initial,
+                   function_ref<Bundle(const Index &, const Bundle &)> body);
+
 /// Adds an i32 scalar or vector to the partials' indices.
 void addToIndices(const Reduction &reduction, Bundle &bundle, Value amount);
 

@@ -30,6 +30,7 @@ void addCallableStage(OpPassManager &manager, const PipelineOptions &options,
 
 void addBackHalf(OpPassManager &manager, const PipelineOptions &options,
                  Convention convention) {
+  addFusionStage(manager, options);
   addLoweringStage(manager, options);
   addCallableStage(manager, options, convention);
 }

@@ -7,6 +7,10 @@
 
 namespace poolir {
 
+/// Moves elementwise ops into the pool ops beside them, unless `fuse` is off.
+void addFusionStage(mlir::OpPassManager &manager,
+                    const PipelineOptions &options);
+
 /// Takes pool ops, on tensors or memrefs, to loops over tasks on memrefs.
 void addLoweringStage(mlir::OpPassManager &manager,
                       const PipelineOptions &options);

@@ -5,8 +5,61 @@
 using namespace mlir;
 using namespace poolir;
 
-/// The most elements of a pixel for which lanes may span several pixels.
-constexpr int64_t kMaxPackedInner = 32;
+/// The widest window that a row buffer has room for, with its padding.
+constexpr int64_t kMaxBufferedSpan = int64_t(1) << 14;
+/// The most elements that the window of a scan may span, all axes together.
+constexpr int64_t kMaxScannedSpan = int64_t(1) << 26;
+/// The largest plane that is transposed, in elements.
+constexpr int64_t kMaxTransposedPlane = int64_t(1) << 16;
+/// The most taps of a window whose indices cannot wrap in a group of windows.
+constexpr int64_t kMaxSharedIndexTaps = int64_t(1) << 20;
+
+bool poolir::allowsPlanes(const Problem &problem, int64_t count) {
+  auto isSmall = [](ArrayRef<int64_t> sizes) {
+    int64_t elements = 1;
+    for (int64_t size : sizes)
+      elements = std::min(elements * size, kMaxExtent);
+    return elements <= kMaxTransposedPlane;
+  };
+  // A tensor index would count through the transposed layout.
+  return problem.spec.layout == Layout::ChannelsFirst && problem.isContiguous &&
+         problem.direction != Direction::Unpool &&
+         problem.spec.indexEncoding != IndexEncoding::Tensor && count > 1 &&
+         llvm::isPowerOf2_64(count) && problem.leastPlanes >= count &&
+         !ShapedType::isDynamicShape(problem.input) &&
+         !ShapedType::isDynamicShape(problem.output) &&
+         isSmall(problem.input) && isSmall(problem.output);
+}
+
+static bool allowsScan(const Problem &problem) {
+  int64_t span = 1;
+  for (const Window &window : problem.spec.windows)
+    span = std::min(span * window.span(), kMaxExtent);
+  return !problem.spec.isAdaptive() && span <= kMaxScannedSpan &&
+         (problem.direction == Direction::Forward ||
+          problem.spec.kind == Kind::Avg);
+}
+
+/// A scan numbers the taps through a whole tile, in an i32.
+static bool scanNumbersFit(const Problem &problem, PlanAttr plan) {
+  if (problem.spec.indexEncoding != IndexEncoding::Window)
+    return true;
+  double greatest = 0, weight = 1;
+  unsigned last = problem.spec.spatialRank - 1;
+  for (unsigned axis = last + 1; axis-- > 0;) {
+    const Window &window = problem.spec.windows[axis];
+    int64_t windows =
+        problem.output[axis] < 0 ? kMaxExtent : problem.output[axis];
+    int64_t tile = axis == last       ? plan.getColumnTile()
+                   : axis + 1 == last ? plan.getRowTile()
+                                      : 0;
+    greatest += weight * double((tile ? std::min(tile, windows) : windows) *
+                                    window.stride +
+                                window.span());
+    weight *= double(window.kernel);
+  }
+  return greatest <= INT32_MAX;
+}
 
 bool poolir::allowsPacking(const Problem &problem) {
   return problem.denseRows && problem.inner >= 1 &&
@@ -16,9 +69,10 @@ bool poolir::allowsPacking(const Problem &problem) {
 static bool isApplicableBackward(const Problem &problem, Strategy strategy) {
   if (problem.direction == Direction::Unpool)
     return strategy == Strategy::Scatter;
-  // A scatter adds in the destination, so that must be the accumulator.
   if (strategy == Strategy::Scatter)
-    return problem.spec.selects() && problem.element == problem.accumulator();
+    return problem.spec.selects();
+  if (strategy == Strategy::Scan)
+    return allowsScan(problem);
   if (strategy == Strategy::Window || problem.spec.isAdaptive())
     return strategy == Strategy::Window;
   const Window &last = problem.spec.windows.back();
@@ -50,10 +104,11 @@ bool poolir::isApplicable(const Problem &problem, Strategy strategy,
             (lanes == LaneAxis::Width && last.stride <= kMaxShuffledStride &&
              last.kernel <= kMaxUnrolledTaps));
   case Strategy::Buffered:
-    // The row buffer holds the padding of a window, which must not be vast.
     return (lanes == LaneAxis::Width ||
             (lanes == LaneAxis::Channels && slides)) &&
-           last.span() <= (1 << 14);
+           last.span() <= kMaxBufferedSpan;
+  case Strategy::Scan:
+    return lanes != LaneAxis::Taps && allowsScan(problem);
   case Strategy::Scatter:
     return false;
   }
@@ -61,6 +116,9 @@ bool poolir::isApplicable(const Problem &problem, Strategy strategy,
 }
 
 bool poolir::allowsScalable(const Problem &problem) {
+  // A body may call a function of the C library, one lane at a time.
+  if (problem.hasPrologue || problem.hasEpilogue)
+    return false;
   if (problem.spec.kind == Kind::Lp)
     return problem.spec.p == 1 || problem.spec.p == 2;
   return isa<FloatType>(problem.element) || problem.exactQuotient();
@@ -75,7 +133,7 @@ bool poolir::allowsSharing(const Problem &problem, unsigned axis) {
   // Indices count from the first window of a group, and must not wrap.
   return window.kernel <= kMaxUnrolledTaps &&
          (!problem.indexType || (window.stride <= kMaxUnrolledTaps &&
-                                 problem.maxTaps() <= (1 << 20)));
+                                 problem.maxTaps() <= kMaxSharedIndexTaps));
 }
 
 bool poolir::allowsOptimism(const Problem &problem) {
@@ -91,23 +149,41 @@ bool poolir::allowsPhases(const Problem &problem) {
          problem.spec.windows.back().dilation == 1;
 }
 
-bool poolir::isApplicable(const Problem &problem, PlanAttr plan) {
+/// Whether the fields of `plan` suit its strategy.
+static bool hasFittingFields(const Problem &problem, PlanAttr plan) {
   unsigned last = problem.spec.spatialRank - 1;
-  bool shares = plan.getStrategy() == Strategy::Direct ||
-                plan.getStrategy() == Strategy::Buffered;
-  return isApplicable(problem, plan.getStrategy(), plan.getLanes()) &&
-         (plan.getRows() == 1 ||
-          (shares && allowsSharing(problem, last - 1))) &&
-         (plan.getColumns() == 1 || (shares && allowsSharing(problem, last))) &&
-         (plan.getTaps() == 1 || plan.getStrategy() == Strategy::Window ||
-          (plan.getStrategy() == Strategy::Buffered &&
-           plan.getLanes() == LaneAxis::Width && allowsPhases(problem) &&
-           llvm::isPowerOf2_64(plan.getTaps()) &&
-           plan.getTaps() <= problem.maxTaps(last))) &&
-         (!plan.getOptimistic() ||
-          (allowsOptimism(problem) && !plan.getScalable())) &&
-         (!plan.getScalable() || allowsScalable(problem)) &&
-         (plan.getStrategy() != Strategy::Buffered ||
-          (plan.getColumnTile() &&
-           (plan.getLanes() == LaneAxis::Width || plan.getChannelTile())));
+  Strategy strategy = plan.getStrategy();
+  bool isBuffered = strategy == Strategy::Buffered,
+       isScan = strategy == Strategy::Scan;
+  bool shares = strategy == Strategy::Direct || isBuffered;
+  bool packs = plan.getLanes() == LaneAxis::Width;
+  if ((plan.getRows() > 1 && !(shares && allowsSharing(problem, last - 1))) ||
+      (plan.getColumns() > 1 && !(shares && allowsSharing(problem, last))) ||
+      (plan.getTaps() > 1 && strategy != Strategy::Window))
+    return false;
+  if (int64_t phases = plan.getPhases();
+      phases > 1 &&
+      !(isBuffered && packs && allowsPhases(problem) &&
+        llvm::isPowerOf2_64(phases) && phases <= problem.maxTaps(last)))
+    return false;
+  if ((plan.getOptimistic() &&
+       (!allowsOptimism(problem) || plan.getScalable() || isScan)) ||
+      (plan.getScalable() && (!allowsScalable(problem) || isScan)))
+    return false;
+  // Tiles bound the scratch space.
+  if ((isBuffered || isScan) &&
+      (!plan.getColumnTile() || (!packs && !plan.getChannelTile())))
+    return false;
+  return !isScan || (plan.getWidth() > 1 && scanNumbersFit(problem, plan));
+}
+
+bool poolir::isApplicable(const Problem &problem, PlanAttr plan) {
+  int64_t planes = plan.getPlanes();
+  if (planes && (!allowsPlanes(problem, planes) ||
+                 plan.getStrategy() == Strategy::Scalar ||
+                 plan.getStreaming() || plan.getPartTaps()))
+    return false;
+  Problem solved = planes ? problem.acrossPlanes(planes) : problem;
+  return isApplicable(solved, plan.getStrategy(), plan.getLanes()) &&
+         hasFittingFields(solved, plan);
 }

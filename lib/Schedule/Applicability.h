@@ -3,7 +3,7 @@
 #ifndef POOLIR_SCHEDULE_APPLICABILITY_H
 #define POOLIR_SCHEDULE_APPLICABILITY_H
 
-#include "Schedule/Problem.h"
+#include "Analysis/Problem.h"
 
 namespace poolir {
 
@@ -12,6 +12,9 @@ bool isApplicable(const Problem &problem, Strategy strategy, LaneAxis lanes);
 
 /// Whether the lowering can follow a plan, which may be written by hand.
 bool isApplicable(const Problem &problem, PlanAttr plan);
+
+/// Whether `count` planes at a time may be transposed into channels.
+bool allowsPlanes(const Problem &problem, int64_t count);
 
 /// Whether a vector may hold several pixels.
 bool allowsPacking(const Problem &problem);

@@ -1,10 +1,12 @@
 add_poolir_library(Schedule
   SOURCES
     Applicability.cpp
+    Machine.cpp
     PlanBackward.cpp
     PlanForward.cpp
+    PlanPlanes.cpp
+    PlanScan.cpp
     Planner.cpp
-    Problem.cpp
     SchedulePass.cpp
     Target.cpp
-  LINKS PoolDialect)
+  LINKS PoolRewrites)

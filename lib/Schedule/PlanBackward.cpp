@@ -6,6 +6,17 @@ using namespace mlir;
 
 namespace poolir {
 
+/// The most vectors of channels in a region of a scatter. Their offsets and
+/// gradients then fill its queue.
+constexpr int64_t kMaxScatterVectors = 64;
+/// A region of a scatter holds this many windows' rows, because it decodes
+/// again the windows that also reach into its neighbour.
+constexpr int64_t kRegionWindows = 4;
+/// The size to expect of a dynamic axis.
+constexpr int64_t kLikelySize = 64;
+/// The rows, or the vectors of one row, that share the overhead of a step.
+constexpr int64_t kUsualGroup = 4;
+
 /// Whether some cells of a row lack a window.
 static bool hasBorders(const Problem &problem) {
   const Window &window = problem.spec.windows.back();
@@ -24,8 +35,9 @@ static bool canStream(const Planner &p, bool packs) {
           size % problem.spec.windows.back().stride == 0);
 }
 
-/// A gather takes a vector step for each tap of a window, and a scatter a few
-/// scalar ones for each lane. Packed rows leave lanes idle, short ones most.
+/// The largest window whose max gradient is gathered. A gather takes a vector
+/// step for each tap, and a scatter three or four scalar steps for each lane.
+/// Gathering along packed rows leaves lanes idle, and along short ones most.
 static int64_t mostGatheredTaps(const Planner &p) {
   int64_t outputs = p.problem.output.back();
   bool isStrided = p.problem.spec.windows.back().stride > 1;
@@ -39,12 +51,14 @@ static bool wantsBuffer(const Planner &p) {
   const Problem &problem = p.problem;
   const Window &window = problem.spec.windows.back();
   int64_t covers = ceilDiv(window.span(), window.stride);
-  // It adds averages one axis at a time, and frees registers for a deep max.
+  // The row buffer lets an average add its shares one axis at a time, and frees
+  // the registers that a max in three dimensions would run out of.
   if (!p.packs)
     return problem.spec.selects() ? p.last == 2 && covers > 2 : covers > 3;
   if (!problem.spec.selects() && covers > 2)
     return true;
-  // It has no borders, which break a stream, and are scalar at unknown sizes.
+  // It also has no borders. Those interrupt streaming stores, and where sizes
+  // are dynamic they are computed one element at a time.
   bool isLong = window.span() - window.stride > 1 || window.stride == 1;
   return hasBorders(problem) &&
          (canStream(p, true) || (problem.input.back() < 0 && isLong));
@@ -52,32 +66,44 @@ static bool wantsBuffer(const Planner &p) {
 
 static SmallVector<Strategy> preferredStrategies(const Planner &p) {
   const Problem &problem = p.problem;
-  if (problem.direction == Direction::Unpool || problem.spec.isAdaptive() ||
-      problem.output.back() == 1)
+  if (problem.direction == Direction::Unpool || problem.spec.isAdaptive())
     return {Strategy::Scatter};
+  if (problem.output.back() == 1)
+    return {Strategy::Scatter,
+            wantsScan(p) ? Strategy::Scan : Strategy::Window};
 
   const Window &window = problem.spec.windows.back();
   SmallVector<Strategy> preferred;
   if (problem.maxTaps() > mostGatheredTaps(p) ||
       window.stride > kMaxShuffledStride)
     preferred.push_back(Strategy::Scatter);
+  if (wantsScan(p))
+    preferred.push_back(Strategy::Scan);
   if (wantsBuffer(p))
     preferred.push_back(Strategy::Buffered);
   preferred.push_back(Strategy::Direct);
+  // What is left gathers all windows anew for each run of columns that the same
+  // windows hold, which is slow unless they are few or the runs are long.
+  if (p.packs ? window.stride < 2 * p.width || window.dilation > 1
+              : p.rereads(p.last) * p.rereads(p.last - 1) > kMaxUnrolledRange)
+    preferred.push_back(Strategy::Scan);
   return preferred;
 }
 
 static void planScatter(Planner &p) {
-  // Rows should stay in the cache from their zeroing to their last addition.
+  // Rows should stay in a quarter of the second cache from their zeroing to
+  // their last addition.
+  const Caches &caches = p.machine.caches;
+  int64_t room = p.scratchBytes * caches.secondBytes / caches.firstBytes / 2;
   int64_t inner = p.likelyInner();
   if (p.lanes == LaneAxis::Channels)
-    inner = p.channelTile = std::min(inner, 64 * p.width);
+    inner = p.channelTile = std::min(inner, kMaxScatterVectors * p.width);
   int64_t rowBytes = inner * p.laneBytes;
   for (int64_t size : ArrayRef(p.problem.input).drop_front())
-    rowBytes = std::min(rowBytes * (size > 0 ? size : 64), kMaxExtent);
-  p.rowTile = std::min(std::max(p.scheduler.scratchBytes * 8 / rowBytes,
-                                4 * p.problem.maxTaps(0)),
-                       kMaxExtent);
+    rowBytes = std::min(rowBytes * (size > 0 ? size : kLikelySize), kMaxExtent);
+  p.rowTile =
+      std::min(std::max(room / rowBytes, kRegionWindows * p.problem.maxTaps(0)),
+               kMaxExtent);
 }
 
 /// Whole cells of rows have a fixed pattern of taps, and share their loads.
@@ -91,20 +117,23 @@ static int64_t rowsPerStep(const Planner &p) {
   if (!allowsSharing(problem, axis) || stride > kMaxShuffledStride ||
       (alongChannels && p.streaming))
     return 1;
-  // Several rows write out every tap that the buffer does not add for them.
+  // A step of several rows has no loops, so all taps must be few, or be added
+  // up by the row buffer.
   if (problem.maxTaps() > 2 * kMaxUnrolledTaps &&
       (problem.spec.selects() || p.strategy == Strategy::Direct))
     return 1;
-  // The shares of a max soon fill the registers; short rows need company more.
+  // A max has a different share for each tap, and those soon fill the
+  // registers. A small plane needs the larger group all the same, to spread its
+  // overhead.
   bool isCrowded =
-      problem.spec.selects() &&
-      (problem.maxTaps() > 16 ||
-       (p.strategy == Strategy::Buffered && (size < 0 || size > 8)));
+      problem.spec.selects() && (problem.maxTaps() > p.machine.registers ||
+                                 (p.strategy == Strategy::Buffered &&
+                                  (size < 0 || size > 2 * kUsualGroup)));
   int64_t rows =
       isCrowded || (window.span() <= stride && p.strategy == Strategy::Direct)
-          ? 2
-          : 4;
-  if (stride == 1 && rows == 4 && !alongChannels)
+          ? kUsualGroup / 2
+          : kUsualGroup;
+  if (stride == 1 && rows == kUsualGroup && !alongChannels)
     return evenGroup(size, rows);
   return stride * groupFor(size > 0 ? ceilDiv(size, stride) : size,
                            std::max<int64_t>(rows / stride, 1));
@@ -117,12 +146,14 @@ void planBackward(Planner &p) {
     return;
   if (p.strategy == Strategy::Scatter)
     return planScatter(p);
+  if (p.strategy == Strategy::Scan)
+    return planScan(p);
   p.tileLongRows();
   bool packs = p.lanes != LaneAxis::Channels;
   if (p.strategy == Strategy::Window) {
     p.streaming = (!packs || problem.output.back() == 1) && canStream(p, packs);
     if (!p.streaming)
-      p.unroll = packs ? 4 : p.channelUnroll(4);
+      p.unroll = packs ? kUsualGroup : p.channelUnroll(kUsualGroup);
     return;
   }
 
@@ -134,10 +165,9 @@ void planBackward(Planner &p) {
   if (!packs && window.stride == 1 && !problem.spec.selects() && !p.streaming)
     p.columns = 2;
   if (p.strategy == Strategy::Buffered) {
-    int64_t shares = problem.spec.selects() ? window.kernel : 1;
     p.tileForBuffer(problem.output.back(),
                     ceilDiv(window.span(), window.stride) + 1, 1,
-                    p.rows * shares * p.laneBytes);
+                    p.rows * problem.sharesPerWindow() * p.laneBytes);
     p.columnTile *= window.stride;
   }
 }

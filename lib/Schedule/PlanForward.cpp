@@ -6,89 +6,146 @@ using namespace mlir;
 
 namespace poolir {
 
-/// Whether a good part of a row's windows are cut, and overlap much. The direct
-/// strategy shares nothing between those.
+/// The fewest windows around a tap for which sharing it between neighbours
+/// pays.
+constexpr int64_t kSharingOverlap = 3;
+/// The direct strategy writes out each tap of a window, in each of its borders.
+constexpr int64_t kMaxDirectTaps = 2 * kMaxUnrolledTaps;
+/// How often the direct strategy may read a column. With indices it may do so
+/// more, because a row buffer then costs twice the memory and dearer ties.
+constexpr int64_t kMaxDirectOverlap = 3, kMaxDirectOverlapWithIndices = 5;
+/// The most taps of a window with indices that packed pixels read directly.
+constexpr int64_t kMaxPackedIndexTaps = 9;
+/// The sums that keep the adders busy: two units, with a latency of four.
+constexpr int64_t kIndependentSums = 8;
+/// A window of this many taps is read in the order of memory, and this many
+/// taps at a time, so that each sum is loaded and stored less often.
+constexpr int64_t kLargeWindowTaps = 32, kTapsPerStep = 4;
+/// The most parts of one global window.
+constexpr int64_t kMaxParts = 16;
+/// The rows or columns that a step of the buffered strategy takes: at least, at
+/// most, and at most where windows overlap kVeryWideOverlap times.
+constexpr int64_t kSmallGroup = 4, kLargeGroup = 8, kVeryLargeGroup = 12;
+constexpr int64_t kVeryWideOverlap = 2 * kVeryLargeGroup;
+/// A prologue of this many instructions is worth a row buffer to run less
+/// often.
+constexpr int64_t kCostlyPrologue = 12;
+/// How far the prefetches run ahead: two pages, which hides the memory's
+/// latency.
+constexpr int64_t kPrefetchBytes = 8192;
+
+/// Whether the cut windows are a good part of a row, and overlap much. The
+/// direct strategy shares nothing between those.
 static bool isMostlyBorder(const Planner &p) {
+  constexpr int64_t kColumnsPerCutColumn = 5;
   int64_t outputs = p.problem.output.back(), overlap = p.overlap(p.last);
-  return overlap >= 3 && p.problem.mayBeCut(p.last) && outputs > 0 &&
-         outputs <= 5 * (overlap - 1) &&
+  return overlap >= kSharingOverlap && p.problem.mayBeCut(p.last) &&
+         outputs > 0 && outputs <= kColumnsPerCutColumn * (overlap - 1) &&
          p.problem.spec.windows.back().stride == 1;
 }
 
-static SmallVector<Strategy> preferredStrategies(const Planner &p) {
+/// Whether reading a tap again costs more than a trip through the row buffer.
+static bool hasCostlyTaps(const Planner &p) {
+  return p.problem.prologueCost * (p.overlap(p.last) - 1) >= kCostlyPrologue;
+}
+
+/// The strategies for lanes that run along the channels, the best first.
+static SmallVector<Strategy> strategiesForChannels(const Planner &p) {
+  const Problem &problem = p.problem;
+  if (problem.spec.isAdaptive())
+    return {};
+  const Window &window = problem.spec.windows.back();
+  bool isDeep = p.last == 2 && p.overlap(0) >= kSharingOverlap &&
+                p.overlap(p.last) >= kSharingOverlap;
+  bool isDirect =
+      problem.indexType
+          ? window.kernel <= kMaxDirectOverlapWithIndices * window.stride
+          : window.kernel <= kMaxDirectOverlap * window.stride &&
+                !isMostlyBorder(p) && !isDeep;
+  if (isDirect && problem.maxTaps() <= kMaxDirectTaps && !hasCostlyTaps(p))
+    return {Strategy::Direct};
+  if (window.kernel > window.stride)
+    return {Strategy::Buffered};
+  return {};
+}
+
+/// The strategies for vectors of several pixels, the best first.
+static SmallVector<Strategy> strategiesForPixels(const Planner &p) {
   const Problem &problem = p.problem;
   int64_t outputs = problem.output.back(), taps = problem.maxTaps(p.last);
-  if (outputs == 1)
-    return {};
   bool slides = !problem.spec.isAdaptive(), isCut = problem.mayBeCut(p.last);
-  Window window = slides ? problem.spec.windows.back() : Window();
-  if (!p.packs) {
-    bool isDeep = p.last == 2 && p.overlap(0) >= 3 && p.overlap(p.last) >= 3;
-    if (slides && problem.maxTaps() <= 2 * kMaxUnrolledTaps &&
-        window.kernel <= (problem.indexType ? 5 : 3) * window.stride &&
-        (problem.indexType || !(isMostlyBorder(p) || isDeep)))
-      return {Strategy::Direct};
-    if (window.kernel > window.stride)
-      return {Strategy::Buffered};
-    return {};
-  }
-
+  int64_t stride = slides ? problem.spec.windows.back().stride : 1;
   SmallVector<Strategy> preferred;
   // Long windows that barely overlap fill the lanes by themselves.
-  bool apart =
-      slides ? window.stride > kMaxShuffledStride && window.stride * 2 > taps
-             : taps != kMaxExtent;
+  bool apart = slides ? stride > kMaxShuffledStride && stride * 2 > taps
+                      : taps != kMaxExtent;
   if (apart && taps * problem.inner >= 2 * p.width)
     preferred.push_back(Strategy::Window);
-  // Out of the buffer, ties between indices cost twice as much to break. But on
-  // short rows, the borders that take one pixel at a time outweigh the rest.
+  // The direct strategy computes a cut window alone, with one pixel in a
+  // vector. With indices that is still cheaper than the row buffer, which
+  // visits the taps out of order and so needs more work for ties, unless the
+  // row is short.
   bool isShort = outputs > 0 && outputs < 2 * p.width;
-  if (problem.indexType ? problem.maxTaps() <= 9 && (!isShort || !isCut)
-                        : !isCut && taps <= window.stride)
+  if (problem.indexType ? problem.maxTaps() <= kMaxPackedIndexTaps &&
+                              (!isShort || !isCut) && !hasCostlyTaps(p)
+                        : !isCut && taps <= stride)
     preferred.push_back(Strategy::Direct);
   preferred.push_back(Strategy::Buffered);
+  return preferred;
+}
+
+static SmallVector<Strategy> preferredStrategies(const Planner &p) {
+  SmallVector<Strategy> preferred;
+  if (wantsScan(p))
+    preferred.push_back(Strategy::Scan);
+  if (p.problem.output.back() != 1)
+    preferred.append(p.packs ? strategiesForPixels(p)
+                             : strategiesForChannels(p));
   return preferred;
 }
 
 /// Cuts large global windows into parts if they are too few for threads to
 /// share.
 static void splitWindows(Planner &p) {
-  constexpr int64_t kMostParts = 16;
   const Problem &problem = p.problem;
-  int64_t taskBytes = p.taskBytes;
-  if (problem.indexType || taskBytes == 0 || problem.inner < 1 ||
+  if (problem.indexType || p.taskBytes == 0 || problem.inner < 1 || p.planes ||
       llvm::count(problem.output, 1) != p.last + 1 ||
       ShapedType::isDynamicShape(problem.input))
     return;
-  int64_t pixelBytes =
-      problem.inner * problem.element.getIntOrFloatBitWidth() / 8;
-  int64_t windows = problem.leastPooledBytes / pixelBytes *
+  int64_t windows = problem.leastPooledBytes /
+                    (problem.inner * bytesOf(problem.destElement)) *
                     ceilDiv(problem.inner, kMaxTileVectors * p.width);
+  // An even number divides well among few threads.
   int64_t parts =
-      std::min(problem.leastImageBytes / taskBytes / 2 * 2, kMostParts) /
+      std::min(problem.leastImageBytes / p.taskBytes / 2 * 2, kMaxParts) /
       std::max<int64_t>(windows, 1);
   if (parts < 2)
     return;
-  p.rowTile = ceilDiv(problem.maxTaps(), parts / 2 * 2);
+  p.partTaps = ceilDiv(problem.maxTaps(), parts / 2 * 2);
   p.columnTile = 1;
 }
 
 static void planWindow(Planner &p) {
   const Problem &problem = p.problem;
-  int64_t registers = problem.indexType ? 2 : 8;
+  // A step with indices has work enough of its own, and so has a costly
+  // prologue.
+  int64_t sums = problem.indexType || problem.prologueCost >= kCostlyPrologue
+                     ? 2
+                     : kIndependentSums;
   p.tileLongRows();
   splitWindows(p);
   if (p.lanes == LaneAxis::Taps) {
-    if (problem.maxTaps() * problem.inner >= 32 * p.width)
-      p.unroll = registers / 2;
+    // Each further vector must be folded into the others at the window's end.
+    if (problem.maxTaps() * problem.inner >= kLargeWindowTaps * p.width)
+      p.unroll = sums / 2;
     return;
   }
-  p.unroll = p.channelUnroll(registers);
+  p.unroll = p.channelUnroll(sums);
   p.channelTile = kMaxTileVectors * p.width;
-  // A large window is read in the order of memory, all channels at once.
-  if (problem.maxTaps() >= 32 && problem.inner > 0 && !problem.indexType) {
-    p.taps = 4;
-    p.unroll = std::min<int64_t>(p.unroll, 2);
+  if (problem.maxTaps() >= kLargeWindowTaps && problem.inner > 0 &&
+      sums == kIndependentSums) {
+    p.taps = kTapsPerStep;
+    p.unroll = std::min(p.unroll, kIndependentSums / kTapsPerStep);
   }
 }
 
@@ -100,42 +157,48 @@ static int64_t sharedWindows(const Planner &p, unsigned axis, int64_t most) {
 }
 
 static void planDirect(Planner &p) {
-  p.rows = sharedWindows(p, p.last - 1, 2);
-  if (p.lanes == LaneAxis::Channels && p.overlap(p.last) >= 3)
-    p.columns = sharedWindows(p, p.last, 2);
+  // Two by two windows of 3x3 taps fill 16 registers.
+  int64_t side = p.machine.registers / 8;
+  p.rows = sharedWindows(p, p.last - 1, side);
+  if (p.lanes == LaneAxis::Channels && p.overlap(p.last) >= kSharingOverlap)
+    p.columns = sharedWindows(p, p.last, side);
   // A smaller result may well be in a cache when the next layer reads it.
   const Problem &problem = p.problem;
   p.streaming = p.lanes == LaneAxis::Channels && p.columns == 1 &&
                 !problem.indexType && p.canStreamPixels() &&
-                problem.leastPooledBytes >= kUncachedBytes;
+                problem.leastPooledBytes >= p.uncachedBytes();
   p.tileLongRows();
 }
 
-/// Whether the rows of a step compete for the same sets of the first cache, and
-/// would evict a line between the reads of its halves.
+/// Whether the rows of a step compete for the same sets of the first cache. A
+/// vector that is half a cache line would then find the line evicted before the
+/// next vector reads its other half.
 static bool rowsCollide(const Planner &p) {
-  constexpr int64_t kWays = 8, kWayBytes = 4096;
   const Problem &problem = p.problem;
+  int64_t ways = p.machine.caches.firstWays;
+  int64_t wayBytes = std::max(p.machine.caches.firstBytes / ways, kCacheLine);
   int64_t input = problem.input.back();
   if (input < 0 || problem.inner < 0 || problem.indexType ||
       p.width * p.laneBytes >= kCacheLine)
     return false;
-  int64_t rowBytes = input % kWayBytes * (problem.inner % kWayBytes) *
-                     problem.element.getIntOrFloatBitWidth() / 8;
-  int64_t sets = kWayBytes / std::gcd(rowBytes, kWayBytes);
-  return p.rows - 1 + problem.maxTaps(p.last - 1) >= kWays * sets;
+  int64_t rowBytes = input % wayBytes * (problem.inner % wayBytes) *
+                     bytesOf(problem.sourceElement);
+  int64_t sets = wayBytes / std::gcd(rowBytes, wayBytes);
+  return p.rows - 1 + problem.maxTaps(p.last - 1) >= ways * sets;
 }
 
 /// The windows along `axis` that a step takes, to share their work and
 /// overhead.
 static int64_t largeGroup(const Planner &p, unsigned axis) {
   int64_t size = p.problem.output[axis];
-  int64_t group = std::max<int64_t>(sharedWindows(p, axis, 8), 4);
-  if (p.overlap(axis) >= 24 && !p.problem.indexType)
-    group = 12;
+  int64_t group = std::max(sharedWindows(p, axis, kLargeGroup), kSmallGroup);
+  if (axis < p.last && hasCostlyTaps(p))
+    group = kLargeGroup;
+  if (p.overlap(axis) >= kVeryWideOverlap && !p.problem.indexType)
+    group = kVeryLargeGroup;
   // Strided windows read many rows or columns at once as it is.
-  bool isShort =
-      p.lanes == LaneAxis::Width && p.problem.input.back() <= 4 * p.width;
+  bool isShort = p.lanes == LaneAxis::Width &&
+                 p.problem.input.back() <= kSmallGroup * p.width;
   return p.problem.spec.windows[axis].stride == 1 || isShort
              ? evenGroup(size, group)
              : groupFor(size, group);
@@ -147,15 +210,19 @@ static int64_t bufferedRows(const Planner &p) {
   if (!allowsSharing(problem, axis))
     return 1;
   int64_t input = problem.input.back(), overlap = p.overlap(axis);
-  // More rows share the overhead of short ones. But long rows stream best a few
-  // at a time, the more so if they come from memory.
-  if (p.lanes == LaneAxis::Width && input > 8 * p.width / problem.inner) {
-    if (overlap < 3)
+  if (overlap > 1 && hasCostlyTaps(p))
+    return largeGroup(p, axis);
+  // Short rows go in large groups, which share the overhead of the loops. The
+  // hardware prefetches long rows best if few are read side by side, which
+  // matters the more if they come from memory.
+  if (p.lanes == LaneAxis::Width &&
+      input > kLargeGroup * p.width / problem.inner) {
+    if (overlap < kSharingOverlap)
       return problem.spec.windows[axis].stride == 1 ? overlap : 1;
-    if (p.isUncached() && !p.streaming && overlap < 12)
-      return overlap == 3 ? 1 : 2;
+    if (p.isUncached() && !p.streaming && overlap < kVeryLargeGroup)
+      return overlap == kSharingOverlap ? 1 : 2;
   }
-  if (input < 0 && overlap < 3)
+  if (input < 0 && overlap < kSharingOverlap)
     return sharedWindows(p, axis, 2);
   return largeGroup(p, axis);
 }
@@ -167,17 +234,23 @@ static void planBuffered(Planner &p) {
                 problem.leastPooledBytes * 2 > problem.leastImageBytes &&
                 p.canStreamRows(problem.output.back());
   p.rows = bufferedRows(p);
-  if (p.lanes == LaneAxis::Channels && p.overlap(last) >= 3)
+  // A step over packed pixels is short, so the rows share its overhead.
+  p.jointRows =
+      p.lanes == LaneAxis::Width && p.rows > 1 && p.rows <= kLargeGroup;
+  if (p.lanes == LaneAxis::Channels && p.overlap(last) >= kSharingOverlap)
     p.columns = largeGroup(p, last);
+  // A loop over the rows of a window needs several sums to hide their latency,
+  // and colliding rows need a whole cache line or two at a time.
   if (problem.maxTaps(last - 1) > kMaxUnrolledTaps)
-    p.unroll = problem.indexType ? 1 : 4;
+    p.unroll = problem.indexType ? 1 : kIndependentSums / 2;
   else if (rowsCollide(p))
-    p.unroll = p.rows > 8 ? 4 : 2;
+    p.unroll = p.rows > kLargeGroup ? 4 : 2;
 
-  // Lanes shift cheaply within 128 bits.
-  int64_t taps = problem.maxTaps(last), phases = 16 / p.laneBytes;
+  // Shifting lanes is cheaper than an unaligned load as long as they stay
+  // within a group that one shuffle serves.
+  int64_t taps = problem.maxTaps(last), phases = kShuffleBytes / p.laneBytes;
   if (p.lanes == LaneAxis::Width && allowsPhases(problem) && taps > phases)
-    p.taps = phases;
+    p.phases = phases;
   int64_t span = 1, stride = 1;
   if (!problem.spec.isAdaptive()) {
     span = problem.spec.windows.back().span();
@@ -188,11 +261,13 @@ static void planBuffered(Planner &p) {
   int64_t copies = problem.indexType ? 2 : 1;
   p.tileForBuffer(problem.output.back(), span, stride,
                   p.rows * copies * p.laneBytes);
-  // With a single group of rows, tasks share pixels, which only large ones
-  // repay.
+  // With a single group of rows, tasks can only split the channels of the same
+  // pixels. Threads then fetch each other's cache lines, so tasks must be
+  // larger.
+  constexpr int64_t kSharedPixelFactor = 4;
   if (p.lanes == LaneAxis::Channels && p.rows == problem.output[last - 1] &&
-      p.taskBytes > 1)
-    p.taskBytes *= 4;
+      p.taskBytes > 1 && !p.planes)
+    p.taskBytes *= kSharedPixelFactor;
 }
 
 /// Several short rows read side by side defeat the hardware's prefetcher.
@@ -201,13 +276,14 @@ static bool wantsPrefetch(const Planner &p) {
   bool slides =
       (p.strategy == Strategy::Direct || p.strategy == Strategy::Buffered) &&
       !problem.spec.isAdaptive();
-  bool isNarrow =
-      allowsPacking(problem) &&
-      problem.inner * problem.element.getIntOrFloatBitWidth() < 8 * kCacheLine;
+  bool isNarrow = allowsPacking(problem) &&
+                  problem.inner * bytesOf(problem.element) < kCacheLine;
   // Packed rows have enough work to hide the last cache's latency.
+  const Caches &caches = p.machine.caches;
   int64_t least =
-      p.lanes == LaneAxis::Width ? int64_t(8) << 20 : int64_t(1) << 19;
-  return slides && isNarrow && problem.output.back() <= p.columnTile &&
+      p.lanes == LaneAxis::Width ? caches.lastBytes / 4 : caches.secondBytes;
+  return slides && isNarrow && !p.planes &&
+         problem.output.back() <= p.columnTile &&
          (problem.input.back() < 0 ||
           problem.leastImageBytes + problem.leastPooledBytes >= least);
 }
@@ -215,19 +291,27 @@ static bool wantsPrefetch(const Planner &p) {
 void planForward(Planner &p) {
   const Problem &problem = p.problem;
   p.choose(preferredStrategies(p));
+  if (p.strategy == Strategy::Scan)
+    return planScan(p);
   if (p.strategy == Strategy::Window)
     planWindow(p);
   else if (p.strategy == Strategy::Direct)
     planDirect(p);
   else if (p.strategy == Strategy::Buffered)
     planBuffered(p);
-  // Watching for NaN costs by the load, and propagating it by the combination.
-  p.optimistic = allowsOptimism(problem) && !p.scheduler.target.hasNativeMax &&
-                 !problem.indexType && p.rows > 1 && p.overlap(p.last) >= 3 &&
+  p.unrolledDepth =
+      p.last == 2 &&
+      (p.strategy == Strategy::Direct || p.strategy == Strategy::Buffered) &&
+      problem.maxTaps(0) * problem.maxTaps(1) <= kMaxUnrolledTaps;
+  // Watching for NaN costs something for each load, and propagating it for each
+  // maximum. Only where windows overlap on both axes are there far fewer loads.
+  p.optimistic = allowsOptimism(problem) && !p.machine.hasNativeMax &&
+                 !problem.indexType && p.rows > 1 &&
+                 p.overlap(p.last) >= kSharingOverlap &&
                  problem.maxTaps() ==
                      problem.maxTaps(p.last) * problem.maxTaps(p.last - 1);
   if (wantsPrefetch(p))
-    p.prefetch = 8192 * 8 / problem.element.getIntOrFloatBitWidth();
+    p.prefetch = kPrefetchBytes / bytesOf(problem.sourceElement);
 }
 
 } // namespace poolir

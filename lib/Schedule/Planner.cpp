@@ -8,9 +8,19 @@ namespace poolir {
 
 /// Rows longer than this many elements are split, so that threads share them.
 constexpr int64_t kMaxRowElements = int64_t(1) << 15;
-constexpr int64_t kSmallImageBytes = int64_t(1) << 20;
+/// The fewest columns of a tile of such a row.
+constexpr int64_t kMinRowTile = 64;
 /// The most rows or columns in a step.
 constexpr int64_t kMaxGroup = 16;
+/// A last group that moves back may add up to a fifth to the work.
+constexpr int64_t kMaxWasteFraction = 5;
+/// The vectors of channels to expect where their number is dynamic.
+constexpr int64_t kLikelyChannelVectors = 16;
+/// A row of fewer vectors has too few whole cache lines to stream.
+constexpr int64_t kMinStreamedVectors = 6;
+/// The most steps of a row, and the most taps in them all, that are written
+/// out. A longer row repays its loop, and more taps compile slowly.
+constexpr int64_t kMaxUnrolledSteps = 5, kMaxUnrolledLoads = 200;
 
 int64_t bytesPerLane(const Problem &problem) {
   return std::max<int64_t>(problem.accumulator().getIntOrFloatBitWidth() / 8,
@@ -21,13 +31,16 @@ int64_t groupFor(int64_t size, int64_t most) {
   if (ShapedType::isDynamic(size))
     return most;
   int64_t group = most;
-  while (group > 1 && ceilDiv(size, group) * group * 5 > size * 6)
+  while (group > 1 &&
+         (ceilDiv(size, group) * group - size) * kMaxWasteFraction > size)
     group /= 2;
   return group;
 }
 
 int64_t evenGroup(int64_t size, int64_t usual) {
-  if (ShapedType::isDynamic(size) || size > 8 * usual)
+  // Among this many groups, one that is partly repeated hardly counts.
+  constexpr int64_t kManyGroups = 8;
+  if (ShapedType::isDynamic(size) || size > kManyGroups * usual)
     return usual;
   // A step costs about as much as one more member.
   auto cost = [&](int64_t group) { return ceilDiv(size, group) * (group + 1); };
@@ -39,11 +52,27 @@ int64_t evenGroup(int64_t size, int64_t usual) {
 }
 
 Planner::Planner(const Scheduler &scheduler, const Problem &problem)
-    : scheduler(scheduler), problem(problem),
+    : scheduler(scheduler), machine(scheduler.machine), problem(problem),
       last(problem.spec.spatialRank - 1), laneBytes(bytesPerLane(problem)),
-      width(scheduler.target.vectorBits / 8 / laneBytes),
+      width(machine.vectorBits / 8 / laneBytes),
+      // The other half of the cache holds the rows that are being read.
+      scratchBytes(scheduler.scratchBytes ? scheduler.scratchBytes
+                                          : machine.caches.firstBytes / 2),
+      // Whole pixels fill a vector, or three of them for the colours of an
+      // image.
       packs(allowsPacking(problem) && problem.inner < width &&
             (problem.inner == 3 || llvm::isPowerOf2_64(problem.inner))) {}
+
+int64_t Planner::rereads(unsigned axis) const {
+  if (problem.spec.isAdaptive())
+    return 1;
+  const Window &window = problem.spec.windows[axis];
+  int64_t input = problem.input[axis];
+  if (ShapedType::isDynamic(input))
+    return ceilDiv(window.kernel, window.stride);
+  int64_t taps = std::min(window.kernel, ceilDiv(input, window.dilation));
+  return ceilDiv(taps * problem.output[axis], input);
+}
 
 int64_t Planner::overlap(unsigned axis) const {
   if (!allowsSharing(problem, axis))
@@ -56,7 +85,7 @@ int64_t Planner::overlap(unsigned axis) const {
 
 int64_t Planner::likelyInner() const {
   return ShapedType::isDynamic(problem.inner)
-             ? 16 * width
+             ? kLikelyChannelVectors * width
              : std::max<int64_t>(problem.inner, 1);
 }
 
@@ -72,7 +101,13 @@ void Planner::choose(ArrayRef<Strategy> preferred) {
   candidates.push_back(Strategy::Window);
   for (Strategy each : candidates) {
     strategy = each;
-    if (each == Strategy::Scalar || !packs)
+    if (each == Strategy::Scan && !mayScan)
+      continue;
+    // A scan treats a row as one run of elements, whatever a pixel's size.
+    if (each == Strategy::Scan && allowsPacking(problem) &&
+        problem.inner < width)
+      lanes = LaneAxis::Width;
+    else if (each == Strategy::Scalar || !packs)
       lanes = LaneAxis::Channels;
     else if (each == Strategy::Window &&
              problem.direction == Direction::Forward)
@@ -87,24 +122,30 @@ void Planner::choose(ArrayRef<Strategy> preferred) {
 
 void Planner::tileForBuffer(int64_t size, int64_t span, int64_t stride,
                             int64_t bytes) {
-  // A buffer that fits the first cache holds few channels. Taking those in turn
-  // pays only if they are whole lines of an image that stays in the second.
-  int64_t inner = likelyInner(), scratchBytes = scheduler.scratchBytes;
+  // A tile holds at least so many windows, because it reduces again the columns
+  // that it shares with its neighbour.
+  constexpr int64_t kMinTileWindows = 4;
+  // Below so many vectors of channels, a buffer of twice the size costs less.
+  constexpr int64_t kFewChannelVectors = 6;
+  // A buffer in the first cache has room for few channels, so a pixel is
+  // visited several times. That pays only if each visit takes whole cache lines
+  // of an image that is close by. Otherwise the buffer takes half of the second
+  // cache.
+  const Caches &caches = machine.caches;
+  int64_t inner = likelyInner(), room = scratchBytes;
   if (lanes == LaneAxis::Channels &&
-      (size < 0 || problem.leastImageBytes > kSmallImageBytes ||
+      (size < 0 || problem.leastImageBytes > 2 * caches.secondBytes ||
        inner * laneBytes % kCacheLine != 0))
-    scratchBytes *= 16;
-  int64_t elements = scratchBytes / bytes;
-  // Neighbouring tiles both reduce the columns that they share, so a tile
-  // should be several windows long. Fewer channels make room for that.
+    room *= std::max<int64_t>(caches.secondBytes / caches.firstBytes, 1);
+  int64_t elements = room / bytes;
   int64_t least = pixelsPerVector(width, inner) * 2;
   if (lanes == LaneAxis::Channels) {
-    least = std::max(4 * span / stride, 2 * columns);
+    least = std::max(kMinTileWindows * span / stride, 2 * columns);
     if (ShapedType::isStatic(size))
       least = std::min(least, size);
     int64_t fitting = elements / ((least - 1) * stride + span);
-    // Very few channels cost more than a buffer of twice the size.
-    fitting = std::max(fitting, std::min(2 * fitting, 6 * width));
+    fitting =
+        std::max(fitting, std::min(2 * fitting, kFewChannelVectors * width));
     inner = channelTile = std::min(
         inner, std::max(fitting / (2 * width), int64_t(1)) * 2 * width);
   }
@@ -113,56 +154,70 @@ void Planner::tileForBuffer(int64_t size, int64_t span, int64_t stride,
 }
 
 void Planner::tileLongRows() {
-  columnTile = std::max<int64_t>(kMaxRowElements / likelyInner(), 64);
+  columnTile = std::max<int64_t>(kMaxRowElements / likelyInner(), kMinRowTile);
 }
 
 bool Planner::isUncached() const {
-  return problem.leastImageBytes + problem.leastPooledBytes >= kUncachedBytes;
+  return problem.leastImageBytes + problem.leastPooledBytes >= uncachedBytes();
 }
 
 bool Planner::canStream() const {
-  return scheduler.target.hasStreamingStores && problem.denseRows &&
-         isUncached();
+  return machine.hasStreamingStores && problem.denseRows && isUncached() &&
+         bytesOf(problem.destElement) == bytesOf(problem.element);
 }
 
 bool Planner::canStreamRows(int64_t size) const {
-  // A line that gets plain stores too, or is streamed twice, is very slow. Only
-  // the ends of an aligned row risk that.
-  int64_t bytes = problem.element.getIntOrFloatBitWidth() / 8;
-  return canStream() && size >= 6 * width && size * bytes % kStreamedBytes == 0;
+  // A cache line that also gets plain stores, or is streamed twice, is very
+  // slow. In an aligned row only the two ends risk that.
+  return canStream() && size >= kMinStreamedVectors * width &&
+         size * bytesOf(problem.element) % kStreamedBytes == 0;
 }
 
 PlanAttr Planner::finish() const {
-  const Target &target = scheduler.target;
   bool isScalar = strategy == Strategy::Scalar;
+  bool isScalable = machine.hasScalableVectors && allowsScalable(problem) &&
+                    !isScalar && strategy != Strategy::Scan && !planes;
+  int64_t loads =
+      problem.maxTaps() * rows * (problem.prologueCost / kMaxUnrolledSteps + 1);
+  int64_t unrolledSteps =
+      std::clamp<int64_t>(kMaxUnrolledLoads / loads, 1, kMaxUnrolledSteps);
+  // Without a mask, few channels take several narrower vectors that overlap.
+  bool isMasked =
+      machine.hasMasks && !isScalar && lanes == LaneAxis::Channels &&
+      (problem.inner < 0 ||
+       (problem.inner < width && !llvm::isPowerOf2_64(problem.inner)));
+  bool hasHalves = llvm::any_of(
+      ArrayRef({problem.element, problem.sourceElement, problem.destElement}),
+      [](Type type) { return type.isF16(); });
   return PlanAttr::get(
       problem.element.getContext(), strategy, lanes, isScalar ? 1 : width,
-      unroll, rows, columns, taps, rowTile, std::min(columnTile, kMaxExtent),
-      channelTile, std::min(taskBytes, kMaxExtent), prefetch, streaming,
-      optimistic,
-      !isScalar && target.hasScalableVectors && allowsScalable(problem),
-      target.hasNativeMax, target.hasNativeF16 && problem.element.isF16());
+      unroll, rows, columns, taps, std::min(rowTile, kMaxExtent),
+      std::min(columnTile, kMaxExtent), channelTile,
+      std::min(taskBytes, kMaxExtent), prefetch, streaming, optimistic,
+      isScalable, machine.hasNativeMax,
+      machine.hasNativeF16 &&
+          (hasHalves || problem.hasPrologue || problem.hasEpilogue),
+      phases, partTaps, isScalar || columns > 1 ? 1 : unrolledSteps,
+      unrolledDepth, jointRows, isMasked, planes);
 }
 
 PlanAttr Scheduler::plan(const Problem &problem) const {
-  Planner planner(*this, problem);
-  if (problem.direction == Direction::Forward)
-    planForward(planner);
-  else
-    planBackward(planner);
-  return planner.finish();
-}
-
-PlanAttr replan(PlanAttr plan, const Problem &problem, const Problem &helper) {
-  Scheduler scheduler;
-  scheduler.target.vectorBits =
-      std::max<int64_t>(plan.getWidth() * bytesPerLane(problem) * 8, 128);
-  scheduler.target.hasScalableVectors = plan.getScalable();
-  scheduler.target.hasNativeMax = plan.getNativeMax();
-  scheduler.target.hasNativeF16 = plan.getNativeF16();
-  scheduler.target.hasStreamingStores = plan.getStreaming();
-  scheduler.taskBytes = plan.getTaskBytes();
-  return scheduler.plan(helper);
+  Planner whole(*this, problem);
+  int64_t planes = wantsPlanes(whole) ? whole.width : 0;
+  Problem solved = planes ? problem.acrossPlanes(planes) : problem;
+  auto attempt = [&](bool mayScan) {
+    Planner planner(*this, solved);
+    planner.mayScan = mayScan;
+    planner.planes = planes;
+    if (problem.direction == Direction::Forward)
+      planForward(planner);
+    else
+      planBackward(planner);
+    return planner.finish();
+  };
+  // Whether a scan can number its taps is known only once it has its tiles.
+  PlanAttr plan = attempt(/*mayScan=*/true);
+  return isApplicable(problem, plan) ? plan : attempt(/*mayScan=*/false);
 }
 
 } // namespace poolir

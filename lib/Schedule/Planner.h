@@ -1,4 +1,10 @@
 //===- Planner.h - A plan in the making -------------------------*- C++ -*-===//
+//
+// The rules of each direction are in PlanForward.cpp and PlanBackward.cpp.
+// Their thresholds are where two ways of computing took the same time, on
+// random layers and on the cliff finder's problems (docs/benchmarks.md).
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef POOLIR_SCHEDULE_PLANNER_H
 #define POOLIR_SCHEDULE_PLANNER_H
@@ -7,10 +13,6 @@
 #include "Schedule/Schedule.h"
 
 namespace poolir {
-
-/// Operands that together reach this size do not stay in a core's share of the
-/// last cache.
-constexpr int64_t kUncachedBytes = int64_t(12) << 20;
 
 /// The size of a lane: the accumulator's, or an index's if that is larger.
 int64_t bytesPerLane(const Problem &problem);
@@ -38,7 +40,11 @@ struct Planner {
 
   /// How many windows hold one input along `axis`, if they can share its work.
   int64_t overlap(unsigned axis) const;
-  /// Whether the operands together outgrow the caches.
+  /// How many taps along `axis` all windows have, for each element of it.
+  int64_t rereads(unsigned axis) const;
+  /// Operands that together reach this size do not stay in the last cache,
+  /// which also holds the neighbouring layers' and the other cores' data.
+  int64_t uncachedBytes() const { return machine.caches.lastBytes / 8 * 3; }
   bool isUncached() const;
   /// Whether results should go past the caches, if whole lines can.
   bool canStream() const;
@@ -54,23 +60,40 @@ struct Planner {
   int64_t channelUnroll(int64_t most) const;
 
   const Scheduler &scheduler;
+  const Machine &machine;
   const Problem &problem;
+  /// The number of the last spatial axis, along which the columns run.
   const unsigned last;
   const int64_t laneBytes, width;
+  /// The room for a row buffer in the first cache.
+  const int64_t scratchBytes;
   /// Whether a vector should span several pixels.
   const bool packs;
+  /// Whether `choose` may take the scan strategy.
+  bool mayScan = true;
 
+  // PoolBase.td describes these.
   Strategy strategy = Strategy::Window;
   LaneAxis lanes = LaneAxis::Channels;
-  int64_t unroll = 1, rows = 1, columns = 1, taps = 1;
-  int64_t rowTile = 0, columnTile = 0, channelTile = 0, prefetch = 0;
+  int64_t unroll = 1, rows = 1, columns = 1, taps = 1, phases = 1;
+  int64_t rowTile = 0, columnTile = 0, channelTile = 0, partTaps = 0;
+  int64_t prefetch = 0, planes = 0;
   int64_t taskBytes = scheduler.taskBytes;
   bool streaming = false, optimistic = false;
+  bool unrolledDepth = false, jointRows = false;
 };
 
 void planForward(Planner &planner);
 /// Plans a gradient or an unpooling.
 void planBackward(Planner &planner);
+
+/// Whether windows overlap so much that a scan beats reading their taps.
+bool wantsScan(const Planner &planner);
+void planScan(Planner &planner);
+
+/// Whether the rows are so short that planes should be transposed into
+/// channels, to fill the vectors.
+bool wantsPlanes(const Planner &planner);
 
 } // namespace poolir
 

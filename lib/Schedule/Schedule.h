@@ -1,15 +1,14 @@
-//===- Schedule.h - From a problem and a target to a plan -------*- C++ -*-===//
+//===- Schedule.h - From a problem and a machine to a plan ------*- C++ -*-===//
 
 #ifndef POOLIR_SCHEDULE_SCHEDULE_H
 #define POOLIR_SCHEDULE_SCHEDULE_H
 
-#include "Schedule/Problem.h"
-#include "poolir/Schedule/Target.h"
-
-#include <numeric>
+#include "Schedule/Machine.h"
+#include "mlir/IR/PatternMatch.h"
 
 namespace poolir {
 
+/// The only place that decides how an op is computed.
 class Scheduler {
 public:
   /// Reads the options of any pass or pipeline that has the schedule's.
@@ -22,11 +21,17 @@ public:
 
   PlanAttr plan(const Problem &problem) const;
 
-  Target target;
+  /// Decomposes `op`, gives each part a plan, and returns the parts. If it has
+  /// a plan already, its parts are planned for the machine that this tells of.
+  llvm::SmallVector<PoolingOp> schedule(mlir::RewriterBase &rewriter,
+                                        PoolingOp op) const;
+
+  Machine machine;
   /// The strategy to use wherever it applies.
-  std::optional<Strategy> forced;
+  std::optional<Strategy> forced = {};
   int64_t taskBytes = 0;
-  int64_t scratchBytes = kMaxStackBytes / 2;
+  /// The room for a row buffer in the first cache; 0 leaves it to the machine.
+  int64_t scratchBytes = 0;
 
 private:
   static llvm::Expected<Scheduler> create(llvm::Expected<Target> target,
@@ -35,19 +40,9 @@ private:
                                           int64_t scratchBytes);
 };
 
-/// Gives a plan to each op under `root` that has none, or reports why there is
-/// no scheduler.
-mlir::LogicalResult attachPlans(llvm::Expected<Scheduler> scheduler,
+/// Schedules each op under `root`, or reports why there is no scheduler.
+mlir::LogicalResult scheduleAll(llvm::Expected<Scheduler> scheduler,
                                 mlir::Operation *root);
-
-/// A plan for `helper`, a pass that serves `problem`, on the target of its
-/// `plan`.
-PlanAttr replan(PlanAttr plan, const Problem &problem, const Problem &helper);
-
-/// How many pixels of `inner` elements fill whole vectors of `width` lanes.
-inline int64_t pixelsPerVector(int64_t width, int64_t inner) {
-  return width / std::gcd(width, inner);
-}
 
 } // namespace poolir
 

@@ -1,6 +1,20 @@
 //===- SchedulePass.cpp - Writes plans into the IR ------------------------===//
+//
+//   pool.pool2d max channels_last kernel = [2, 2] ...
+//
+// becomes
+//
+//   pool.pool2d max channels_last kernel = [2, 2] ...
+//     plan = #pool.plan<strategy = direct, lanes = channels, width = 8, ...>
+//
+//===----------------------------------------------------------------------===//
 
 #include "Schedule/Schedule.h"
+#include "Transforms/Transforms.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "poolir/Passes.h"
 
 using namespace mlir;
@@ -18,31 +32,52 @@ Scheduler::create(llvm::Expected<Target> target, StringRef strategy,
     return llvm::createStringError("expected '" + name + "' to be " + expected +
                                    ", found " + found);
   };
-  Scheduler scheduler{*target, symbolizeStrategy(strategy), taskBytes,
-                      scratchBytes};
+  Scheduler scheduler{Machine::of(*target), symbolizeStrategy(strategy),
+                      taskBytes, scratchBytes};
   if (!scheduler.forced && strategy != "auto")
     return refuse("strategy",
-                  "auto, scalar, window, direct, buffered or scatter",
+                  "auto, scalar, window, direct, buffered, scatter or scan",
                   strategy);
   if (!llvm::is_contained({0, 128, 256, 512}, vectorBits))
     return refuse("vector-bits", "0, 128, 256 or 512", Twine(vectorBits));
   if (taskBytes < 0 || taskBytes > kMaxExtent)
     return refuse("task-bytes", "from 0 to 2^30", Twine(taskBytes));
-  if (scratchBytes < 1 || scratchBytes > kMaxExtent)
-    return refuse("scratch-bytes", "from 1 to 2^30", Twine(scratchBytes));
+  if (scratchBytes < 0 || scratchBytes > kMaxExtent)
+    return refuse("scratch-bytes", "from 0 to 2^30", Twine(scratchBytes));
   if (vectorBits)
-    scheduler.target.vectorBits = vectorBits;
+    scheduler.machine.vectorBits = vectorBits;
   return scheduler;
 }
 
-LogicalResult attachPlans(llvm::Expected<Scheduler> scheduler,
+SmallVector<PoolingOp> Scheduler::schedule(RewriterBase &rewriter,
+                                           PoolingOp op) const {
+  Scheduler chosen = *this;
+  if (PlanAttr stored = op.getPlan()) {
+    chosen = {Machine::of(stored, Problem(op)), {}, stored.getTaskBytes()};
+    if (stored.getStrategy() == Strategy::Scalar)
+      return {op};
+  }
+  // The scalar strategy is for reading, so it shows the op as it was written.
+  SmallVector<PoolingOp> kernels = {op};
+  if (chosen.forced != Strategy::Scalar)
+    kernels = decompose(rewriter, op);
+  for (PoolingOp kernel : kernels)
+    if (!kernel.getPlan())
+      rewriter.modifyOpInPlace(kernel, [&] {
+        kernel->setAttr("plan", chosen.plan(Problem(kernel)));
+      });
+  return kernels;
+}
+
+LogicalResult scheduleAll(llvm::Expected<Scheduler> scheduler,
                           Operation *root) {
   if (!scheduler)
     return emitError(root->getLoc(), toString(scheduler.takeError()));
-  root->walk([&](PoolingOp op) {
-    if (!op.getPlan())
-      op->setAttr("plan", scheduler->plan(Problem(op)));
-  });
+  SmallVector<PoolingOp> ops;
+  root->walk([&](PoolingOp op) { ops.push_back(op); });
+  IRRewriter rewriter(root->getContext());
+  for (PoolingOp op : ops)
+    scheduler->schedule(rewriter, op);
   return success();
 }
 
@@ -52,7 +87,7 @@ struct SchedulePass : impl::PoolScheduleBase<SchedulePass> {
   friend Scheduler;
 
   void runOnOperation() override {
-    if (failed(attachPlans(Scheduler::fromOptions(*this), getOperation())))
+    if (failed(scheduleAll(Scheduler::fromOptions(*this), getOperation())))
       signalPassFailure();
   }
 };

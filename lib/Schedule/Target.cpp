@@ -119,6 +119,8 @@ Expected<poolir::Target> poolir::Target::get(StringRef name, StringRef cpu,
                                                          : 128;
     target->hasNativeF16 = info->checkFeatures("+f16c");
     target->hasStreamingStores = true;
+    target->hasMasks = info->checkFeatures("+avx512bw,+avx512vl");
   }
+  target->isHost = name == "host" && cpu.empty();
   return target;
 }

@@ -6,9 +6,9 @@
 // CHECK-LABEL: @wide(
 // CHECK: strategy = buffered, lanes = width
 // CHECK-SAME: rows =
-// CHECK-SAME: taps = 4
 // X86-SAME: optimistic = true
 // ARM-NOT: optimistic
+// CHECK-SAME: phases = 4
 func.func @wide(%x: memref<1x2x100x100xf32>, %y: memref<1x2x92x92xf32>) {
   pool.pool2d max channels_first kernel = [9, 9] strides = [1, 1]
     ins(%x : memref<1x2x100x100xf32>) outs(%y : memref<1x2x92x92xf32>)
@@ -28,7 +28,7 @@ func.func @half(%x: memref<1x8x8x32xf16>, %y: memref<1x4x4x32xf16>) {
 
 // One large window still gives every thread work.
 // CHECK-LABEL: @global(
-// CHECK: row_tile =
+// CHECK: part_taps =
 func.func @global(%x: memref<1x100x100x40xf32>, %y: memref<1x1x1x40xf32>) {
   pool.adaptive_pool2d avg channels_last
     ins(%x : memref<1x100x100x40xf32>) outs(%y : memref<1x1x1x40xf32>)

@@ -5,6 +5,31 @@
 
 include "poolir/Passes/Options.td"
 
+defvar Pool_DecomposeDialects = [
+  "::mlir::affine::AffineDialect", "::mlir::cf::ControlFlowDialect",
+  "::mlir::math::MathDialect", "::mlir::scf::SCFDialect"];
+
+def PoolFuse : Pass<"pool-fuse"> {
+  let summary = "Moves the elementwise ops around a pooling into it";
+  let description = [{
+    On tensors, the elementwise ops that feed a forward or gradient op become
+    the prologue of a `pool.fused`, and those that it feeds its epilogue. A
+    result that is inserted into a larger tensor is computed in place.
+    [fusion.md](fusion.md) says what fuses.
+  }];
+  let options = [Option<"remarks", "remarks", "bool", "false",
+                        "Say why an elementwise neighbour was not fused">];
+  let dependentDialects = ["::mlir::affine::AffineDialect"];
+}
+
+def PoolUnfuse : Pass<"pool-unfuse"> {
+  let summary = "Takes each pool.fused apart";
+  let description = [{
+    Leaves the plain op, with a `linalg.generic` for each of its bodies.
+  }];
+  let dependentDialects = ["::mlir::linalg::LinalgDialect"];
+}
+
 def PoolBufferize : Pass<"pool-bufferize", "::mlir::ModuleOp"> {
   let summary = "Turns tensors into memrefs";
   let description = [{
@@ -16,26 +41,28 @@ def PoolBufferize : Pass<"pool-bufferize", "::mlir::ModuleOp"> {
 def PoolSchedule : Pass<"pool-schedule"> {
   let summary = "Chooses a plan for each pooling op";
   let description = [{
-    Attaches a `#pool.plan` to each op that has none. The plan holds all that
-    the lowering needs to know about the target.
+    First rewrites each op that takes several kernels into one op for each, as
+    [architecture.md](architecture.md#decomposing) lists. Then attaches a
+    `#pool.plan` to each op that has none. The plan holds all that the lowering
+    needs to know about the target.
   }];
   let options = Pool_ScheduleOptions;
+  let dependentDialects = Pool_DecomposeDialects;
 }
 
 def ConvertPoolToAffine : Pass<"convert-pool-to-affine"> {
   let summary = "Lowers pooling on memrefs to affine loops on vectors";
   let description = [{
-    Follows each op's plan, and plans those that have none with its own options.
+    Follows each op's plan, after it has run `--pool-schedule` with its own options.
     Each op becomes its run-time checks, as `cf.assert`, and an
     `affine.parallel` over independent tasks. `strategy=scalar` gives a plain
     loop nest instead, for reading and debugging.
   }];
-  let options = Pool_ScheduleOptions;
-  let dependentDialects = [
-    "::mlir::affine::AffineDialect", "::mlir::arith::ArithDialect",
-    "::mlir::cf::ControlFlowDialect", "::mlir::LLVM::LLVMDialect",
-    "::mlir::math::MathDialect", "::mlir::memref::MemRefDialect",
-    "::mlir::scf::SCFDialect", "::mlir::vector::VectorDialect"];
+  let options = Pool_ScheduleOptions # [
+    Option<"checkBounds", "check-bounds", "bool", "false",
+           "Assert at run time each bound on an index that the lowering assumes">];
+  let dependentDialects = Pool_DecomposeDialects # [
+    "::mlir::LLVM::LLVMDialect", "::mlir::vector::VectorDialect"];
 }
 
 def ConvertPoolToRuntime : Pass<"convert-pool-to-runtime", "::mlir::ModuleOp"> {
@@ -44,10 +71,14 @@ def ConvertPoolToRuntime : Pass<"convert-pool-to-runtime", "::mlir::ModuleOp"> {
     Converts the gradients on f32 memrefs with the identity layout, which makes
     for small code. Other ops stay, for `--convert-pool-to-affine`.
   }];
+  let options = [Option<"taskBytes", "task-bytes", "int64_t", "-1",
+                        "As for --pool-schedule, where an op has no plan; "
+                        "-1 leaves it to the runtime">];
   let dependentDialects = [
     "::mlir::affine::AffineDialect", "::mlir::arith::ArithDialect",
     "::mlir::cf::ControlFlowDialect", "::mlir::func::FuncDialect",
-    "::mlir::LLVM::LLVMDialect", "::mlir::memref::MemRefDialect"];
+    "::mlir::linalg::LinalgDialect", "::mlir::LLVM::LLVMDialect",
+    "::mlir::memref::MemRefDialect"];
 }
 
 #endif // POOLIR_PASSES_LOWERING_TD

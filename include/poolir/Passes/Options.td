@@ -15,13 +15,13 @@ defvar Pool_TargetOptions = [
 
 defvar Pool_ScheduleOptions = Pool_TargetOptions # [
   Option<"strategy", "strategy", "std::string", [{"auto"}],
-         "auto, or one of scalar, window, direct, buffered and scatter to use "
+         "auto, or one of scalar, window, direct, buffered, scatter and scan to use "
          "wherever it applies">,
   Option<"vectorBits", "vector-bits", "int64_t", "0",
          "The vector size to plan for; 0 is the target's">,
   Option<"taskBytes", "task-bytes", "int64_t", "131072",
          "The least memory traffic that is worth a parallel task">,
-  Option<"scratchBytes", "scratch-bytes", "int64_t", "16384",
-         "The room for a row buffer in the first cache; 16 times as much in the second">];
+  Option<"scratchBytes", "scratch-bytes", "int64_t", "0",
+         "The room for a row buffer in the first cache; 0 is half of that cache">];
 
 #endif // POOLIR_PASSES_OPTIONS_TD

@@ -29,6 +29,10 @@ struct Target {
   /// Whether stores must be told to bypass the caches. AArch64 cores notice a
   /// stream of stores by themselves.
   bool hasStreamingStores = false;
+  /// Whether loads and stores of any element size can take a mask.
+  bool hasMasks = false;
+  /// Whether this is the machine that the compiler runs on.
+  bool isHost = false;
 };
 
 } // namespace poolir

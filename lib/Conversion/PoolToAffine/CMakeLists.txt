@@ -1,22 +1,28 @@
 add_poolir_library(ToAffine
   SOURCES
-    Forward.cpp
-    Gather.cpp
-    GatherColumns.cpp
-    Gradient.cpp
-    Indices.cpp
-    Kernel.cpp
-    NanWatch.cpp
-    Parts.cpp
-    Pixels.cpp
+    Backward/Gather.cpp
+    Backward/GatherColumns.cpp
+    Backward/Indices.cpp
+    Backward/Scatter.cpp
+    Backward/Shares.cpp
+    Backward/Unpool.cpp
+    Forward/Forward.cpp
+    Forward/NanWatch.cpp
+    Forward/Parts.cpp
+    Forward/Prefetch.cpp
+    Forward/WindowReducer.cpp
+    Nest/Body.cpp
+    Nest/Kernel.cpp
+    Nest/Pixels.cpp
+    Nest/Planes.cpp
+    Nest/RowBuffer.cpp
+    Nest/RowNest.cpp
+    Nest/Tasks.cpp
+    Nest/UnitStrides.cpp
+    Nest/View.cpp
     PoolToAffine.cpp
-    Prefetch.cpp
-    RowBuffer.cpp
-    RowNest.cpp
-    Scatter.cpp
-    Shares.cpp
-    Tasks.cpp
-    UnitStrides.cpp
-    Unpool.cpp
-    WindowReducer.cpp
-  LINKS PoolEmit)
+    Scalar.cpp
+    Scan/LineScan.cpp
+    Scan/RowScan.cpp
+    Scan/Scan.cpp
+  LINKS PoolSchedule)

@@ -1,8 +1,21 @@
 //===- PoolToAffine.cpp - The conversion pass -----------------------------===//
+//
+//   pool.pool2d ... plan = #pool.plan<strategy = ...> ins(%x) outs(%y)
+//
+// becomes
+//
+//   cf.assert ...                       for each dynamic size
+//   affine.parallel (%task) { ... }     the strategy's loops, on vectors
+//
+// An op without a plan is scheduled first. From there on nothing is decided:
+// the emitters in the folders beside this file follow the plan.
+//
+//===----------------------------------------------------------------------===//
 
-#include "Conversion/PoolToAffine/Backward.h"
-#include "Conversion/PoolToAffine/Forward.h"
-#include "Emit/Point.h"
+#include "Conversion/PoolToAffine/Backward/Backward.h"
+#include "Conversion/PoolToAffine/Forward/Forward.h"
+#include "Conversion/PoolToAffine/Scalar.h"
+#include "Conversion/PoolToAffine/Scan/Scan.h"
 #include "Emit/Tidy.h"
 #include "Schedule/Applicability.h"
 #include "Schedule/Schedule.h"
@@ -20,56 +33,61 @@ namespace poolir {
 #define GEN_PASS_DEF_CONVERTPOOLTOAFFINE
 #include "poolir/Passes.h.inc"
 
-/// One loop for each dimension of the destination.
-static void emitScalar(Emitter &b, PoolingOp op, const Problem &problem,
-                       const Shape &shape, PlanAttr plan) {
-  auto valuesOf = [&](ArrayRef<Index> indices) {
-    return llvm::map_to_vector(
-        indices, [&](const Index &each) { return each.value(b); });
-  };
-  SmallVector<Span, 0> ranges;
-  for (const Index &size : sizesOf(b, op.getDpsInits().front()))
-    ranges.push_back({0, size.within(0, kMaxElements)});
-  forRanges(b, ranges, [&](ArrayRef<Index> at) {
-    Values results =
-        emitPoint(b, op, problem, shape, plan, at,
-                  [&](Value memref, ArrayRef<Index> indices) -> Value {
-                    return memref::LoadOp::create(b, memref, valuesOf(indices));
-                  });
-    for (auto [result, destination] :
-         llvm::zip_equal(results, op.getDpsInits()))
-      memref::StoreOp::create(b, result, destination, valuesOf(at));
-  });
+static void emitStrategy(Kernel &kernel) {
+  if (kernel.problem.direction == Direction::Unpool)
+    emitUnpool(kernel);
+  else if (kernel.plan.getStrategy() == Strategy::Scan)
+    emitScan(kernel);
+  else if (kernel.plan.getStrategy() == Strategy::Scatter)
+    emitScatter(kernel);
+  else if (kernel.isForward())
+    emitForward(kernel);
+  else
+    emitGather(kernel);
+}
+
+/// Replaces an op that is one kernel, and has a plan that applies to it.
+static void lower(RewriterBase &rewriter, PoolingOp op, bool checksPromises) {
+  PlanAttr plan = op.getPlan();
+  Problem problem = Problem(op).under(plan);
+  assert(isApplicable(problem, plan) && "the plan has been checked");
+  Emitter b(op.getLoc(), op, rewriter.getListener());
+  b.checksPromises = checksPromises;
+  Operation *before = op->getPrevNode();
+  Shape shape(b, op, problem);
+  if (plan.getStrategy() == Strategy::Scalar)
+    emitScalar(b, op, problem, shape);
+  else
+    withUnitStrides(b, op, [&](const PoolOperands &operands) {
+      Kernel kernel(b, problem, plan, shape, operands, op.getFusion());
+      if (plan.getPlanes())
+        emitAcrossPlanes(kernel, emitStrategy);
+      else
+        emitStrategy(kernel);
+    });
+  tidyEmitted(rewriter, before, op);
+  rewriter.eraseOp(op);
 }
 
 namespace {
 struct LowerPooling : OpInterfaceRewritePattern<PoolingOp> {
-  using OpInterfaceRewritePattern::OpInterfaceRewritePattern;
+  explicit LowerPooling(MLIRContext *context, bool checksPromises = false)
+      : OpInterfaceRewritePattern(context), checksPromises(checksPromises) {}
 
   LogicalResult matchAndRewrite(PoolingOp op,
                                 PatternRewriter &rewriter) const final {
-    Problem problem(op);
     PlanAttr plan = op.getPlan();
-    if (!op.hasPureBufferSemantics() || !plan || !isApplicable(problem, plan))
+    if (!op.hasPureBufferSemantics() || !plan ||
+        !isApplicable(Problem(op), plan))
       return rewriter.notifyMatchFailure(op,
                                          "needs memrefs and a fitting plan");
-    Emitter b(op.getLoc(), rewriter);
-    Operation *before = op->getPrevNode();
-    Shape shape(b, op, problem);
-    if (plan.getStrategy() == Strategy::Scalar)
-      emitScalar(b, op, problem, shape, plan);
-    else
-      withUnitStrides(b, op, [&](const PoolOperands &operands) {
-        if (problem.direction == Direction::Gradient)
-          return emitGradient(b, problem, plan, shape, operands);
-        if (problem.direction == Direction::Forward)
-          return emitForward(b, problem, plan, shape, operands);
-        emitUnpool(Kernel(b, problem, plan, shape, operands));
-      });
-    tidyEmitted(rewriter, before, op);
-    rewriter.eraseOp(op);
+    // A stored op may have been planned before it was decomposed.
+    for (PoolingOp kernel : Scheduler().schedule(rewriter, op))
+      lower(rewriter, kernel, checksPromises);
     return success();
   }
+
+  bool checksPromises;
 };
 
 struct PoolToAffinePass : impl::ConvertPoolToAffineBase<PoolToAffinePass> {
@@ -77,7 +95,7 @@ struct PoolToAffinePass : impl::ConvertPoolToAffineBase<PoolToAffinePass> {
   friend Scheduler;
 
   void runOnOperation() override {
-    if (failed(attachPlans(Scheduler::fromOptions(*this), getOperation())))
+    if (failed(scheduleAll(Scheduler::fromOptions(*this), getOperation())))
       return signalPassFailure();
     WalkResult planned = getOperation()->walk([&](PoolingOp op) -> WalkResult {
       if (!op.hasPureBufferSemantics())
@@ -91,7 +109,8 @@ struct PoolToAffinePass : impl::ConvertPoolToAffineBase<PoolToAffinePass> {
     if (planned.wasInterrupted())
       return signalPassFailure();
     RewritePatternSet patterns(&getContext());
-    populatePoolToAffinePatterns(patterns);
+    patterns.add<LowerPooling>(&getContext(), checkBounds);
+    patterns.add(lowerOutputSize);
     walkAndApplyPatterns(getOperation(), std::move(patterns));
   }
 };

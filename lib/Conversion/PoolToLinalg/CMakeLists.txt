@@ -1,4 +1,4 @@
 add_poolir_library(ToLinalg
   SOURCES
     PoolToLinalg.cpp
-  LINKS PoolEmit)
+  LINKS PoolRewrites)

@@ -2,6 +2,7 @@
 
 #include "Emit/Point.h"
 #include "Emit/Tidy.h"
+#include "Transforms/Transforms.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -103,6 +104,8 @@ struct PoolingToLinalg : OpInterfaceRewritePattern<PoolingOp> {
 
   LogicalResult matchAndRewrite(PoolingOp op,
                                 PatternRewriter &rewriter) const final {
+    op = unfuse(rewriter, op);
+    rewriter.setInsertionPoint(op);
     Emitter b(op.getLoc(), rewriter);
     Operation *before = op->getPrevNode();
     Problem problem(op);

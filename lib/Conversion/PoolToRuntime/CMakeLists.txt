@@ -1,4 +1,4 @@
 add_poolir_library(ToRuntime
   SOURCES
     PoolToRuntime.cpp
-  LINKS PoolEmit)
+  LINKS PoolRewrites)

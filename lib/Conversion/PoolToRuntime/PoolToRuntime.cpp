@@ -1,10 +1,20 @@
 //===- PoolToRuntime.cpp - Gradients as library calls ---------------------===//
+//
+//   pool.pool2d_grad ... ins(%dy) outs(%dx)
+//
+// becomes the stores that fill a poolrt_desc, and
+//
+//   func.call @poolrt_backward_f32(%desc, %dy, %x, %indices, %dx)
+//
+//===----------------------------------------------------------------------===//
 
 #include "Emit/Axis.h"
+#include "Transforms/Transforms.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
 #include "poolir/Passes.h"
@@ -27,7 +37,7 @@ static_assert(int(Kind::Lp) == POOLRT_LP &&
                   POOLRT_DIVISOR_KERNEL);
 
 /// The descriptor, but for the sizes.
-static poolrt_desc describe(const Problem &problem, PlanAttr plan) {
+static poolrt_desc describe(const Problem &problem, int64_t taskBytes) {
   const PoolSpec &spec = problem.spec;
   poolrt_desc desc = poolrt_default_desc();
   desc.kind = int64_t(spec.kind);
@@ -48,18 +58,18 @@ static poolrt_desc describe(const Problem &problem, PlanAttr plan) {
   desc.divisor = spec.divisor.constant;
   desc.p = spec.p;
   desc.nan_mode = int64_t(spec.nan);
-  if (plan)
-    desc.task_bytes = plan.getTaskBytes() ? plan.getTaskBytes() : kMaxElements;
+  if (taskBytes >= 0)
+    desc.task_bytes = taskBytes ? taskBytes : kMaxElements;
   desc.index_encoding = int64_t(spec.indexEncoding);
   if (problem.indexType)
     desc.index_bytes = problem.indexType.getIntOrFloatBitWidth() / 8;
   return desc;
 }
 
-static SmallVector<Index> descriptorWords(const Problem &problem, PlanAttr plan,
-                                          const Shape &shape) {
+static SmallVector<Index>
+descriptorWords(const Problem &problem, int64_t taskBytes, const Shape &shape) {
   auto known =
-      llvm::bit_cast<std::array<int64_t, kWords>>(describe(problem, plan));
+      llvm::bit_cast<std::array<int64_t, kWords>>(describe(problem, taskBytes));
   SmallVector<Index> words(known.begin(), known.end());
   auto field = [&](size_t offset) { return &words[offset / sizeof(int64_t)]; };
   *field(offsetof(poolrt_desc, batch)) = shape.outer.front();
@@ -83,19 +93,20 @@ static Value addressOf(Emitter &b, Value memref) {
 
 namespace {
 struct CallRuntime : OpInterfaceRewritePattern<PoolingOp> {
-  using OpInterfaceRewritePattern::OpInterfaceRewritePattern;
+  explicit CallRuntime(MLIRContext *context, int64_t taskBytes = -1)
+      : OpInterfaceRewritePattern(context), taskBytes(taskBytes) {}
 
   LogicalResult matchAndRewrite(PoolingOp op,
                                 PatternRewriter &rewriter) const final {
     Problem problem(op);
-    auto isDense = [](Type type) {
+    auto isElsewhere = [](Type type) {
       auto memref = dyn_cast<MemRefType>(type);
-      return memref && memref.getLayout().isIdentity() &&
-             !memref.getMemorySpace();
+      return memref && memref.getMemorySpace();
     };
     auto module = op->getParentOfType<ModuleOp>();
     if (problem.direction != Direction::Gradient || !problem.element.isF32() ||
-        !llvm::all_of(op->getOperandTypes(), isDense) || !module)
+        !op.hasPureBufferSemantics() || !problem.isContiguous ||
+        llvm::any_of(op->getOperandTypes(), isElsewhere) || !module)
       return rewriter.notifyMatchFailure(op,
                                          "not a gradient on dense f32 memrefs");
 
@@ -109,12 +120,15 @@ struct CallRuntime : OpInterfaceRewritePattern<PoolingOp> {
     auto callee = module.lookupSymbol<func::FuncOp>(kCallee);
     if (!callee || callee.getFunctionType() != type)
       return rewriter.notifyMatchFailure(op, "the helper's name is taken");
+    PlanAttr plan = op.getPlan();
+    op = unfuse(rewriter, op);
     // Inside a parallel loop, each iteration needs a descriptor of its own.
     b.setInsertionPoint(op);
     Shape shape(b, op, problem);
     Value descriptor =
         memref::AllocOp::create(b, MemRefType::get(kWords, b.getI64Type()));
-    SmallVector<Index> words = descriptorWords(problem, op.getPlan(), shape);
+    SmallVector<Index> words =
+        descriptorWords(problem, plan ? plan.getTaskBytes() : taskBytes, shape);
     for (auto [number, word] : llvm::enumerate(words))
       store(b, {}, word.value(b, b.getI64Type()), descriptor, int64_t(number));
 
@@ -133,12 +147,16 @@ struct CallRuntime : OpInterfaceRewritePattern<PoolingOp> {
     rewriter.eraseOp(op);
     return success();
   }
+
+  int64_t taskBytes;
 };
 
 struct PoolToRuntimePass : impl::ConvertPoolToRuntimeBase<PoolToRuntimePass> {
+  using Base::Base;
+
   void runOnOperation() override {
     RewritePatternSet patterns(&getContext());
-    populatePoolToRuntimePatterns(patterns);
+    patterns.add<CallRuntime>(&getContext(), taskBytes);
     walkAndApplyPatterns(getOperation(), std::move(patterns));
   }
 };

@@ -23,17 +23,17 @@ module attributes {transform.with_named_sequence} {
 
 // -----
 
-func.func @padded_axis(%x: tensor<1x9x8x8xf32>, %init: tensor<1x4x4x8xf32>) -> tensor<1x4x4x8xf32> {
+func.func @adaptive_axis(%x: tensor<1x9x8x8xf32>, %init: tensor<1x4x4x8xf32>) -> tensor<1x4x4x8xf32> {
   // expected-error @below {{to tile operation}}
   // expected-error @below {{failed to generate tiling loops}}
-  %y = pool.pool2d max channels_last kernel = [3, 3] strides = [2, 2] pad_begin = [0, 1]
+  %y = pool.adaptive_pool2d max channels_last
     ins(%x : tensor<1x9x8x8xf32>) outs(%init : tensor<1x4x4x8xf32>) -> tensor<1x4x4x8xf32>
   return %y : tensor<1x4x4x8xf32>
 }
 
 module attributes {transform.with_named_sequence} {
   transform.named_sequence @__transform_main(%root: !transform.any_op) {
-    %op = transform.structured.match ops{["pool.pool2d"]} in %root : (!transform.any_op) -> !transform.any_op
+    %op = transform.structured.match ops{["pool.adaptive_pool2d"]} in %root : (!transform.any_op) -> !transform.any_op
     %tiled, %loop = transform.structured.tile_using_for %op tile_sizes [0, 0, 2, 0]
       : (!transform.any_op) -> (!transform.any_op, !transform.any_op)
     transform.yield

@@ -1,10 +1,7 @@
 """Random forward problems against the oracle, on every target and under every forced schedule."""
 
-import re
-from collections import Counter
-
 import pytest
-from commands import BIN, run
+from plans import plans_reached
 from random_cases import any_forward_case, pooling_case, static_f32_case, uneven_adaptive_case
 from sweeps import NEON, SVE_128_AND_256, Sweep
 
@@ -12,10 +9,11 @@ LANES = {
     "window": ("channels", "taps"),
     "direct": ("channels", "width"),
     "buffered": ("channels", "width"),
+    "scan": ("channels", "width"),
 }
 FORCED = {
     strategy: Sweep(strategy, pooling_case, quick, 300, options=f"strategy={strategy}")
-    for strategy, quick in [("scalar", 12), ("window", 24), ("direct", 24), ("buffered", 24)]
+    for strategy, quick in [("scalar", 12), *((strategy, 24) for strategy in LANES)]
 }
 UNFORCED = Sweep("host", any_forward_case, 120, 5000)
 SPLIT = {"options": "task-bytes=1", "thread_counts": (1, 2)}
@@ -34,6 +32,7 @@ SWEEPS = [
     Sweep("split", any_forward_case, 30, 500, **SPLIT),
     Sweep("sse2", any_forward_case, 20, 300, "x86-64"),
     Sweep("sse4", any_forward_case, 12, 300, "x86-64-v2"),
+    Sweep("256-bit", any_forward_case, 20, 1000, options="vector-bits=256"),
     Sweep("512-bit", any_forward_case, 20, 300, options="vector-bits=512"),
     Sweep("neon", any_forward_case, 20, 300, "aarch64", qemu_cpus=NEON),
     Sweep("sve", any_forward_case, 20, 300, "aarch64-sve", qemu_cpus=SVE_128_AND_256),
@@ -42,14 +41,6 @@ SWEEPS = [
 
 def test_agrees_with_the_oracle(sweeper, sweep, number):
     sweeper.check(sweep, number)
-
-
-def plans_reached(config, sweep):
-    """How many of the sweep's cases get each pair of a strategy and a lane axis."""
-    module = "".join(sweep.case(config, n).function(f"f{n}") for n in sweep.numbers(config))
-    schedule = f"--pool-schedule=target={sweep.target} {sweep.options}".strip()
-    scheduled = run(BIN / "pool-opt", schedule, "--mlir-print-local-scope", stdin=module)
-    return Counter(re.findall(r"#pool\.plan<strategy = (\w+)(?:, lanes = (\w+))?", scheduled))
 
 
 @pytest.mark.parametrize("strategy", LANES)

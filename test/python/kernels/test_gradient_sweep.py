@@ -9,6 +9,7 @@ import pytest
 from geometry import output_shape
 from gradient_cases import gradient_case
 from operands import Presentation
+from plans import STRATEGIES, plans_reached
 from random_problems import (
     KINDS,
     numpy_generator,
@@ -27,15 +28,16 @@ def runtime_case(rng):
 
 
 RUNTIME = "runtime-gradients=on task-bytes=1"
+FORCED = {
+    strategy: Sweep(f"grad-{strategy}", gradient_case, 14, 200, options=f"strategy={strategy}")
+    for strategy in STRATEGIES
+}
 SWEEPS = [
     Sweep("grad-host", gradient_case, 50, 2000),
     Sweep("grad-split", gradient_case, 16, 300, options="task-bytes=1", thread_counts=(1, 2)),
     Sweep("grad-small-tiles", gradient_case, 10, 300, options="scratch-bytes=256"),
     Sweep("grad-scalar", gradient_case, 6, 100, options="strategy=scalar"),
-    *(
-        Sweep(f"grad-{strategy}", gradient_case, 8, 200, options=f"strategy={strategy}")
-        for strategy in ("window", "direct", "buffered", "scatter")
-    ),
+    *FORCED.values(),
     Sweep("grad-runtime", runtime_case, 20, 2000, options=RUNTIME, thread_counts=(1, 2)),
     Sweep("grad-asan", gradient_case, 10, 300, sanitized=True),
     Sweep("grad-sse2", gradient_case, 8, 300, "x86-64"),
@@ -48,6 +50,13 @@ SWEEPS = [
 
 def test_agrees_with_the_oracle(sweeper, sweep, number):
     sweeper.check(sweep, number)
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_a_forced_sweep_reaches_its_strategy(pytestconfig, strategy):
+    """A strategy that does not apply gives way to another, which would test nothing new."""
+    reached = plans_reached(pytestconfig, FORCED[strategy], only="_grad")
+    assert any(found == strategy for found, _ in reached), f"reached only {dict(reached)}"
 
 
 @pytest.mark.repeat(10, 200)

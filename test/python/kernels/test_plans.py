@@ -1,65 +1,27 @@
 """A plan changes speed and nothing else: random plans against the oracle."""
 
-import re
-import subprocess
-
 import ml_dtypes
 import numpy as np
 import oracle
 import poolir
 import pytest
 from commands import BIN, run
+from fused_cases import fused_case
 from geometry import LAYOUTS, Pooling, shape_of
 from gradient_cases import gradient_case
 from operands import Presentation
+from plans import plans_reached, scheduled, with_field, with_random_plan
 from random_cases import forward_case, pooling_case
-from random_problems import FLOATS, INTEGERS, KINDS, random_data, with_indices
-from rewritten import rewritten
-from sweeps import NEON, Sweep
-
-PLAN = re.compile(r"(?<=#pool\.plan<)[^>]*")
-STRATEGIES = ("auto", "auto", "direct", "buffered", "buffered", "window", "scatter")
-CHOICES = {
-    "unroll": (1, 2, 4),
-    "rows": (2, 3, 4, 5, 7),
-    "columns": (2, 3, 5),
-    "taps": (2, 4, 4, 8),
-    "row_tile": (1, 3, 10, 100),
-    "column_tile": (1, 5, 24),
-    "channel_tile": (8, 24),
-    "task_bytes": (1,),
-    "prefetch": (64,),
-    "streaming": ("true",),
-    "optimistic": ("true",),
-}
-
-
-def is_accepted(text):
-    command = [BIN / "pool-opt", "--pool-bufferize", "--convert-pool-to-affine"]
-    result = subprocess.run(command, input=text, text=True, capture_output=True, check=False)
-    assert not result.returncode or "expected a plan that applies" in result.stderr, result.stderr
-    return not result.returncode
-
-
-def replan(text, target, strategy, changes):
-    """`text` with a plan that has as many of `changes` as apply."""
-    schedule = f"--pool-schedule=target={target} strategy={strategy}"
-    text = run(BIN / "pool-opt", schedule, "--mlir-print-local-scope", stdin=text)
-    for name, value in changes.items():
-        plan = dict(field.split(" = ") for field in PLAN.search(text)[0].split(", "))
-        changed = PLAN.sub(", ".join(f"{k} = {v}" for k, v in (plan | {name: value}).items()), text)
-        text = changed if is_accepted(changed) else text
-    return text
-
-
-def with_random_plan(generate, target="host", always=()):
-    def case(rng):
-        names = [*always, *rng.sample(sorted(CHOICES), 3)]
-        changes = {name: rng.choice(CHOICES[name]) for name in names}
-        strategy = "auto" if always else rng.choice(STRATEGIES)
-        return rewritten(generate(rng), lambda text: replan(text, target, strategy, changes))
-
-    return case
+from random_problems import (
+    FLOATS,
+    INTEGERS,
+    KINDS,
+    narrow_pooling,
+    random_data,
+    wide_pooling,
+    with_indices,
+)
+from sweeps import NEON, SVE_128_AND_256, Sweep
 
 
 def dense_case(rng):
@@ -84,15 +46,90 @@ def global_case(rng):
     return forward_case(rng, pooling, random_data(rng, shape, dtype), Presentation())
 
 
-GLOBAL = with_random_plan(global_case, always=["row_tile"])
+def wide_case(rng):
+    return rng.choice((pooling_case, pooling_case, gradient_case))(rng, problem=wide_pooling)
+
+
+def narrow_case(rng):
+    return rng.choice((pooling_case, gradient_case))(rng, problem=narrow_pooling)
+
+
+def scanned(target="host"):
+    return with_random_plan(wide_case, target, ["row_tile", "column_tile"], ["scan"])
+
+
+def on_arm(name, generate, quick):
+    """The sweeps of a family of cases, which is made for a target, on NEON and SVE."""
+    return [
+        Sweep(f"{name}-{suffix}", generate(target), quick, 120, target, qemu_cpus=cpus)
+        for suffix, target, cpus in [
+            ("neon", "aarch64", NEON),
+            ("sve", "aarch64-sve", SVE_128_AND_256),
+        ]
+    ]
+
+
+GLOBAL = with_random_plan(global_case, always=["part_taps"], strategies=["auto"])
+WIDE = Sweep("wide", wide_case, 20, 1000)
+NARROW = Sweep("narrow", narrow_case, 24, 1000)
 SWEEPS = [
     Sweep("plans", with_random_plan(pooling_case), 16, 400, thread_counts=(1, 2)),
     Sweep("plans-dense", with_random_plan(dense_case), 12, 300),
-    Sweep("plans-dense-asan", dense_case, 8, 120, sanitized=True),
-    Sweep("plans-dense-neon", dense_case, 6, 120, "aarch64", qemu_cpus=NEON),
+    Sweep("plans-dense-asan", with_random_plan(dense_case), 8, 120, sanitized=True),
+    *on_arm("plans-dense", lambda target: with_random_plan(dense_case, target), 4),
     Sweep("plans-global", GLOBAL, 8, 200, thread_counts=(1, 2)),
-    Sweep("plans-grad", with_random_plan(gradient_case), 20, 500, thread_counts=(1, 2)),
+    Sweep("plans-grad", with_random_plan(gradient_case), 16, 500, thread_counts=(1, 2)),
+    Sweep("plans-fused", with_random_plan(fused_case), 8, 300),
+    WIDE,
+    Sweep("plans-scan", scanned(), 12, 500, thread_counts=(1, 2)),
+    Sweep("plans-scan-asan", scanned(), 8, 200, sanitized=True),
+    *on_arm("plans-scan", scanned, 4),
+    NARROW,
+    Sweep(
+        "plans-narrow-asan",
+        with_random_plan(narrow_case, always=["planes"]),
+        6,
+        200,
+        sanitized=True,
+    ),
+    *on_arm("narrow", lambda target: narrow_case, 5),
 ]
+
+
+def test_wide_windows_are_scanned_and_narrow_planes_transposed(pytestconfig):
+    wide, narrow = (plans_reached(pytestconfig, sweep) for sweep in (WIDE, NARROW))
+    assert wide["scan", "width"] and wide["scan", "channels"], dict(wide)
+    assert any(lanes == "planes" for _, lanes in narrow), dict(narrow)
+
+
+LAYER = """func.func @f(%x: memref<{x}xf32>, %y: memref<{y}xf32>) {{
+  pool.{op} ins(%x : memref<{x}xf32>) outs(%y : memref<{y}xf32>)
+  return
+}}"""
+SAME = "strides = [1, 1] auto_pad = same_upper"
+
+
+@pytest.mark.parametrize(
+    "op, x, y, changes",
+    [
+        (f"pool2d max channels_first kernel = [5, 5] {SAME}", "1x2x30x30", "1x2x30x30",
+         {"rows": 3, "phases": 2, "joint_rows": "false", "unrolled_steps": 4, "column_tile": 9,
+          "optimistic": "false", "prefetch": 64, "streaming": "true", "width": 4}),
+        ("adaptive_pool2d avg channels_last", "1x20x20x70", "1x1x1x70",
+         {"taps": 2, "part_taps": 100, "channel_tile": 32}),
+        (f"pool2d max channels_last kernel = [41, 41] {SAME}", "1x90x90x40", "1x90x90x40",
+         {"row_tile": 10, "column_tile": 10, "channel_tile": 8, "task_bytes": 0}),
+        # This gradient runs as a forward op, whose plan is the one that is printed.
+        (f"pool2d_grad avg channels_last kernel = [3, 3] {SAME} divisor = kernel", "1x30x30x32",
+         "1x30x30x32", {"rows": 1, "columns": 1, "unroll": 2, "column_tile": 9}),
+    ],
+)  # fmt: skip
+def test_each_field_of_a_printed_plan_changes_the_code(op, x, y, changes):
+    text = scheduled(LAYER.format(op=op, x=x, y=y), "target=x86-64-v3")
+    code = run(BIN / "pool-opt", "--convert-pool-to-affine", stdin=text)
+    for name, value in changes.items():
+        changed = with_field(text, 0, name, value)
+        assert run(BIN / "pool-opt", "--convert-pool-to-affine", stdin=changed) != code, name
 
 
 def test_agrees_with_the_oracle(sweeper, sweep, number):

@@ -9,22 +9,10 @@ from commands import BIN, run
 from geometry import LAYOUTS, Pooling, output_shape, shape_of, spatial_axes
 from operands import Presentation
 from random_cases import forward_case, make_case
-from random_problems import KINDS, random_data, with_indices
-from rewritten import any_case, rewritten, transform
+from random_problems import KINDS, maybe, random_data, with_indices
+from rewritten import any_case, transform
 from sweeps import Sweep
-
-HANDLE = "!transform.any_op"
-
-
-def handles(count):
-    return ", ".join([HANDLE] * count)
-
-
-def tiled(case, sizes):
-    count = 1 + np.count_nonzero(sizes)
-    steps = f"""%parts:{count} = transform.structured.tile_using_for
-      %tileable tile_sizes {sizes} : ({HANDLE}) -> ({handles(count)})"""
-    return rewritten(case, lambda text: transform(text, steps))
+from tiles import HANDLE, handles, tiled, tiled_everywhere
 
 
 def batch_and_channel_tiles(rng):
@@ -34,12 +22,22 @@ def batch_and_channel_tiles(rng):
     return tiled(case, [0 if dim in spatial else rng.choice((2, 3, 5)) for dim in dims])
 
 
-def unpadded_problem(rng):
+def sliding_problem(rng):
     rank, layout = rng.choice((2, 2, 3)), rng.choice(LAYOUTS)
     kernel, strides, dilations = (
         tuple(rng.randint(1, most) for _ in range(rank)) for most in (3, 4, 2)
     )
-    pooling = Pooling(rng.choice(KINDS), layout, kernel, strides, dilations=dilations)
+    kind = rng.choice(KINDS)
+    pooling = Pooling(
+        kind,
+        layout,
+        kernel,
+        strides,
+        dilations,
+        padding=maybe(rng, [tuple((rng.randint(0, 5), rng.randint(0, 5)) for _ in kernel)], 0.8),
+        rounding=maybe(rng, ("ceil", "ceil_keep")),
+        divisor=maybe(rng, ("valid", "padded")) if kind in ("avg", "lp") else None,
+    )
     shape = shape_of(layout, 2, 3, [rng.randint(5, 14) for _ in range(rank)], 4)
     index_type = None
     if pooling.kind in ("max", "min") and rng.random() < 0.7:
@@ -47,19 +45,15 @@ def unpadded_problem(rng):
     return pooling, random_data(rng, shape, np.float32, finite=True), index_type
 
 
-def tiled_everywhere(rng, case):
-    return tiled(case, [rng.choice((2, 3, 4)) for _ in case.outputs[0].sizes])
-
-
 def spatial_tiles(rng):
-    pooling, x, index_type = unpadded_problem(rng)
+    pooling, x, index_type = sliding_problem(rng)
     return tiled_everywhere(
         rng, forward_case(rng, pooling, x, Presentation.random(rng), index_type)
     )
 
 
 def spatial_gradient_tiles(rng):
-    pooling, x, index_type = unpadded_problem(rng)
+    pooling, x, index_type = sliding_problem(rng)
     dy = random_data(rng, output_shape(pooling, x.shape), x.dtype, finite=True)
     codes = oracle.indices(pooling, x).astype(index_type) if index_type else None
     saved = {"indices": {"i": codes}} if index_type else {"input": {"x": x}}
@@ -87,7 +81,7 @@ def test_agrees_with_the_oracle(sweeper, sweep, number):
 
 
 @pytest.mark.parametrize(
-    ("pad", "sizes"), [(0, [0, 2, 3, 4]), (1, [1, 0, 0, 4])], ids=["unpadded", "padded"]
+    ("pad", "sizes"), [(0, [0, 2, 3, 4]), (1, [1, 2, 3, 4])], ids=["unpadded", "padded"]
 )
 def test_fuses_with_a_producer_and_a_consumer(pad, sizes):
     pooling = Pooling("max", "channels_last", (3, 3), (2, 2), padding=((pad, pad),) * 2)

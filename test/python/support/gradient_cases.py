@@ -15,9 +15,9 @@ from random_problems import (
 )
 
 
-def gradient_case(rng, dtypes=FLOATS, present=Presentation.random):
+def gradient_case(rng, dtypes=FLOATS, present=Presentation.random, problem=random_pooling):
     kind, dtype = rng.choice(KINDS), rng.choice(dtypes)
-    pooling, shape = random_pooling(rng, kind, dtype)
+    pooling, shape = problem(rng, kind, dtype)
     # An lp slope at an infinite tap is inf/inf, which the rules leave open.
     x = random_data(rng, shape, dtype, finite=kind == "lp")
     dy = random_data(rng, output_shape(pooling, shape), dtype, finite=kind == "lp")

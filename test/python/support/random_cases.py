@@ -52,9 +52,9 @@ def static_f32_case(rng):
     return forward_case(rng, pooling, random_data(rng, shape, np.float32), Presentation())
 
 
-def pooling_case(rng):
+def pooling_case(rng, problem=random_pooling):
     kind, dtype = rng.choice(KINDS), rng.choice(FLOATS * 2 + INTEGERS)
-    pooling, shape = random_pooling(rng, kind, dtype)
+    pooling, shape = problem(rng, kind, dtype)
     index_type = None
     if kind in ("max", "min") and rng.random() < 0.4:
         pooling, index_type = with_indices(rng, pooling)

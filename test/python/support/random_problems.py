@@ -148,6 +148,41 @@ def random_pooling(rng, kind, dtype, adaptive=True):
     return dataclasses.replace(pooling, **value_attributes(rng, kind, dtype)), shape
 
 
+def wide_pooling(rng, kind, dtype):
+    """Windows that overlap much along some axes, up to more taps than a float sum chains."""
+    while True:
+        rank, layout = rng.choice((2, 2, 2, 3)), rng.choice(LAYOUTS)
+        kernel = [rng.choice((1, 2, 3)) for _ in range(rank)]
+        for axis in rng.choices(range(rank), k=rng.randint(1, 2)):
+            kernel[axis] = rng.choice((9, 17, 21, 33, 34, 40, 53, 64, 130, 900))
+        strides, dilations = ([rng.choice((1, 1, 1, 2, 5)) for _ in kernel] for _ in "sd")
+        padding = [tuple(rng.choice((0, k // 2, k - 1, k)) for _ in "be") for k in kernel]
+        sizes = [
+            rng.randint(k // 2 + 1, 2 * k * d + 3) for k, d in zip(kernel, dilations, strict=True)
+        ]
+        window = map(tuple, (kernel, strides, dilations, padding))
+        pooling = Pooling(kind, layout, *window, rng.choice(("floor", "floor", "ceil")))
+        shape = shape_of(layout, 1, rng.choice((1, 2, 3, 5, 17, 40)), sizes, rng.choice((4, 16)))
+        outputs = output_sizes(pooling, sizes)
+        taps = math.prod(outputs) * math.prod(kernel) * math.prod(shape) // math.prod(sizes)
+        if (
+            min(outputs) >= 1
+            and math.prod(outputs) <= 2000
+            and max(taps, 10 * math.prod(shape)) <= 2e6
+        ):
+            return dataclasses.replace(pooling, **value_attributes(rng, kind, dtype)), shape
+
+
+def narrow_pooling(rng, kind, dtype):
+    """Many small channels-first planes."""
+    while True:
+        pooling, shape = random_pooling(rng, kind, dtype)
+        sizes = [shape[axis] for axis in spatial_axes(pooling.layout, pooling.rank)]
+        if max(math.prod(sizes), math.prod(output_sizes(pooling, sizes))) <= 100:
+            planes = rng.choice((1, 2)), rng.choice((16, 19, 32, 70))
+            return dataclasses.replace(pooling, layout="channels_first"), (*planes, *sizes)
+
+
 def with_indices(rng, pooling):
     """`pooling` with a random index encoding, and an index type that suits it."""
     encodings = (None, "plane", "tensor") + (() if pooling.output_size else ("window", "window"))

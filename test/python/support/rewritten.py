@@ -2,7 +2,6 @@
 
 import dataclasses
 
-from cases import Case
 from commands import BIN, run
 from gradient_cases import gradient_case
 from random_cases import any_forward_case
@@ -10,6 +9,12 @@ from random_cases import any_forward_case
 
 def any_case(rng):
     return rng.choice((any_forward_case, any_forward_case, gradient_case))(rng)
+
+
+def optimized(text, *flags):
+    """The function `text` after pool-opt, with nothing around it."""
+    module = run(BIN / "pool-opt", *flags, "--mlir-print-local-scope", stdin=text)
+    return module.strip().removeprefix("module {").removesuffix("}")
 
 
 def transform(text, steps):
@@ -29,7 +34,7 @@ transform.named_sequence private @__transform_main(%root: !transform.any_op) {{
 def rewritten(case, rewrite):
     """`case`, with `rewrite` applied to the text of its function."""
 
-    class Rewritten(Case):
+    class Rewritten(type(case)):
         def function(self, name):
             return rewrite(super().function(name))
 

@@ -24,6 +24,11 @@ class Sweep:
     qemu_cpus: tuple = ()
     sanitized: bool = False
 
+    def options_for(self, number):
+        """Every other case in the JIT also asserts the bounds that the lowering assumes."""
+        is_checked = number % 2 and not (self.qemu_cpus or self.sanitized)
+        return f"{self.options} check-bounds=true".strip() if is_checked else self.options
+
     def numbers(self, config):
         return range(repetitions(config, self.quick, self.full))
 
@@ -48,7 +53,7 @@ class Sweeper:
 
     def check(self, sweep, number):
         case = sweep.case(self.config, number)
-        print(self.describe(sweep, case))  # Shown by pytest if the test fails.
+        print(self.describe(sweep, case, number))  # Shown by pytest if the test fails.
         if sweep.qemu_cpus:
             program = self.program_with(sweep, number)
             emulators = [("qemu-aarch64", "-cpu", cpu) for cpu in sweep.qemu_cpus]
@@ -57,16 +62,16 @@ class Sweeper:
         if sweep.sanitized:
             case.judge([self.program_with(sweep, number).run(number)])
             return
-        runs = self.native.run(case, sweep.target, sweep.options, sweep.thread_counts)
+        runs = self.native.run(case, sweep.target, sweep.options_for(number), sweep.thread_counts)
         case.judge(runs)
         outcomes = {b"".join(storage.tobytes() for storage in run) for run in runs}
         assert len(outcomes) == 1, "the thread count changed the result"
 
-    def describe(self, sweep, case):
+    def describe(self, sweep, case, number):
         rerun = f"--full --seed={self.config.getoption('seed')}"
         lines = [
             f"// Rerun this test's id with {rerun}",
-            f'// --target={sweep.target} --options="{sweep.options}"',
+            f'// --target={sweep.target} --options="{sweep.options_for(number)}"',
             f"// The guard page is {case.guard_side} each buffer.",
             *(
                 f"// %{operand.name}: ? = {operand.dynamic_values()}"

@@ -3,10 +3,12 @@ add_poolir_library(Dialect
     Bytecode.cpp
     Canonicalize.cpp
     ClauseValues.cpp
+    FusedOp.cpp
     Import.cpp
     PoolDialect.cpp
     PoolOps.cpp
     PoolSpec.cpp
     Syntax.cpp
     VerifyClauses.cpp
+    VerifyFusion.cpp
     VerifyOperands.cpp)

@@ -143,7 +143,8 @@ struct PoolingPattern : OpInterfaceRewritePattern<PoolingOp> {
   using OpInterfaceRewritePattern::OpInterfaceRewritePattern;
   LogicalResult matchAndRewrite(PoolingOp op,
                                 PatternRewriter &rewriter) const final {
-    return Rewrite(op, rewriter);
+    // These rewrites would drop the bodies. --pool-fuse applies them first.
+    return isa<FusedOp>(*op) ? failure() : Rewrite(op, rewriter);
   }
 };
 } // namespace

@@ -36,6 +36,13 @@ uint64_t staticProduct(llvm::ArrayRef<int64_t> shape);
 /// Whether `size` is dynamic, or one that a spatial axis may have.
 bool isSpatialSize(int64_t size);
 
+/// Whether `pool.fused` can stand for the op with this name, less its "pool.".
+bool isFusableName(llvm::StringRef name);
+
+/// What `getRoles` and `getFusion` rely on.
+llvm::LogicalResult verifyStructure(FusedOp op);
+/// The operands and the code of the bodies, once the rest has been verified.
+llvm::LogicalResult verifyBodies(FusedOp op);
 llvm::LogicalResult verifyClauses(PoolingOp op);
 llvm::LogicalResult verify(PoolingOp op);
 

@@ -5,8 +5,10 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Bodies.h"
 #include "ClauseValues.h"
 #include "Detail.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace poolir;
@@ -20,7 +22,9 @@ struct Clause {
   void (*print)(OpAsmPrinter &, Attribute);
 
   /// The attribute's name; `unsigned` cannot name a C++ member.
-  StringRef name() const { return parse ? StringRef(keyword) : "is_unsigned"; }
+  StringRef name() const {
+    return keyword == "unsigned" ? "is_unsigned" : keyword;
+  }
 };
 
 template <typename AttrT, unsigned (*MaxValue)()>
@@ -56,6 +60,7 @@ constexpr Clause kPoolingClauses[] = {
     enumClause<IntRoundingAttr, getMaxEnumValForIntRounding>("int_rounding"),
     enumClause<IndexEncodingAttr, getMaxEnumValForIndexEncoding>(
         "index_encoding"),
+    {"indices_only", nullptr, nullptr},
     {"plan", parsePlan, printPlan}};
 
 constexpr Clause kOutputSizeClauses[] = {
@@ -157,8 +162,11 @@ static void printOperands(OpAsmPrinter &printer, StringRef group,
             << ')';
 }
 
-ParseResult poolir::detail::parse(OpAsmParser &parser, OperationState &state,
-                                  Direction direction) {
+/// Parses from the kind to the destinations. `segments` receives the number of
+/// operands in `ins`, `input`, `indices` and `outs`.
+static ParseResult parseHead(OpAsmParser &parser, OperationState &state,
+                             Direction direction,
+                             SmallVectorImpl<int32_t> &segments) {
   for (const Clause &clause : kLeadingClauses) {
     if (!declares(state.name, clause))
       continue;
@@ -172,27 +180,128 @@ ParseResult poolir::detail::parse(OpAsmParser &parser, OperationState &state,
       parseOperands(parser, state, "ins", inputs, inputs))
     return failure();
 
-  if (direction == Direction::Gradient) {
-    SmallVector<int32_t> segments = {1};
-    for (StringRef group : {"input", "indices"}) {
-      segments.push_back(succeeded(parser.parseOptionalKeyword(group)));
-      if (segments.back() && parseOperands(parser, state, group, 1, 1))
-        return failure();
-    }
-    segments.push_back(1);
-    state.addAttribute("operandSegmentSizes",
-                       parser.getBuilder().getDenseI32ArrayAttr(segments));
+  segments.push_back(1);
+  for (StringRef group : {"input", "indices"}) {
+    segments.push_back(direction == Direction::Gradient &&
+                       succeeded(parser.parseOptionalKeyword(group)));
+    if (segments.back() && parseOperands(parser, state, group, 1, 1))
+      return failure();
   }
 
   size_t outputs = direction == Direction::Forward ? 2 : 1;
+  size_t before = state.operands.size();
   if (parser.parseKeyword("outs") ||
       parseOperands(parser, state, "outs", 1, outputs))
     return failure();
+  segments.push_back(int32_t(state.operands.size() - before));
+  return success();
+}
+
+static void addSegments(OpAsmParser &parser, OperationState &state,
+                        ArrayRef<int32_t> segments) {
+  state.addAttribute("operandSegmentSizes",
+                     parser.getBuilder().getDenseI32ArrayAttr(segments));
+}
+
+static ParseResult parseResults(OpAsmParser &parser, OperationState &state) {
   if (failed(parser.parseOptionalArrow()))
     return success();
   bool parenthesized = succeeded(parser.parseOptionalLParen());
   return failure(parser.parseTypeList(state.types) ||
                  (parenthesized && parser.parseRParen()));
+}
+
+ParseResult poolir::detail::parse(OpAsmParser &parser, OperationState &state,
+                                  Direction direction) {
+  SmallVector<int32_t> segments;
+  if (parseHead(parser, state, direction, segments))
+    return failure();
+  if (direction == Direction::Gradient)
+    addSegments(parser, state, segments);
+  return parseResults(parser, state);
+}
+
+/// Parses `name(%a : A at MAP, %b : B) { ... }`, if it is there. Its operands
+/// go ahead of the destinations.
+static ParseResult parseBody(OpAsmParser &parser, OperationState &state,
+                             StringRef name, unsigned rank,
+                             SmallVectorImpl<int32_t> &segments) {
+  SmallVector<Value> operands;
+  SmallVector<Attribute> maps;
+  auto parseOperand = [&]() -> ParseResult {
+    OpAsmParser::UnresolvedOperand operand;
+    Type type;
+    auto map = AffineMapAttr::get(AffineMap::get(rank, 0, parser.getContext()));
+    if (parser.parseOperand(operand) || parser.parseColonType(type) ||
+        (succeeded(parser.parseOptionalKeyword("at")) &&
+         parser.parseAttribute(map)))
+      return failure();
+    maps.push_back(map);
+    return parser.resolveOperand(operand, type, operands);
+  };
+  Region *region = state.addRegion();
+  if (succeeded(parser.parseOptionalKeyword(name)) &&
+      (parser.parseCommaSeparatedList(AsmParser::Delimiter::OptionalParen,
+                                      parseOperand) ||
+       parser.parseRegion(*region, {})))
+    return failure();
+  state.operands.insert(state.operands.end() - segments.back(),
+                        operands.begin(), operands.end());
+  segments.insert(segments.end() - 1, int32_t(operands.size()));
+  state.addAttribute((name + "_maps").str(),
+                     parser.getBuilder().getArrayAttr(maps));
+  return success();
+}
+
+static void printBody(OpAsmPrinter &printer, StringRef name,
+                      const FusedBody &body) {
+  if (!body)
+    return;
+  printer << ' ' << name;
+  for (auto [number, operand, map] :
+       llvm::enumerate(body.operands, body.maps)) {
+    printer << (number ? ", " : "(") << operand << " : " << operand.getType();
+    if (!map.getResults().empty())
+      printer << " at " << AffineMapAttr::get(map);
+  }
+  printer << (body.operands.empty() ? " " : ") ");
+  printer.printRegion(*body.block->getParent());
+}
+
+ParseResult FusedOp::parse(OpAsmParser &parser, OperationState &result) {
+  SMLoc loc = parser.getCurrentLocation();
+  StringRef name = "no keyword";
+  (void)parser.parseOptionalKeyword(&name);
+  if (!isFusableName(name))
+    return parser.emitError(loc)
+           << "expected the name of a forward or gradient op, found " << name;
+  result.addAttribute("pooling", parser.getBuilder().getStringAttr(name));
+  SmallVector<int32_t> segments;
+  if (parseHead(parser, result,
+                name.ends_with("grad") ? Direction::Gradient
+                                       : Direction::Forward,
+                segments))
+    return failure();
+  auto source = dyn_cast<ShapedType>(result.operands.front().getType());
+  unsigned rank = source && source.hasRank() ? source.getRank() : 0;
+  if (parseBody(parser, result, "prologue", rank, segments) ||
+      parseBody(parser, result, "epilogue", rank, segments))
+    return failure();
+  Type element = getElementTypeOrSelf(result.operands.front());
+  for (std::unique_ptr<Region> &region : result.regions) {
+    if (region->empty())
+      addIdentityBody(*region, element, result.location);
+    else if (Block &body = region->front();
+             !body.empty() && body.back().getNumOperands())
+      element = body.back().getOperand(0).getType();
+  }
+  addSegments(parser, result, segments);
+  return parseResults(parser, result);
+}
+
+void FusedOp::print(OpAsmPrinter &p) {
+  p << ' ' << getPooling();
+  poolir::detail::print(p, *this);
 }
 
 void poolir::detail::print(OpAsmPrinter &printer, PoolingOp op) {
@@ -209,9 +318,14 @@ void poolir::detail::print(OpAsmPrinter &printer, PoolingOp op) {
     printOperands(printer, "input", roles.savedInput);
     printOperands(printer, "indices", roles.indices);
   } else {
-    printOperands(printer, "ins", op.getDpsInputs());
+    size_t inputs = op.getDirection() == Direction::Unpool ? 2 : 1;
+    printOperands(printer, "ins",
+                  llvm::to_vector(op->getOperands().take_front(inputs)));
   }
   printOperands(printer, "outs", llvm::to_vector(op.getDpsInits()));
+  Fusion fusion = op.getFusion();
+  printBody(printer, "prologue", fusion.prologue);
+  printBody(printer, "epilogue", fusion.epilogue);
   if (op->getNumResults())
     printer << " -> " << op->getResultTypes();
 }

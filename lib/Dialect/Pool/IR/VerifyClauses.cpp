@@ -1,7 +1,6 @@
 //===- VerifyClauses.cpp - Checks of the ops' attributes ------------------===//
 
 #include "Detail.h"
-#include "mlir/IR/TypeUtilities.h"
 
 #include <cmath>
 
@@ -70,6 +69,12 @@ static LogicalResult verifyLists(PoolingOp op) {
 
 static LogicalResult verifyWindows(PoolingOp op, const PoolSpec &spec) {
   bool slides = op->getInherentAttr("kernel").has_value();
+  if (auto fused = dyn_cast<FusedOp>(*op)) {
+    slides = !fused.isAdaptive();
+    if (failed(verifyApplies(op, {"kernel"}, slides, "on sliding windows",
+                             "on adaptive ones")))
+      return failure();
+  }
   if (op.getDirection() == Direction::Unpool)
     slides = !spec.isAdaptive() || spec.indexEncoding == IndexEncoding::Window;
   for (StringRef name : {"kernel", "strides"})
@@ -156,7 +161,7 @@ LogicalResult poolir::detail::verifyClauses(PoolingOp op) {
   if (failed(verifyLists(op)))
     return failure();
   PoolSpec spec = op.getSpec();
-  Type element = getElementTypeOrSelf(op.getRoles().image);
+  Type element = op.getElementType();
   bool isInteger = isa<IntegerType>(element);
   return failure(failed(verifyWindows(op, spec)) ||
                  failed(verifyApplicability(op, spec, isInteger)) ||

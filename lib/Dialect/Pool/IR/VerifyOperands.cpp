@@ -32,7 +32,7 @@ uint64_t poolir::detail::staticProduct(ArrayRef<int64_t> shape) {
 /// V5.
 static LogicalResult verifyElementTypes(PoolingOp op) {
   PoolOperands roles = op.getRoles();
-  Type element = getElementTypeOrSelf(op->getOperand(0));
+  Type element = op.getElementType();
   bool isFloat = isElementType(element) && isa<FloatType>(element);
   if (!isFloat && op.getDirection() == Direction::Gradient)
     return op->emitOpError()
@@ -40,7 +40,10 @@ static LogicalResult verifyElementTypes(PoolingOp op) {
   if (!isElementType(element))
     return op->emitOpError() << "expected elements of f32, f64, f16, bf16, i8, "
                              << "i16 or i32, found " << element;
-  for (Value value : {roles.image, roles.pooled, roles.savedInput})
+  Fusion fusion = op.getFusion();
+  Value dest = op.getDpsInits().front();
+  for (Value value : {fusion.epilogue || fusion.indicesOnly ? Value() : dest,
+                      roles.savedInput})
     if (value && getElementTypeOrSelf(value) != element)
       return op->emitOpError()
              << "expected the element type " << element << " throughout, found "
@@ -48,10 +51,21 @@ static LogicalResult verifyElementTypes(PoolingOp op) {
   return success();
 }
 
+/// The operands, less those that only a prologue or an epilogue reads.
+static SmallVector<Value> mainOperands(PoolingOp op) {
+  auto fused = dyn_cast<FusedOp>(*op);
+  if (!fused)
+    return op->getOperands();
+  SmallVector<Value> operands(
+      op->getOperands().take_front(fused.getODSOperandIndexAndLength(3).first));
+  llvm::append_range(operands, fused.getDests());
+  return operands;
+}
+
 /// G8, G9 and the limits.
 static LogicalResult verifyContainers(PoolingOp op, const PoolSpec &spec) {
   bool onTensors = isa<TensorType>(op->getOperand(0).getType());
-  for (Value operand : op->getOperands()) {
+  for (Value operand : mainOperands(op)) {
     auto type = cast<ShapedType>(operand.getType());
     if (isa<TensorType>(type) != onTensors)
       return op->emitOpError()
@@ -100,7 +114,7 @@ static LogicalResult verifyShape(PoolingOp op, StringRef role, Value value,
 /// G7.
 static LogicalResult verifyShapes(PoolingOp op, const PoolSpec &spec) {
   PoolOperands roles = op.getRoles();
-  for (Value operand : op->getOperands())
+  for (Value operand : mainOperands(op))
     for (int64_t size :
          shapeOf(operand).slice(spec.firstSpatialDim(), spec.spatialRank))
       if (!isSpatialSize(size))
@@ -165,12 +179,15 @@ static LogicalResult verifySavedOperands(PoolingOp op, const PoolSpec &spec) {
 }
 
 LogicalResult poolir::detail::verify(PoolingOp op) {
-  if (failed(verifyElementTypes(op)) || failed(verifyClauses(op)))
+  auto fused = dyn_cast<FusedOp>(*op);
+  if ((fused && failed(verifyStructure(fused))) ||
+      failed(verifyElementTypes(op)) || failed(verifyClauses(op)))
     return failure();
   PoolSpec spec = op.getSpec();
   PoolOperands roles = op.getRoles();
   if (failed(verifyContainers(op, spec)) || failed(verifyShapes(op, spec)) ||
-      (roles.indices && failed(verifyIndices(op, spec))))
+      (roles.indices && failed(verifyIndices(op, spec))) ||
+      (fused && failed(verifyBodies(fused))))
     return failure();
 
   bool isGradient = op.getDirection() == Direction::Gradient;

@@ -16,7 +16,7 @@ template <template <typename> class Model>
 void attachToPoolingOps(mlir::MLIRContext &context) {
   attachToOps<Model, Pool2DOp, Pool3DOp, AdaptivePool2DOp, AdaptivePool3DOp,
               Pool2DGradOp, Pool3DGradOp, AdaptivePool2DGradOp,
-              AdaptivePool3DGradOp, Unpool2DOp, Unpool3DOp>(context);
+              AdaptivePool3DGradOp, Unpool2DOp, Unpool3DOp, FusedOp>(context);
 }
 
 } // namespace poolir

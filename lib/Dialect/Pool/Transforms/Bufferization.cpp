@@ -1,6 +1,7 @@
 //===- Bufferization.cpp - From tensors to memrefs ------------------------===//
 
 #include "Attach.h"
+#include "mlir/Dialect/Bufferization/IR/BufferDeallocationOpInterface.h"
 #include "mlir/Dialect/Bufferization/IR/DstBufferizableOpInterfaceImpl.h"
 #include "poolir/Dialect/Pool/Transforms/ExternalModels.h"
 
@@ -24,7 +25,9 @@ struct Bufferizable
                           BufferizationState &state) const {
     SmallVector<Value> buffers;
     for (Value operand : op->getOperands()) {
-      FailureOr<Value> buffer = getBuffer(rewriter, operand, options, state);
+      FailureOr<Value> buffer = operand;
+      if (isa<TensorType>(operand.getType()))
+        buffer = getBuffer(rewriter, operand, options, state);
       if (failed(buffer))
         return failure();
       buffers.push_back(*buffer);
@@ -35,10 +38,21 @@ struct Bufferizable
     return success();
   }
 };
+
+/// The bodies of a `pool.fused` hold no buffers, so there is nothing to free.
+template <typename OpT>
+struct OwnsNothing
+    : BufferDeallocationOpInterface::ExternalModel<OwnsNothing<OpT>, OpT> {
+  FailureOr<Operation *> process(Operation *op, DeallocationState &,
+                                 const DeallocationOptions &) const {
+    return op;
+  }
+};
 } // namespace
 
 void poolir::registerBufferizationModels(DialectRegistry &registry) {
   registry.addExtension(+[](MLIRContext *context, PoolDialect *) {
     attachToPoolingOps<Bufferizable>(*context);
+    attachToOps<OwnsNothing, FusedOp, YieldOp>(*context);
   });
 }

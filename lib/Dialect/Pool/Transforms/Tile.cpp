@@ -1,15 +1,19 @@
 //===- Tile.cpp - One tile of a pooling op --------------------------------===//
 //
-//
-// A tile is the same op on slices, so a spatial axis can be cut only where that
-// needs no other pads.
+// A tile is the same op, with the same pads, on slices of the operands. Where a
+// slice ends inside the image, those pads stand for real elements, and the
+// windows that reach into them are wrong. So the slice is made larger by a few
+// windows, whose results are dropped. With kernel 3, stride 2 and pads of 1,
+// outputs 4 to 7 come from the inputs 6 to 15, which give the outputs 3 to 7.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Tile.h"
 #include "RebaseIndices.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/IR/IRMapping.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -48,15 +52,31 @@ public:
   Tiler(OpBuilder &builder, PoolingOp op)
       : b(op.getLoc(), builder), op(op), spec(op.getSpec()),
         roles(op.getRoles()),
-        isForward(op.getDirection() == Direction::Forward) {}
+        isForward(op.getDirection() == Direction::Forward) {
+    // On static sizes, SAME is a pair of pads like any other.
+    ArrayRef<int64_t> sizes =
+        cast<ShapedType>(roles.image.getType())
+            .getShape()
+            .slice(spec.firstSpatialDim(), spec.spatialRank);
+    if (spec.isAdaptive() || !spec.windows.front().isSame() ||
+        ShapedType::isDynamicShape(sizes) ||
+        llvm::any_of(spec.windows, [](const Window &window) {
+          return window.span() > kMaxWindowParameter;
+        }))
+      return;
+    for (auto [window, size] : llvm::zip(spec.windows, sizes))
+      window = {window.kernel, window.stride, window.dilation,
+                window.resolvedPadBegin(size), window.resolvedPadEnd(size)};
+  }
 
   FailureOr<TilingResult> tile(ArrayRef<OpFoldResult> offsets,
                                ArrayRef<OpFoldResult> sizes, bool isAnySlice);
 
 private:
   bool canCut(unsigned dim) const;
-  void cutForward(unsigned dim, Extent tile);
-  void cutBackward(unsigned dim, Extent tile);
+  void cut(unsigned dim, Extent tile);
+  FusedBody sliceBody(FusedBody body, ArrayRef<Extent> box, Region &region,
+                      TilingResult &result);
   Value createTemporary(Value like, ArrayRef<Extent> box);
   Value rebase(Value indices, Value destination);
   TilingResult createTiledOp();
@@ -77,59 +97,97 @@ private:
 } // namespace
 
 bool Tiler::canCut(unsigned dim) const {
-  if (spec.isAdaptive())
-    return false;
-  const Window &window = spec.windows[*spec.axisOf(dim)];
-  if (window.isSame() || window.padBegin > 0 || window.padEnd > 0)
-    return false;
-  if (!isForward) {
-    // Plane and tensor indices may unpool to any place.
-    bool staysInWindow = PoolingOp(op).getDirection() == Direction::Gradient ||
-                         spec.indexEncoding == IndexEncoding::Window;
-    return staysInWindow && window.rule == SizeRule::Floor;
-  }
-  int64_t size = cast<ShapedType>(roles.image.getType()).getDimSize(dim);
-  return window.rule == SizeRule::Floor ||
-         (ShapedType::isStatic(size) &&
-          (size - window.span()) % window.stride == 0);
+  // Plane and tensor indices may unpool to any place, and pads that depend on
+  // the size would differ in a slice.
+  return !spec.isAdaptive() && !spec.windows[*spec.axisOf(dim)].isSame() &&
+         (PoolingOp(op).getDirection() != Direction::Unpool ||
+          spec.indexEncoding == IndexEncoding::Window);
 }
 
-void Tiler::cutForward(unsigned dim, Extent tile) {
+/// Takes the windows that `tile` needs, and a part of the image in which they
+/// are cut only where they are in the whole.
+void Tiler::cut(unsigned dim, Extent tile) {
   const Window &window = spec.windows[*spec.axisOf(dim)];
-  AffineExpr x = b.getAffineDimExpr(0);
-  pooled[dim] = tile;
-  image[dim] = {
-      affine::makeComposedFoldedAffineApply(b, b.getLoc(), x * window.stride,
-                                            {tile.offset}),
-      affine::makeComposedFoldedAffineApply(
-          b, b.getLoc(), (x - 1) * window.stride + window.span(), {tile.size})};
-}
-
-/// Takes every window that reaches the tile, and at least one, with the largest
-/// part of the image that has just those windows.
-void Tiler::cutBackward(unsigned dim, Extent tile) {
-  const Window &window = spec.windows[*spec.axisOf(dim)];
-  int64_t stride = window.stride, span = window.span();
-  AffineExpr x, y, z;
-  bindDims(b.getContext(), x, y, z);
-  auto least = [&](ArrayRef<AffineExpr> results, ArrayRef<OpFoldResult> xyz) {
-    return affine::makeComposedFoldedAffineMin(
-        b, b.getLoc(), AffineMap::get(xyz.size(), 0, results, b.getContext()),
-        xyz);
+  int64_t stride = window.stride, span = window.span(), pad = window.padBegin;
+  AffineExpr offset, size, input, output, first;
+  bindDims(b.getContext(), offset, size, input, output, first);
+  SmallVector<OpFoldResult> values = {tile.offset, tile.size, image[dim].size,
+                                      pooled[dim].size, b.getIndexAttr(0)};
+  auto mapOf = [&](ArrayRef<AffineExpr> results) {
+    return AffineMap::get(values.size(), 0, results, b.getContext());
   };
-  OpFoldResult reaching = affine::makeComposedFoldedAffineMax(
-      b, b.getLoc(),
-      AffineMap::get(1, 0, {(x - (span - 1)).floorDiv(stride), x * 0},
-                     b.getContext()),
-      {tile.offset});
-  OpFoldResult first = least({x, y - 1}, {reaching, pooled[dim].size});
-  OpFoldResult end = least({(x + y - 1).floorDiv(stride) + 1, z},
-                           {tile.offset, tile.size, pooled[dim].size});
-  pooled[dim] = {first, least({x - y}, {end, first})};
-  image[dim] = {least({x * stride}, {first}),
-                least({(x - y) * stride + (span - 1), z - y * stride},
-                      {end, first, image[dim].size})};
+  auto least = [&](ArrayRef<AffineExpr> results) {
+    return affine::makeComposedFoldedAffineMin(b, b.getLoc(), mapOf(results),
+                                               values);
+  };
+  auto most = [&](ArrayRef<AffineExpr> results) {
+    return affine::makeComposedFoldedAffineMax(b, b.getLoc(), mapOf(results),
+                                               values);
+  };
+  if (isForward && pad == 0 && window.padEnd == 0 &&
+      window.rule == SizeRule::Floor) {
+    pooled[dim] = tile;
+    image[dim] = {least(offset * stride), least((size - 1) * stride + span)};
+    return;
+  }
+
+  // The first and the last window that the tile needs. A gradient's tile may
+  // lie between two windows or after the last, and then takes a neighbour too.
+  AffineExpr from = offset, to = offset + size - 1;
+  if (!isForward) {
+    from = (offset + pad - span + 1).floorDiv(stride);
+    to = (offset + size - 1 + pad).floorDiv(stride);
+  }
+  values.back() =
+      least({from - ceilDiv(pad, stride), output - 1 - ceilDiv(pad, stride),
+             (input - 1).floorDiv(stride)});
+  values.back() = most({first, first * 0});
+  pooled[dim].offset = values.back();
+  image[dim].offset = least(first * stride);
+  // The slice holds all of the last window and of the tile, and is not empty.
+  SmallVector<AffineExpr> ends = {to * stride - pad + span, first * stride + 1};
+  if (!isForward)
+    ends.push_back(offset + size);
+  values.front() = most(ends);
+  image[dim].size = least({offset - first * stride, input - first * stride});
+  pooled[dim].size = getAsOpFoldResult(b.createOrFold<OutputSizeOp>(
+      getValueOrCreateConstantIndexOp(b, b.getLoc(), image[dim].size), window));
   overshoots = true;
+}
+
+/// The body of a tile that covers `box` of the array which `body` runs over.
+/// `region` receives its code.
+FusedBody Tiler::sliceBody(FusedBody body, ArrayRef<Extent> box, Region &region,
+                           TilingResult &result) {
+  if (!body)
+    return body;
+  for (auto [operand, map] : llvm::zip_equal(body.operands, body.maps)) {
+    Box part;
+    for (AffineExpr expr : map.getResults()) {
+      auto dim = dyn_cast<AffineDimExpr>(expr);
+      part.push_back(dim ? box[dim.getPosition()]
+                         : Extent{b.getIndexAttr(0), b.getIndexAttr(1)});
+    }
+    if (part.empty())
+      continue;
+    result.generatedSlices.push_back(createSlice(b, b.getLoc(), operand, part));
+    operand = result.generatedSlices.back()->getResult(0);
+  }
+  IRMapping mapping;
+  body.block->getParent()->cloneInto(&region, mapping);
+  body.block = &region.front();
+  // Coordinates keep their meaning in the whole array.
+  for (IndexOp index : body.block->getOps<IndexOp>()) {
+    body.operands.push_back(getValueOrCreateConstantIndexOp(
+        b, b.getLoc(), box[index.getDim()].offset));
+    body.maps.push_back(AffineMap::get(box.size(), 0, b.getContext()));
+    OpBuilder inner(index->getNextNode());
+    auto sum = arith::AddIOp::create(
+        inner, b.getLoc(), index,
+        body.block->addArgument(b.getIndexType(), b.getLoc()));
+    index.getResult().replaceAllUsesExcept(sum, sum);
+  }
+  return body;
 }
 
 Value Tiler::createTemporary(Value like, ArrayRef<Extent> box) {
@@ -164,8 +222,16 @@ TilingResult Tiler::createTiledOp() {
   };
   PoolOperands parts{slice(roles.image, image, !isForward),
                      slice(roles.pooled, pooled, isForward),
-                     slice(roles.indices, pooled, isForward),
+                     slice(op.getFusion().indicesOnly ? Value() : roles.indices,
+                           pooled, isForward),
                      slice(roles.savedInput, image, false)};
+  Fusion fusion = op.getFusion();
+  if (fusion.indicesOnly)
+    parts.indices = parts.pooled;
+  Region prologue, epilogue;
+  fusion.prologue =
+      sliceBody(fusion.prologue, isForward ? image : pooled, prologue, result);
+  fusion.epilogue = sliceBody(fusion.epilogue, computed(), epilogue, result);
   bool rebases = roles.indices &&
                  (spec.indexEncoding == IndexEncoding::Tensor ||
                   (spec.indexEncoding == IndexEncoding::Plane && cutsPlane));
@@ -174,13 +240,13 @@ TilingResult Tiler::createTiledOp() {
         rebase(parts.indices, createTemporary(roles.indices, pooled));
 
   PoolingOp tiled =
-      createPoolingOp(b, b.getLoc(), op.getDirection(), spec, parts);
+      createPoolingOp(b, b.getLoc(), op.getDirection(), spec, parts, fusion);
   tiled->setDiscardableAttrs(op->getDiscardableAttrDictionary());
   result.tiledOps = {tiled};
   result.tiledValues = tiled->getResults();
   bool onTensors = !result.tiledValues.empty();
   if (rebases && isForward) {
-    Value &indices = onTensors ? result.tiledValues[1] : parts.indices;
+    Value &indices = onTensors ? result.tiledValues.back() : parts.indices;
     indices = rebase(indices, indices);
   } else if (rebases && !onTensors) {
     memref::DeallocOp::create(b, parts.indices);
@@ -216,7 +282,8 @@ FailureOr<TilingResult> Tiler::tile(ArrayRef<OpFoldResult> offsets,
                                     bool isAnySlice) {
   // No slice of an empty array is valid.
   for (Type type : op->getOperandTypes())
-    if (llvm::is_contained(cast<ShapedType>(type).getShape(), 0))
+    if (auto shaped = dyn_cast<ShapedType>(type);
+        shaped && llvm::is_contained(shaped.getShape(), 0))
       return failure();
   auto destination = cast<ShapedType>(op.getDpsInits().front().getType());
   auto isWhole = [&](unsigned dim) {
@@ -246,7 +313,7 @@ FailureOr<TilingResult> Tiler::tile(ArrayRef<OpFoldResult> offsets,
       computed()[dim].size = tile.size;
     } else if (canCut(dim)) {
       cutsPlane = true;
-      isForward ? cutForward(dim, tile) : cutBackward(dim, tile);
+      cut(dim, tile);
     } else {
       overshoots = true;
     }

@@ -59,7 +59,7 @@ def Pool_IndexEncoding : Pool_Enum<"IndexEncoding", [
 def Pool_Strategy : Pool_Enum<"Strategy", [
   I32EnumCase<"Scalar", 0, "scalar">, I32EnumCase<"Window", 1, "window">,
   I32EnumCase<"Direct", 2, "direct">, I32EnumCase<"Buffered", 3, "buffered">,
-  I32EnumCase<"Scatter", 4, "scatter">]>;
+  I32EnumCase<"Scatter", 4, "scatter">, I32EnumCase<"Scan", 5, "scan">]>;
 def Pool_LaneAxis : Pool_Enum<"LaneAxis", [
   I32EnumCase<"Channels", 0, "channels">, I32EnumCase<"Width", 1, "width">,
   I32EnumCase<"Taps", 2, "taps">]>;
@@ -85,25 +85,57 @@ def Pool_PlanAttr : AttrDef<Pool_Dialect, "Plan"> {
   let description = [{
     `--pool-schedule` writes a plan and `--convert-pool-to-affine` follows it.
     A plan changes speed and the order of float sums, and nothing else.
+    [architecture.md](architecture.md#glossary) defines the words used here.
+
+    Plans of release 0.1 wrote `phases` as `taps`, and `part_taps` as
+    `row_tile`. The strategy tells which was meant, so they still read.
   }];
   let parameters = (ins
     EnumParameter<Pool_Strategy>:$strategy,
     EnumParameter<Pool_LaneAxis>:$lanes,
-    DefaultValuedParameter<"int64_t", "1", "lanes in a register">:$width,
-    DefaultValuedParameter<"int64_t", "1", "registers per step">:$unroll,
+    DefaultValuedParameter<"int64_t", "1", "lanes in a vector">:$width,
+    DefaultValuedParameter<"int64_t", "1", "vectors per step">:$unroll,
     DefaultValuedParameter<"int64_t", "1", "rows per step">:$rows,
     DefaultValuedParameter<"int64_t", "1", "columns per step">:$columns,
-    DefaultValuedParameter<"int64_t", "1", "taps per step">:$taps,
-    DefaultValuedParameter<"int64_t", "0", "rows per tile of a scatter, or taps per part of a global window; 0 is all">:$row_tile,
+    DefaultValuedParameter<"int64_t", "1", "taps per step of the window strategy">:$taps,
+    DefaultValuedParameter<"int64_t", "0", "rows per tile of a scatter or a scan; 0 is all">:$row_tile,
     DefaultValuedParameter<"int64_t", "0", "columns per tile; 0 is all">:$column_tile,
     DefaultValuedParameter<"int64_t", "0", "channels per tile; 0 is all">:$channel_tile,
-    DefaultValuedParameter<"int64_t", "0", "least work per task; 0 is all">:$task_bytes,
+    DefaultValuedParameter<"int64_t", "0", "least memory traffic of a task; 0 is all">:$task_bytes,
     DefaultValuedParameter<"int64_t", "0", "elements to prefetch ahead">:$prefetch,
     DefaultValuedParameter<"bool", "false", "store past the caches">:$streaming,
     DefaultValuedParameter<"bool", "false", "assume no NaN, and redo rows that have one">:$optimistic,
     DefaultValuedParameter<"bool", "false", "use scalable vectors">:$scalable,
     DefaultValuedParameter<"bool", "false", "the target's max propagates NaN">:$native_max,
-    DefaultValuedParameter<"bool", "false", "the target converts f16">:$native_f16);
+    DefaultValuedParameter<"bool", "false", "the target converts f16">:$native_f16,
+    DefaultValuedParameter<"int64_t", "1", "load one tap in so many, and shift lanes for the others">:$phases,
+    DefaultValuedParameter<"int64_t", "0", "taps per part of a global window; 0 is all">:$part_taps,
+    DefaultValuedParameter<"int64_t", "1", "a row of up to so many steps has no loop">:$unrolled_steps,
+    DefaultValuedParameter<"bool", "false", "the taps along the depth have no loop">:$unrolled_depth,
+    DefaultValuedParameter<"bool", "false", "the rows of the row buffer share one loop">:$joint_rows,
+    DefaultValuedParameter<"bool", "false", "a run shorter than a vector takes a mask">:$masked,
+    DefaultValuedParameter<"int64_t", "0", "planes to transpose into channels at a time; 0 is none">:$planes);
+  let skipDefaultBuilders = 1;
+  let builders = [AttrBuilder<(ins
+    "Strategy":$strategy, "LaneAxis":$lanes, "int64_t":$width,
+    "int64_t":$unroll, "int64_t":$rows, "int64_t":$columns, "int64_t":$taps,
+    "int64_t":$row_tile, "int64_t":$column_tile, "int64_t":$channel_tile,
+    "int64_t":$task_bytes, "int64_t":$prefetch, "bool":$streaming,
+    "bool":$optimistic, "bool":$scalable, "bool":$native_max, "bool":$native_f16,
+    CArg<"int64_t", "1">:$phases, CArg<"int64_t", "0">:$part_taps,
+    CArg<"int64_t", "1">:$unrolled_steps, CArg<"bool", "false">:$unrolled_depth,
+    CArg<"bool", "false">:$joint_rows, CArg<"bool", "false">:$masked,
+    CArg<"int64_t", "0">:$planes), [{
+    if (strategy == Strategy::Buffered && phases == 1)
+      std::swap(taps, phases);
+    if (strategy == Strategy::Window && part_taps == 0)
+      std::swap(row_tile, part_taps);
+    return $_get($_ctxt, strategy, lanes, width, unroll, rows, columns, taps,
+                 row_tile, column_tile, channel_tile, task_bytes, prefetch,
+                 streaming, optimistic, scalable, native_max, native_f16, phases,
+                 part_taps, unrolled_steps, unrolled_depth, joint_rows, masked,
+                 planes);
+  }]>];
   let assemblyFormat = "`<` struct(params) `>`";
   let genVerifyDecl = 1;
 }

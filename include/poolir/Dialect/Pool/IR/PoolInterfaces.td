@@ -25,6 +25,11 @@ def Pool_PoolingOp : OpInterface<"PoolingOp", [DestinationStyleOpInterface]> {
     PoolSpec getSpec();
     /// The plan, or null before scheduling.
     PlanAttr getPlan();
+    /// The type of the elements that are pooled. A prologue gives them, and an
+    /// epilogue may store another type.
+    ::mlir::Type getElementType();
+    /// What is fused into the op. Both are empty unless it is a `pool.fused`.
+    Fusion getFusion();
   }];
 }
 

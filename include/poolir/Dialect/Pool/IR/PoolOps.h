@@ -32,6 +32,12 @@ PoolingOp createPoolingOp(mlir::OpBuilder &builder, mlir::Location loc,
                           Direction direction, const PoolSpec &spec,
                           const PoolOperands &operands);
 
+/// The same, with a copy of the code of `fusion`: a `pool.fused`, unless that
+/// is empty.
+PoolingOp createPoolingOp(mlir::OpBuilder &builder, mlir::Location loc,
+                          Direction direction, const PoolSpec &spec,
+                          const PoolOperands &operands, const Fusion &fusion);
+
 /// Pools `input` into new destinations: `tensor.empty` for a tensor and
 /// `memref.alloc` for a memref. An `indexType` asks for indices as well.
 /// Adaptive pooling needs `adaptiveSizes`, one per spatial axis.

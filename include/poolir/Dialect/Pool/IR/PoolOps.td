@@ -37,13 +37,35 @@ defvar Pool_IntegerClauses = (ins
   OptionalAttr<DenseI64ArrayAttr>:$scale,
   OptionalAttr<Pool_IntRoundingAttr>:$int_rounding);
 
+defvar Pool_SharedMethods = [{
+  ::llvm::LogicalResult $cppClass::verify() { return detail::verify(*this); }
+  void $cppClass::getEffects(::llvm::SmallVectorImpl<
+      ::mlir::MemoryEffects::EffectInstance> &effects) {
+    detail::getEffects(*this, effects);
+  }
+  ::llvm::LogicalResult $cppClass::reifyResultShapes(
+      ::mlir::OpBuilder &builder, ::mlir::ReifiedRankedShapedTypeDims &shapes) {
+    return detail::reifyResultShapes(*this, builder, shapes);
+  }
+  ::llvm::LogicalResult $cppClass::readProperties(
+      ::mlir::DialectBytecodeReader &reader, ::mlir::OperationState &state) {
+    state.getOrAddProperties<Properties>();
+    return detail::readProperties(reader, state);
+  }
+  void $cppClass::writeProperties(::mlir::DialectBytecodeWriter &writer) {
+    detail::writeProperties(*this, writer);
+  }
+}];
+
+defvar Pool_PoolingTraits = [
+  Pool_PoolingOp,
+  DeclareOpInterfaceMethods<MemoryEffectsOpInterface>,
+  DeclareOpInterfaceMethods<ReifyRankedShapedTypeOpInterface,
+                            ["reifyResultShapes"]>];
+
 class Pool_PoolingOpBase<string mnemonic, int rank, string direction,
                          string roles, string inits, list<Trait> traits = []>
-    : Op<Pool_Dialect, mnemonic, traits # [
-        Pool_PoolingOp,
-        DeclareOpInterfaceMethods<MemoryEffectsOpInterface>,
-        DeclareOpInterfaceMethods<ReifyRankedShapedTypeOpInterface,
-                                  ["reifyResultShapes"]>]> {
+    : Op<Pool_Dialect, mnemonic, traits # Pool_PoolingTraits> {
   let results = (outs Variadic<AnyRankedTensor>:$results);
   let hasCustomAssemblyFormat = 1;
   let hasVerifier = 1;
@@ -67,24 +89,7 @@ class Pool_PoolingOpBase<string mnemonic, int rank, string direction,
     void $cppClass::print(::mlir::OpAsmPrinter &printer) {
       detail::print(printer, *this);
     }
-    ::llvm::LogicalResult $cppClass::verify() { return detail::verify(*this); }
-    void $cppClass::getEffects(::llvm::SmallVectorImpl<
-        ::mlir::MemoryEffects::EffectInstance> &effects) {
-      detail::getEffects(*this, effects);
-    }
-    ::llvm::LogicalResult $cppClass::reifyResultShapes(
-        ::mlir::OpBuilder &builder, ::mlir::ReifiedRankedShapedTypeDims &shapes) {
-      return detail::reifyResultShapes(*this, builder, shapes);
-    }
-    ::llvm::LogicalResult $cppClass::readProperties(
-        ::mlir::DialectBytecodeReader &reader, ::mlir::OperationState &state) {
-      state.getOrAddProperties<Properties>();
-      return detail::readProperties(reader, state);
-    }
-    void $cppClass::writeProperties(::mlir::DialectBytecodeWriter &writer) {
-      detail::writeProperties(*this, writer);
-    }
-  }];
+  }] # !cast<string>(Pool_SharedMethods);
 }
 
 class Pool_ForwardOp<string mnemonic, int rank, dag window>
@@ -213,6 +218,87 @@ def Pool_Unpool2DOp : Pool_UnpoolOp<"unpool2d", 2> {
 
 def Pool_Unpool3DOp : Pool_UnpoolOp<"unpool3d", 3> {
   let summary = "`pool.unpool2d` over three spatial axes";
+}
+
+def Pool_HasSourceAndDests : PredOpTrait<
+  "'operandSegmentSizes' gives one source and one or two destinations",
+  CPred<"getODSOperands(0).size() == 1 && "
+        "llvm::is_contained({1, 2}, int(getODSOperands(5).size()))">>;
+
+def Pool_FusedOp : Op<Pool_Dialect, "fused",
+    [AttrSizedOperandSegments, Pool_HasSourceAndDests, IsolatedFromAbove] #
+    Pool_PoolingTraits> {
+  let summary = "A forward or gradient op, with elementwise code around it";
+  let description = [{
+    Computes what the op named first computes, on the values that the `prologue`
+    makes of its `ins` operand, and stores what the `epilogue` makes of its
+    results (F1 to F5). `--pool-fuse` creates it, and `--pool-unfuse` takes it
+    apart.
+
+    A body's block takes the element that it transforms, then one element of
+    each further operand. That is a number, or an array with a map from the
+    element's coordinates to its own. A body that just yields its element is
+    not printed.
+
+    ```mlir
+    !x = tensor<1x8x8x16xf32>
+    !y = tensor<1x4x4x16xf32>
+    func.func @scaled(%x: !x, %scales: tensor<16xf32>, %init: !y) -> !y {
+      %y = pool.fused pool2d max channels_last kernel = [2, 2] strides = [2, 2]
+             ins(%x : !x) outs(%init : !y)
+             prologue(%scales : tensor<16xf32> at affine_map<(n, h, w, c) -> (c)>) {
+             ^bb0(%element: f32, %scale: f32):
+               %product = arith.mulf %element, %scale : f32
+               pool.yield %product : f32
+             } -> !y
+      return %y : !y
+    }
+    ```
+
+    With the clause `indices_only`, the one destination of a `max` or `min`
+    takes the indices, and the values are dropped.
+  }];
+  let arguments = !con(
+    (ins Pool_Operand:$source, Optional<Pool_Operand>:$input,
+         Optional<Pool_Operand>:$saved_indices,
+         Variadic<AnyType>:$prologue_operands,
+         Variadic<AnyType>:$epilogue_operands, Variadic<Pool_Operand>:$dests,
+         StrAttr:$pooling, AffineMapArrayAttr:$prologue_maps,
+         AffineMapArrayAttr:$epilogue_maps, UnitAttr:$indices_only),
+    Pool_CommonClauses, Pool_WindowClauses, Pool_ValueClauses,
+    Pool_IntegerClauses);
+  let regions = (region SizedRegion<1>:$prologue, SizedRegion<1>:$epilogue);
+  let results = (outs Variadic<AnyRankedTensor>:$results);
+  let hasCustomAssemblyFormat = 1;
+  let hasVerifier = 1;
+  let useCustomPropertiesEncoding = 1;
+  let skipDefaultBuilders = 1;
+  let builders = [OpBuilder<(ins "Direction":$direction, "const PoolSpec &":$spec,
+                                 "const PoolOperands &":$operands,
+                                 "const Fusion &":$fusion)>];
+  let extraClassDeclaration = [{
+    Direction getDirection();
+    unsigned getSpatialRank();
+    bool isAdaptive();
+    PoolOperands getRoles();
+    ::mlir::MutableOperandRange getDpsInitsMutable() { return getDestsMutable(); }
+  }];
+  let extraClassDefinition = Pool_SharedMethods;
+}
+
+def Pool_YieldOp : Op<Pool_Dialect, "yield",
+    [Pure, Terminator, HasParent<"FusedOp">]> {
+  let summary = "Gives the value of a prologue or an epilogue";
+  let arguments = (ins AnyType:$value);
+  let assemblyFormat = "$value attr-dict `:` type($value)";
+}
+
+def Pool_IndexOp : Op<Pool_Dialect, "index", [Pure, HasParent<"FusedOp">]> {
+  let summary = "A coordinate of the element in a prologue or an epilogue";
+  let description = [{ It is to `pool.fused` what `linalg.index` is to linalg. }];
+  let arguments = (ins ConfinedAttr<I64Attr, [IntNonNegative]>:$dim);
+  let results = (outs Index:$coordinate);
+  let assemblyFormat = "$dim attr-dict";
 }
 
 def Pool_OutputSizeOp : Op<Pool_Dialect, "output_size", [Pure]> {

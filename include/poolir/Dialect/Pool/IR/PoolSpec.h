@@ -4,6 +4,7 @@
 #define POOLIR_DIALECT_POOL_IR_POOLSPEC_H
 
 #include "mlir/IR/Attributes.h"
+#include "mlir/IR/Block.h"
 #include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/IR/Dialect.h"
 #include "mlir/IR/OpImplementation.h"
@@ -33,6 +34,32 @@ struct PoolOperands {
   mlir::Value indices = {};
   /// The forward input that a gradient reads, or null.
   mlir::Value savedInput = {};
+};
+
+/// Elementwise code in a `pool.fused`. Its block takes an element of the array
+/// that it runs over, then one of each operand, and yields one value.
+struct FusedBody {
+  /// Null if there is no such code.
+  mlir::Block *block = nullptr;
+  llvm::SmallVector<mlir::Value> operands = {};
+  /// For each operand, from the array's coordinates to its own.
+  llvm::SmallVector<mlir::AffineMap> maps = {};
+
+  explicit operator bool() const { return block != nullptr; }
+  mlir::Value getResult() const { return block->back().getOperand(0); }
+};
+
+/// What a `pool.fused` has beyond a plain op.
+struct Fusion {
+  /// Runs over the operand that is pooled: the input, or the output gradient.
+  FusedBody prologue = {};
+  /// Runs over the values of the result.
+  FusedBody epilogue = {};
+  /// Whether the values are dropped, and the one destination takes the indices.
+  /// That is then both `pooled` and `indices` among the PoolOperands.
+  bool indicesOnly = false;
+
+  explicit operator bool() const { return prologue || epilogue || indicesOnly; }
 };
 
 /// A count of taps, or a constant (V2).

@@ -1,0 +1,4 @@
+add_poolir_library(Analysis
+  SOURCES
+    Problem.cpp
+  LINKS PoolDialect)

@@ -1,0 +1,182 @@
+//===- Problem.cpp - What is known of an op at compile time ---------------===//
+
+#include "Analysis/Problem.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace poolir;
+
+static bool hasDenseRows(const PoolSpec &spec, MemRefType type) {
+  if (type.getLayout().isIdentity() || spec.layout == Layout::ChannelsFirst)
+    return true;
+  SmallVector<int64_t> strides = type.getStridesAndOffset().first;
+  return strides.back() == 1 && ShapedType::isStatic(type.getShape().back()) &&
+         strides[strides.size() - 2] == type.getShape().back();
+}
+
+static int64_t leastSize(ArrayRef<int64_t> shape) {
+  int64_t elements = 1;
+  for (int64_t size : shape)
+    elements *= ShapedType::isStatic(size) ? size : 1;
+  return elements;
+}
+
+/// Counts the ops that depend on the element. The others leave the inner loops.
+static int64_t costOf(const FusedBody &body) {
+  // A division, a root or a call takes about as long as this many additions.
+  constexpr int64_t kSlowOpCost = 16;
+  DenseSet<Value> varying = {body.block->getArgument(0)};
+  int64_t cost = 0;
+  for (Operation &op : body.block->without_terminator()) {
+    if (llvm::none_of(op.getOperands(),
+                      [&](Value operand) { return varying.contains(operand); }))
+      continue;
+    varying.insert_range(op.getResults());
+    bool isSlow = isa<arith::DivFOp, arith::RemFOp>(op) ||
+                  (isa<math::MathDialect>(op.getDialect()) &&
+                   !isa<math::AbsFOp, math::AbsIOp, math::FmaOp>(op));
+    cost += isSlow ? kSlowOpCost : 1;
+  }
+  return cost;
+}
+
+/// Keys tell -0 from +0, which V3 allows and I1 does not.
+static bool allowsKeys(const Problem &problem) {
+  return isa<FloatType>(problem.element) && problem.spec.selects() &&
+         problem.direction == Direction::Forward && !problem.indexType;
+}
+
+Problem::Problem(PoolingOp op)
+    : spec(op.getSpec()), direction(op.getDirection()),
+      element(op.getElementType()),
+      sourceElement(getElementTypeOrSelf(op->getOperand(0))),
+      destElement(getElementTypeOrSelf(op.getDpsInits().front())) {
+  PoolOperands roles = op.getRoles();
+  if (roles.indices)
+    indexType = getElementTypeOrSelf(roles.indices);
+  auto image = cast<ShapedType>(roles.image.getType()).getShape();
+  auto pooled = cast<ShapedType>(roles.pooled.getType()).getShape();
+  input.assign(image.slice(spec.firstSpatialDim(), spec.spatialRank));
+  output.assign(pooled.slice(spec.firstSpatialDim(), spec.spatialRank));
+  for (auto [window, from, to] : llvm::zip(spec.windows, input, output))
+    if (ShapedType::isStatic(from))
+      to = window.outputSize(from);
+  if (spec.layout != Layout::ChannelsFirst)
+    inner = image.back();
+  leastImageBytes =
+      leastSize(image) * bytesOf(getElementTypeOrSelf(roles.image));
+  leastPooledBytes =
+      leastSize(pooled) * bytesOf(getElementTypeOrSelf(roles.pooled));
+  for (Value operand :
+       {roles.image, roles.pooled, roles.indices, roles.savedInput}) {
+    auto type =
+        operand ? dyn_cast<MemRefType>(operand.getType()) : MemRefType();
+    isContiguous &= !type || type.getLayout().isIdentity();
+    denseRows &= !type || hasDenseRows(spec, type);
+  }
+
+  Fusion fusion = op.getFusion();
+  hasPrologue = bool(fusion.prologue);
+  hasEpilogue = bool(fusion.epilogue);
+  prologueCost = hasPrologue ? costOf(fusion.prologue) : 0;
+  // A body may treat the planes of one batch differently from the next's.
+  leastPlanes = leastSize(image.take_front(spec.firstSpatialDim())
+                              .drop_front(hasPrologue || hasEpilogue ? 1 : 0));
+  // Keys spare 16-bit floats their widening.
+  comparesKeys = allowsKeys(*this) && bytesOf(element) == 2;
+}
+
+Problem Problem::under(PlanAttr plan) const {
+  Problem result = *this;
+  // A scan combines each tap so often that one instruction for a maximum, with
+  // no test for NaN, repays the conversion.
+  if (plan && plan.getStrategy() == Strategy::Scan && !plan.getNativeMax())
+    result.comparesKeys = allowsKeys(*this);
+  return result;
+}
+
+Problem Problem::acrossPlanes(int64_t count) const {
+  assert(spec.layout == Layout::ChannelsFirst && "only it has planes");
+  Problem result = *this;
+  result.spec.layout = Layout::Blocked;
+  result.inner = count;
+  result.leastPlanes = 1;
+  result.leastImageBytes = leastSize(input) * count * bytesOf(element);
+  result.leastPooledBytes = leastSize(output) * count * bytesOf(element);
+  return result;
+}
+
+int64_t Problem::maxTaps(unsigned axis) const {
+  if (!spec.isAdaptive())
+    return spec.windows[axis].kernel;
+  int64_t from = input[axis], to = output[axis];
+  if (ShapedType::isDynamic(from))
+    return kMaxExtent;
+  if (ShapedType::isDynamic(to))
+    return from;
+  return from % to == 0 ? from / to : std::min(from, from / to + 2);
+}
+
+int64_t Problem::maxTaps() const {
+  int64_t taps = 1;
+  for (unsigned axis = 0; axis < spec.spatialRank; ++axis)
+    taps = std::min(taps * maxTaps(axis), kMaxExtent);
+  return taps;
+}
+
+bool Problem::mayBeCut(unsigned axis) const {
+  if (spec.isAdaptive())
+    return false;
+  const Window &window = spec.windows[axis];
+  if (ShapedType::isDynamic(input[axis]))
+    return window.padBegin || window.padEnd || window.rule != SizeRule::Floor;
+  return window
+             .interior(input[axis], output[axis],
+                       window.resolvedPadBegin(input[axis]))
+             .size() != output[axis];
+}
+
+bool Problem::isWhole(unsigned axis) const {
+  if (output[axis] != 1 || spec.isAdaptive())
+    return output[axis] == 1;
+  return spec.windows[axis].kernel == input[axis] && !mayBeCut(axis);
+}
+
+/// The largest magnitude of an integer result before it is scaled and divided.
+static double maxMagnitude(const Problem &problem) {
+  const Quantization &quantization = problem.spec.quantization;
+  auto [low, high] = quantization.codeRange(problem.element);
+  int64_t tap = std::max(high - quantization.inputZeroPoint,
+                         quantization.inputZeroPoint - low);
+  return static_cast<double>(tap *
+                             (problem.spec.selects() ? 1 : problem.maxTaps()));
+}
+
+Type Problem::accumulator() const {
+  Builder builder(element.getContext());
+  if (comparesKeys)
+    return builder.getIntegerType(element.getIntOrFloatBitWidth());
+  if (isa<FloatType>(element) || spec.kind == Kind::Lp)
+    return element.isF64() ? element : builder.getF32Type();
+  if (spec.selects())
+    return element;
+  double sum = maxMagnitude(*this);
+  unsigned bits = sum <= INT16_MAX ? 16 : sum <= INT32_MAX ? 32 : 64;
+  return builder.getIntegerType(bits);
+}
+
+FloatType Problem::exactQuotient() const {
+  if (spec.quantization.rounding == IntRounding::DoubleRound)
+    return {};
+  // A quotient n / d that is not a tie lies at least 1 / 2n of itself from one,
+  // so a division of exact operands decides rightly, in any rounding mode,
+  // while n has a few bits fewer than the significand.
+  Builder builder(element.getContext());
+  double numerator =
+      maxMagnitude(*this) * static_cast<double>(spec.quantization.multiplier);
+  if (numerator < 0x1p21 && std::abs(spec.divisor.constant) < (1 << 24))
+    return builder.getF32Type();
+  return numerator < 0x1p50 ? builder.getF64Type() : FloatType();
+}

@@ -1,0 +1,89 @@
+//===- Problem.h - What is known of an op at compile time -------*- C++ -*-===//
+//
+// Every layout is seen as outer dimensions x spatial axes x inner. For example,
+// 1x64x56x56 channels-first has the outer sizes 1 and 64, and an inner size
+// of 1.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef POOLIR_ANALYSIS_PROBLEM_H
+#define POOLIR_ANALYSIS_PROBLEM_H
+
+#include "Analysis/Limits.h"
+#include "poolir/Dialect/Pool/IR/PoolOps.h"
+
+#include <numeric>
+
+namespace poolir {
+
+/// The size of an element of `type` in memory.
+inline int64_t bytesOf(mlir::Type type) {
+  return ceilDiv<int64_t>(type.getIntOrFloatBitWidth(), 8);
+}
+
+/// How many pixels of `inner` elements fill whole vectors of `width` lanes.
+inline int64_t pixelsPerVector(int64_t width, int64_t inner) {
+  return width / std::gcd(width, inner);
+}
+
+/// The facts about an op that scheduling and emitting depend on. Any size may
+/// be ShapedType::kDynamic, which is negative.
+struct Problem {
+  explicit Problem(PoolingOp op);
+
+  /// The problem that the kernel of `plan` solves, which may be null.
+  Problem under(PlanAttr plan) const;
+  /// The problem of `count` channels-first planes, once they are transposed to
+  /// be the channels of one image.
+  Problem acrossPlanes(int64_t count) const;
+
+  PoolSpec spec;
+  Direction direction;
+  /// The type that is pooled.
+  mlir::Type element;
+  /// The types in memory of what is read and written. They differ from
+  /// `element` only by a prologue or an epilogue.
+  mlir::Type sourceElement, destElement;
+  /// Null without indices.
+  mlir::Type indexType;
+  /// The spatial sizes of the image and of the pooled operands.
+  llvm::SmallVector<int64_t, 3> input, output;
+  /// The elements in a pixel: C, 1 or B, by the layout.
+  int64_t inner = 1;
+  /// How many neighbouring planes differ only in their number, at least.
+  int64_t leastPlanes = 1;
+  /// The sizes of the operands if their dynamic sizes are 1.
+  int64_t leastImageBytes = 0, leastPooledBytes = 0;
+  /// Whether the pixels of a row follow each other with no gap, in all
+  /// operands.
+  bool denseRows = true;
+  /// Whether all operands have the identity layout.
+  bool isContiguous = true;
+  bool hasPrologue = false, hasEpilogue = false;
+  /// About how many vector instructions the prologue takes for an element.
+  int64_t prologueCost = 0;
+  /// Whether floats are compared as integer keys that order as they do.
+  bool comparesKeys = false;
+
+  /// An upper bound on the taps of a window along `axis`, or along all.
+  int64_t maxTaps(unsigned axis) const;
+  int64_t maxTaps() const;
+  /// Whether a window may reach outside the input along `axis`.
+  bool mayBeCut(unsigned axis) const;
+  /// Whether the only window along `axis` is the whole input.
+  bool isWhole(unsigned axis) const;
+  /// How many values a window of a gradient gives to the columns of one row.
+  /// Those of max and min differ from tap to tap.
+  int64_t sharesPerWindow() const {
+    return spec.selects() ? spec.windows.back().kernel : 1;
+  }
+
+  /// The type in which taps are combined (V5).
+  mlir::Type accumulator() const;
+  /// The float type in which V7's quotient rounds exactly, or null if none.
+  mlir::FloatType exactQuotient() const;
+};
+
+} // namespace poolir
+
+#endif // POOLIR_ANALYSIS_PROBLEM_H

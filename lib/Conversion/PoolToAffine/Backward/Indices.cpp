@@ -1,0 +1,55 @@
+//===- Indices.cpp - Decoding saved indices -------------------------------===//
+
+#include "Conversion/PoolToAffine/Backward/Indices.h"
+#include "mlir/IR/TypeUtilities.h"
+
+namespace poolir {
+using namespace arith;
+
+Value isBelow(Emitter &b, Value value, const Index &bound) {
+  return compare(b, CmpIPredicate::ult, value,
+                 bound.value(b, getElementTypeOrSelf(value)));
+}
+
+/// Divides a value below 256. The product is exact there, and much shorter than
+/// the one that LLVM would use.
+static Value divideByte(Emitter &b, Value value, int64_t divisor) {
+  return apply<ShRUIOp>(
+      b, apply<MulIOp>(b, value, ceilDiv<int64_t>(1 << 16, divisor)), 16);
+}
+
+Values unflatten(Emitter &b, Value flat, ArrayRef<Index> sizes, bool isByte) {
+  Values coordinates(sizes.size());
+  for (size_t dim = sizes.size(); dim-- > 1;) {
+    Value size = sizes[dim].value(b, getElementTypeOrSelf(flat));
+    Value rest = isByte ? divideByte(b, flat, sizes[dim].low())
+                        : apply<DivUIOp>(b, flat, size);
+    coordinates[dim] = apply<SubIOp>(b, flat, apply<MulIOp>(b, rest, size));
+    flat = rest;
+  }
+  coordinates[0] = flat;
+  return coordinates;
+}
+
+Decoded decode(const Kernel &kernel, Value index, ArrayRef<Value> starts) {
+  Emitter &b = kernel.b;
+  bool byTap = kernel.spec.indexEncoding == IndexEncoding::Window;
+  auto sizes = llvm::map_to_vector(kernel.shape.axes, [&](const Axis &axis) {
+    return byTap ? Index(axis.window->kernel) : axis.input;
+  });
+  bool isByte = kernel.problem.indexType.isInteger(8);
+  Decoded decoded{
+      unflatten(b, convert(b, index, b.getI32Type()), sizes, isByte),
+      isBelow(b, index, productOf(sizes))};
+  if (!byTap)
+    return decoded;
+  for (auto [at, axis, start] :
+       llvm::zip_equal(decoded.position, kernel.shape.axes, starts)) {
+    at = apply<AddIOp>(b, apply<MulIOp>(b, at, axis.dilation()), start);
+    if (axis.mayBeCut())
+      decoded.isValid = both(b, decoded.isValid, isBelow(b, at, axis.input));
+  }
+  return decoded;
+}
+
+} // namespace poolir

@@ -1,0 +1,34 @@
+//===- Indices.h - Decoding saved indices -----------------------*- C++ -*-===//
+//
+// Indices come from the user, so each is checked before it is followed.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef POOLIR_CONVERSION_POOLTOAFFINE_BACKWARD_INDICES_H
+#define POOLIR_CONVERSION_POOLTOAFFINE_BACKWARD_INDICES_H
+
+#include "Conversion/PoolToAffine/Nest/Kernel.h"
+
+namespace poolir {
+
+/// Whether `value` lies in [0, bound).
+Value isBelow(Emitter &b, Value value, const Index &bound);
+
+/// Splits `flat` into coordinates among `sizes`; the first has no bound. If
+/// `isByte`, it is below 256 and the sizes are constant.
+Values unflatten(Emitter &b, Value flat, ArrayRef<Index> sizes,
+                 bool isByte = false);
+
+/// The i32 spatial coordinates that some indices name.
+struct Decoded {
+  Values position;
+  Value isValid;
+};
+
+/// Decodes `window` indices, or positions within a plane. `starts` has the
+/// first tap of the windows on each axis.
+Decoded decode(const Kernel &kernel, Value index, ArrayRef<Value> starts);
+
+} // namespace poolir
+
+#endif // POOLIR_CONVERSION_POOLTOAFFINE_BACKWARD_INDICES_H

@@ -1,0 +1,267 @@
+//===- Scatter.cpp - A gradient, sent by index ----------------------------===//
+//
+//   dx = 0;  for each window: dx[its index] += dy[window]
+//
+// A task owns a region of the image, so no other adds to it. It decodes and
+// checks the indices of the windows that reach the region, in vectors, into a
+// queue of offsets and gradients, and then makes the additions one by one. If
+// the sums cannot be made in the destination, because it has 16-bit elements or
+// an epilogue, the region lies in scratch space and is written out at the end.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Conversion/PoolToAffine/Backward/Backward.h"
+#include "Conversion/PoolToAffine/Backward/Indices.h"
+#include "Conversion/PoolToAffine/Nest/Pixels.h"
+#include "Emit/Elements.h"
+#include "Emit/Point.h"
+#include "mlir/IR/TypeUtilities.h"
+
+namespace poolir {
+using namespace arith;
+
+/// Whether `at` is a tap of the window that begins at `start`.
+static Value isTap(Emitter &b, const Axis &axis, Value at, Value start,
+                   Value span) {
+  Value offset = apply<SubIOp>(b, at, start);
+  Value inside = compare(b, CmpIPredicate::ult, offset, span);
+  if (axis.dilation() == 1)
+    return inside;
+  return both(b, inside,
+              isBelow(b, apply<RemUIOp>(b, offset, axis.dilation()), 1));
+}
+
+/// The most additions that are decoded before they are made.
+constexpr int64_t kQueueLength = 1024;
+/// The parts of the queue that take turns.
+constexpr int64_t kStreams = 8;
+
+namespace {
+/// The part of the image that one step of a task owns.
+struct OwnedRegion {
+  ArrayRef<Index> outer;
+  Span rows, channels;
+};
+
+/// Gradients, and the offsets in a region at which to add them.
+struct Queue {
+  Value offsets, gradients;
+};
+} // namespace
+
+/// Puts the windows of `group` in `row` into the queue, from `slot` on.
+static void enqueue(const Kernel &kernel, const OwnedRegion &region,
+                    ArrayRef<Index> row, const PixelGroup &group,
+                    const Index &channel, Lanes lanes, const Queue &queue,
+                    const Index &slot) {
+  Emitter &b = kernel.b;
+  Type i32 = b.getI32Type();
+  Place place = Place::inRow(region.outer, row, group.first, channel, lanes);
+  ArrayRef<Index> window = place.position;
+  Values starts;
+  for (auto [axis, index] : llvm::zip(kernel.leadingAxes(), row))
+    starts.push_back(axis.start(index).value(b, i32));
+  starts.push_back(group.starts);
+
+  Value index = widenIndex(
+            b, load(b, lanes, kernel.indices.flat, kernel.indices.at(place))),
+        isValid;
+  if (kernel.spec.indexEncoding == IndexEncoding::Tensor) {
+    Value zero = constant(b, lanes, b.getI32IntegerAttr(0));
+    Value base =
+        encodeIndex(b, kernel.problem, kernel.shape, zero,
+                    tensorPlace(kernel, region.outer, channel, lanes), {});
+    Values parts = unflatten(b, apply<SubIOp>(b, index, base),
+                             {0, kernel.shape.inner.within(1)});
+    index = parts[0];
+    isValid = isBelow(b, parts[1], 1);
+  }
+  Decoded decoded = decode(kernel, index, starts);
+  isValid = both(b, isValid, decoded.isValid);
+  for (auto [axis, at, start, first] :
+       llvm::zip_equal(kernel.shape.axes, decoded.position, starts, window)) {
+    if (kernel.spec.indexEncoding == IndexEncoding::Window)
+      break;
+    Value span = &axis == &kernel.lastAxis() && group.sizes
+                     ? group.sizes
+                     : axis.reach({first, first + 1}).size().value(b, i32);
+    isValid = both(b, isValid, isTap(b, axis, at, start, span));
+  }
+  Value &top = decoded.position.front();
+  top = apply<SubIOp>(b, top, region.rows.begin.value(b, i32));
+  if (!region.rows.begin.is(0) ||
+      !(region.rows.end - kernel.shape.axes.front().input).is(0))
+    isValid = both(b, isValid, isBelow(b, top, region.rows.size()));
+
+  // Other lanes add -0, which changes nothing. They go to different elements of
+  // the region's first row, so that none waits for another.
+  Type type = getElementTypeOrSelf(queue.offsets);
+  Value offsets =
+      apply<AddIOp>(b, laneNumbers(b, lanes),
+                    (channel - region.channels.begin).value(b, i32));
+  Value spare = offsets = convert(b, offsets, type);
+  if (kernel.packsPixels()) {
+    offsets = convert(b, channelNumbers(kernel, group.pixels), type);
+    int64_t inner = kernel.problem.inner;
+    spare = apply<MinSIOp>(
+        b, apply<AddIOp>(b, spare, (group.first * inner).value(b, type)),
+        (kernel.lastAxis().input * inner - 1).value(b, type));
+  }
+  for (auto [at, stride] :
+       llvm::zip(decoded.position, kernel.image.axisStrides))
+    offsets = apply<AddIOp>(
+        b, offsets,
+        apply<MulIOp>(b, convert(b, at, type), stride.value(b, type)));
+  store(b, lanes, select(b, isValid, offsets, spare), queue.offsets, slot);
+  Value gradients =
+      widenFloat(b, kernel.read(place), kernel.plan.getNativeF16());
+  store(b, lanes, select(b, isValid, gradients, floatLike(b, gradients, -0.0)),
+        queue.gradients, slot);
+}
+
+/// Makes the queue's first `count` additions. Neighbouring windows often have
+/// the same winner, and would wait for each other if they came in order.
+static void drain(const Kernel &kernel, const OwnedRegion &region,
+                  const Queue &queue, const Index &count) {
+  Emitter &b = kernel.b;
+  Index origin =
+      kernel.image.at(region.outer, region.rows.begin) + region.channels.begin;
+  auto add = [&](const Index &slot) {
+    Value offset = load(b, {}, queue.offsets, slot);
+    Index at =
+        origin + Index(b, IndexCastOp::create(b, b.getIndexType(), offset));
+    Value soFar = load(b, {}, kernel.image.flat, at);
+    store(b, {}, AddFOp::create(b, soFar, load(b, {}, queue.gradients, slot)),
+          kernel.image.flat, at);
+  };
+  Index length = floorDiv(count, kStreams);
+  forRange(b, {0, length}, [&](const Index &step) {
+    for (int64_t stream = 0; stream < kStreams; ++stream)
+      add(step + stream * length);
+  });
+  forRange(b, {length * kStreams, count}, add);
+}
+
+/// Queues `columns` of `row` from `slot` on, pixel after pixel.
+static void enqueueRow(const Kernel &kernel, const OwnedRegion &region,
+                       ArrayRef<Index> row, const Span &columns,
+                       const Queue &queue, const Index &slot) {
+  Emitter &b = kernel.b;
+  const Span &channels = region.channels;
+  auto slotOf = [&](const Index &column) {
+    return slot + (column - columns.begin) * channels.size();
+  };
+  if (kernel.packsPixels())
+    return forEachGroup(
+        b, columns, kernel.pixelWidths(columns.size()),
+        [&](const Index &first, int64_t pixels) {
+          enqueue(kernel, region, row, PixelGroup(kernel, first, pixels), 0,
+                  kernel.pixelLanes(pixels), queue, slotOf(first));
+        });
+  forRange(b, columns, [&](const Index &column) {
+    PixelGroup group(kernel, column, 1);
+    forEachGroup(b, channels,
+                 groupWidths(channels.size(), kernel.plan.getWidth()),
+                 [&](const Index &channel, int64_t count) {
+                   enqueue(kernel, region, row, group, channel, {count}, queue,
+                           slotOf(column) + channel - channels.begin);
+                 });
+  });
+}
+
+/// `columns` tile the pooled rows, and the queue holds `rowsAtOnce` tiles.
+static void scatterRegion(const Kernel &kernel, const OwnedRegion &region,
+                          const Queue &queue, const Tiling &columns,
+                          int64_t rowsAtOnce) {
+  Emitter &b = kernel.b;
+  kernel.zeroRows(region.outer, region.rows, region.channels);
+  SmallVector<Span, 0> ranges = {
+      kernel.shape.axes.front().covering(region.rows)};
+  for (const Axis &axis : kernel.leadingAxes().drop_front())
+    ranges.push_back({0, axis.output});
+  Span rows = ranges.pop_back_val();
+  ranges.append({{0, ceilDiv(rows.size(), rowsAtOnce)}, {0, columns.count}});
+  forRanges(b, ranges, [&](ArrayRef<Index> at) {
+    Index first = rows.begin + at.end()[-2] * rowsAtOnce;
+    Index count = minOf(rows.end - first, rowsAtOnce).within(1);
+    Span tile = columns.tile(at.back());
+    Index length = tile.size() * region.channels.size();
+    forRange(b, {0, count}, [&](const Index &step) {
+      SmallVector<Index> row(at.drop_back(2));
+      row.push_back(first + step);
+      enqueueRow(kernel, region, row, tile, queue, step * length);
+    });
+    drain(kernel, region, queue, count * length);
+  });
+}
+
+/// Writes out a region that was summed in `sums`.
+static void writeRegion(const Kernel &kernel, const OwnedRegion &region,
+                        const View &sums) {
+  Emitter &b = kernel.b;
+  SmallVector<Span, 0> ranges = {region.rows};
+  for (const Axis &axis : kernel.leadingAxes().drop_front())
+    ranges.push_back({0, axis.input});
+  forRanges(b, ranges, [&](ArrayRef<Index> row) {
+    kernel.forEachPlace(
+        region.outer, row, {0, kernel.lastAxis().input}, region.channels,
+        [&](const Place &place, int64_t) {
+          Value sum = load(b, place.lanes, sums.flat, sums.at(place));
+          kernel.write(place, narrowFloat(b, sum, kernel.problem.element,
+                                          kernel.plan.getNativeF16()));
+        });
+  });
+}
+
+void emitScatter(const Kernel &whole) {
+  Emitter &b = whole.b;
+  PlanAttr plan = whole.plan;
+  const Shape &shape = whole.shape;
+  if (shape.inner.is(0))
+    return;
+  Tiling rows(shape.axes.front().input, plan.getRowTile());
+  int64_t channelTile = plan.getChannelTile();
+  if (whole.packsPixels() || channelTile == 0 || channelTile > kQueueLength)
+    channelTile = kQueueLength;
+  Tiling channels(shape.inner, channelTile, plan.getWidth());
+  int64_t pixels = kQueueLength / channels.largest;
+  Tiling columns(whole.lastAxis().output, pixels);
+
+  Type accumulator = whole.problem.accumulator();
+  bool isStaged = whole.epilogue || accumulator != whole.problem.element;
+  View sums = whole.image;
+  Index stagedSize = channels.count.is(1) ? shape.inner : channels.largest;
+  for (size_t axis = shape.axes.size(); isStaged && axis-- > 0;) {
+    sums.axisStrides[axis] = stagedSize;
+    stagedSize = stagedSize * (axis ? shape.axes[axis].input
+                                    : minOf(shape.axes[0].input, rows.largest));
+  }
+  // Offsets within a region take 32 bits if they are known to fit.
+  Index reach = sums.axisStrides.front() * rows.largest;
+  bool isNear = whole.problem.isContiguous && reach.high() <= kMaxExtent &&
+                whole.lastAxis().output.high() * channels.largest <= kMaxExtent;
+
+  SmallVector<Index> counts = shape.outer;
+  counts.append({rows.count, channels.count});
+  whole.forEachTask(counts, [&](const Kernel &kernel, Task &task) {
+    Queue queue{task.allocate(b.getIntegerType(isNear ? 32 : 64), kQueueLength),
+                task.allocate(accumulator, kQueueLength)};
+    if (isStaged)
+      sums = {task.allocate(accumulator, stagedSize), 0,
+              SmallVector<Index>(shape.outer.size()), sums.axisStrides};
+    task.enterRest([&](ArrayRef<Index> at) {
+      OwnedRegion region{at.drop_back(2), rows.tile(at.end()[-2]),
+                         channels.tile(at.back())};
+      if (isStaged)
+        sums.offset = 0 - region.rows.begin * sums.axisStrides.front() -
+                      region.channels.begin;
+      Kernel summing = kernel;
+      summing.image = sums;
+      scatterRegion(summing, region, queue, columns, pixels / columns.largest);
+      if (isStaged)
+        writeRegion(kernel, region, sums);
+    });
+  });
+}
+
+} // namespace poolir

@@ -1,0 +1,44 @@
+//===- Prefetch.cpp - Fetching the input ahead ----------------------------===//
+
+#include "Conversion/PoolToAffine/Forward/Prefetch.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/TypeUtilities.h"
+
+namespace poolir {
+
+/// A step that uses up more lines than this is left to the hardware.
+constexpr int64_t kMostLines = 32;
+
+void prefetchInput(const Kernel &kernel, ArrayRef<Index> outer,
+                   ArrayRef<Index> firstRow, size_t rows, const Index &first,
+                   int64_t width) {
+  Emitter &b = kernel.b;
+  int64_t ahead = kernel.plan.getPrefetch();
+  if (!ahead || !kernel.lastAxis().window || kernel.problem.inner < 1)
+    return;
+  ArrayRef<Axis> axes = kernel.leadingAxes();
+  int64_t pace =
+      std::min(kernel.lastAxis().window->stride * axes.back().window->stride,
+               kMostLines) *
+      int64_t(rows) * std::min(kernel.problem.inner, kMaxExtent);
+  int64_t line = kCacheLine / bytesOf(getElementTypeOrSelf(kernel.image.flat));
+  int64_t lines = ceilDiv(width * pace, line);
+  int64_t planes = axes.size() > 1 ? axes.front().window->kernel : 1;
+  if (lines * planes > kMostLines)
+    return;
+  SmallVector<Index> starts;
+  for (auto [axis, index] : llvm::zip_equal(axes, firstRow))
+    starts.push_back(axis.start(index));
+  Index offset = kernel.image.at(outer, starts) + first * pace + ahead;
+  for (int64_t plane = 0; plane < planes; ++plane) {
+    for (int64_t number = 0; number < lines; ++number)
+      memref::PrefetchOp::create(b, kernel.image.flat,
+                                 (offset + number * line).value(b),
+                                 /*isWrite=*/false, /*localityHint=*/3,
+                                 /*isDataCache=*/true);
+    offset =
+        offset + kernel.image.axisStrides.front() * axes.front().dilation();
+  }
+}
+
+} // namespace poolir

@@ -1,0 +1,45 @@
+//===- Partials.h - Partial reductions in scratch space ---------*- C++ -*-===//
+
+#ifndef POOLIR_CONVERSION_POOLTOAFFINE_NEST_PARTIALS_H
+#define POOLIR_CONVERSION_POOLTOAFFINE_NEST_PARTIALS_H
+
+#include "Conversion/PoolToAffine/Nest/Tasks.h"
+#include "Emit/Reduction.h"
+
+namespace poolir {
+
+/// An array of partials: their values, and beside them any indices.
+struct Partials {
+  Partials() = default;
+  /// The values have the reduction's type, unless `type` is given.
+  Partials(const Reduction &reduction, Task &task, const Index &size,
+           Type type = {})
+      : values(task.allocate(type ? type : reduction.accumulator, size)),
+        indices(reduction.withIndices
+                    ? task.allocate(reduction.b.getI32Type(), size)
+                    : Value()) {}
+
+  Partial load(Emitter &b, Lanes lanes, const Index &offset) const {
+    return {poolir::load(b, lanes, values, offset),
+            indices ? poolir::load(b, lanes, indices, offset) : Value()};
+  }
+  void store(Emitter &b, Lanes lanes, const Partial &partial,
+             const Index &offset) const {
+    poolir::store(b, lanes, partial.value, values, offset);
+    if (indices)
+      poolir::store(b, lanes, partial.index, indices, offset);
+  }
+  /// Reads each lane at `offset` plus that lane of `offsets`.
+  Partial gather(Emitter &b, Lanes lanes, const Index &offset,
+                 Value offsets) const {
+    return {poolir::gather(b, lanes, values, offset, offsets),
+            indices ? poolir::gather(b, lanes, indices, offset, offsets)
+                    : Value()};
+  }
+
+  Value values, indices;
+};
+
+} // namespace poolir
+
+#endif // POOLIR_CONVERSION_POOLTOAFFINE_NEST_PARTIALS_H

@@ -1,0 +1,190 @@
+//===- Pixels.cpp - Lanes that span several windows -----------------------===//
+
+#include "Conversion/PoolToAffine/Nest/Pixels.h"
+
+namespace poolir {
+using namespace arith;
+
+Value pixelNumbers(const Kernel &kernel, int64_t pixels, int64_t step) {
+  int64_t inner = kernel.problem.inner;
+  return laneConstants(kernel.b, pixels * inner,
+                       [&](int64_t lane) { return lane / inner * step; });
+}
+
+Value channelNumbers(const Kernel &kernel, int64_t pixels) {
+  int64_t inner = kernel.problem.inner;
+  return laneConstants(kernel.b, pixels * inner,
+                       [&](int64_t lane) { return lane % inner; });
+}
+
+TensorPlace tensorPlace(const Kernel &kernel, ArrayRef<Index> outer,
+                        const Index &channel, Lanes lanes) {
+  Emitter &b = kernel.b;
+  Type type = kernel.problem.indexType;
+  Value channels =
+      kernel.packsPixels()
+          ? channelNumbers(kernel, lanes.count / kernel.problem.inner)
+          : laneNumbers(b, lanes);
+  return {flatten(outer, kernel.shape.outer),
+          apply<AddIOp>(b, convert(b, channels, type), channel.value(b, type))};
+}
+
+/// Window::tapsWithin, lane by lane.
+static Value countWithin(Emitter &b, const Window &window, Value starts,
+                         const Span &bounds) {
+  auto firstFrom = [&](const Index &position) {
+    Value ahead = apply<SubIOp>(b, position.value(b, b.getI32Type()), starts);
+    ahead = apply<MinSIOp>(b, apply<MaxSIOp>(b, ahead, 0), window.span());
+    return apply<DivUIOp>(b, apply<AddIOp>(b, ahead, window.dilation - 1),
+                          window.dilation);
+  };
+  Value end = firstFrom(bounds.end);
+  return apply<SubIOp>(b, end, firstFrom(bounds.begin));
+}
+
+/// adaptiveWindow, lane by lane. Counted from the group's first window, the
+/// products are small enough to divide exactly in f64.
+static void placeAdaptive(const Kernel &kernel, PixelGroup &group) {
+  Emitter &b = kernel.b;
+  const Axis &axis = kernel.lastAxis();
+  auto real = [&](const Index &index) {
+    return convert(b, index.value(b, b.getI64Type()), b.getF64Type());
+  };
+  Index start = axis.start(group.first);
+  Index rest = group.first * axis.input - start * axis.output;
+  Value steps = apply<MulFOp>(
+      b, convert(b, pixelNumbers(kernel, group.pixels), b.getF64Type()),
+      real(axis.input));
+  auto quotient = [&](const Index &addend) {
+    Value dividend = apply<AddFOp>(b, steps, real(addend));
+    return convert(b, apply<DivFOp>(b, dividend, real(axis.output)),
+                   b.getI32Type());
+  };
+  Value begins = quotient(rest);
+  group.sizes =
+      apply<SubIOp>(b, quotient(rest + axis.input + axis.output - 1), begins);
+  group.starts = apply<AddIOp>(b, begins, start.value(b, b.getI32Type()));
+}
+
+PixelGroup::PixelGroup(const Kernel &kernel, const Index &first, int64_t pixels)
+    : first(first), pixels(pixels) {
+  Emitter &b = kernel.b;
+  const Axis &axis = kernel.lastAxis();
+  std::optional<TapCount> taps = kernel.spec.divisor.taps;
+  if (pixels > 1 && !axis.window) {
+    placeAdaptive(kernel, *this);
+    if (taps)
+      counts.factors.push_back(sizes);
+    return;
+  }
+  starts = axis.start(first).value(b, b.getI32Type());
+  if (pixels == 1) {
+    counts = countTaps(b, kernel.spec, axis, first, /*withConstant=*/false);
+    return;
+  }
+  starts = apply<AddIOp>(b, starts,
+                         pixelNumbers(kernel, pixels, axis.window->stride));
+  auto count = [&](TapCount counted) {
+    if (axis.isCountUniform(counted))
+      return Index(axis.window->kernel).value(b, b.getI32Type());
+    return countWithin(b, *axis.window, starts, axis.countedPositions(counted));
+  };
+  if (taps)
+    counts.factors.push_back(count(*taps));
+  if (axis.mayBeEmpty())
+    counts.isEmpty = compare(b, CmpIPredicate::eq, count(TapCount::Valid),
+                             integerLike(b, starts, 0));
+}
+
+Bundle shuffleBundles(Emitter &b, ArrayRef<Bundle> pieces, int64_t count,
+                      function_ref<int64_t(int64_t)> source) {
+  Bundle result = pieces.front();
+  for (auto [slot, partial] : llvm::enumerate(result)) {
+    for (Value Partial::*member : {&Partial::value, &Partial::index}) {
+      Values values;
+      for (const Bundle &piece : pieces)
+        values.push_back(piece[slot].*member);
+      if (values.front())
+        partial.*member = shuffle(b, values, count, source);
+    }
+  }
+  return result;
+}
+
+Bundle readStrided(const Kernel &kernel, const PixelGroup &group,
+                   const Index &position, bool bounded,
+                   function_ref<Bundle(const Index &)> read) {
+  const Axis &axis = kernel.lastAxis();
+  if (group.pixels == 1 || axis.window->stride == 1)
+    return read(position);
+
+  // Taps that differ by less than a stride pick from the same loads.
+  int64_t stride = axis.window->stride, pixels = group.pixels;
+  assert(stride <= kMaxShuffledStride && "a larger stride gathers");
+  Index offset = position - axis.start(group.first);
+  int64_t phase = offset.isConstant() ? offset.low() % stride : 0;
+  SmallVector<int64_t> firsts;
+  SmallVector<Bundle> pieces;
+  for (int64_t piece = 0; piece < stride; ++piece) {
+    int64_t from = piece * pixels - phase;
+    if (bounded)
+      from = std::min(from, (pixels - 1) * stride + axis.window->span() -
+                                pixels - offset.low());
+    firsts.push_back(from);
+    pieces.push_back(read(position + from));
+  }
+  int64_t inner = kernel.problem.inner;
+  return shuffleBundles(kernel.b, pieces, pixels * inner, [&](int64_t lane) {
+    int64_t wanted = lane / inner * stride;
+    int64_t piece = (wanted + phase) / pixels;
+    return (piece * pixels + wanted - firsts[piece]) * inner + lane % inner;
+  });
+}
+
+Bundle reducePhases(const Reduction &reduction, int64_t taps, int64_t phases,
+                    Lanes lanes, size_t size,
+                    function_ref<Bundle(const Index &)> read) {
+  auto combine = [&](const Bundle &a, const Bundle &c) {
+    return c.empty() ? a : combineBundles(reduction, {a, c}, /*inOrder=*/false);
+  };
+  // All phases have `terms` taps, and the first `longer` have one more.
+  int64_t terms = taps / phases, longer = taps % phases;
+  Bundle middle;
+  if (terms > 1)
+    middle =
+        reduceRange(reduction, {1, terms}, lanes, size,
+                    [&](const Index &term) { return read(term * phases); });
+  Bundle extra = read(terms * phases);
+  // The reductions from tap 0, and from one group of lanes further on.
+  Bundle from[] = {combine(read(0), middle), combine(extra, middle)};
+  SmallVector<Bundle> parts;
+  for (int64_t phase = phases; phase-- > 0;) {
+    if (phase + 1 == longer) {
+      from[0] = combine(extra, from[0]);
+      if (phase > 0)
+        from[1] = combine(read((terms + 1) * phases), from[1]);
+    }
+    parts.push_back(
+        shuffleBundles(reduction.b, from, lanes.count, [&](int64_t lane) {
+          bool wraps = lane % phases + phase >= phases;
+          return lane + phase + (wraps ? lanes.count - phases : 0);
+        }));
+  }
+  return combineBundles(reduction, parts, /*inOrder=*/false);
+}
+
+Partial foldPixels(const Kernel &kernel, const Reduction &reduction,
+                   Partial partial, int64_t pixels) {
+  for (; pixels > 1; pixels /= 2) {
+    int64_t half = pixels / 2 * kernel.problem.inner;
+    auto take = [&](int64_t from) {
+      return shuffleBundles(kernel.b, Bundle{partial}, half,
+                            [&](int64_t lane) { return from + lane; })
+          .front();
+    };
+    partial = reduction.combine({take(0), take(half)}, /*inOrder=*/false);
+  }
+  return partial;
+}
+
+} // namespace poolir

@@ -1,0 +1,177 @@
+//===- Planes.cpp - Narrow planes as the channels of an image -------------===//
+//
+// A row of a 7x7 plane fills less than half of a vector of 16 lanes. So a task
+// transposes 16 planes at a time into scratch space,
+//
+//   [16 planes][7][7]  ->  [7][7][16 channels]
+//
+// runs the plan's strategy there with full vectors, and transposes the results
+// back. That serves every kind, window and direction alike.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Conversion/PoolToAffine/Nest/Kernel.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/TypeUtilities.h"
+
+namespace poolir {
+
+/// Transposes the square blocks that `vectors` hold side by side.
+static void transposeBlocks(Emitter &b, Values &vectors) {
+  int64_t lanes = Lanes::of(vectors.front()).count,
+          side = int64_t(vectors.size());
+  // Interleaving the first half of the vectors with the second, log2(side)
+  // times, is a transposition. Within a block that is what x86 and NEON do in
+  // one step.
+  for (int64_t stage = 1; stage < side; stage *= 2) {
+    Values next;
+    for (int64_t number = 0; number < side; ++number) {
+      int64_t pair = number / 2, from = number % 2 * side / 2;
+      next.push_back(shuffle(b, {vectors[pair], vectors[pair + side / 2]},
+                             lanes, [&](int64_t lane) {
+                               return lane % 2 * lanes + lane / side * side +
+                                      from + lane % side / 2;
+                             }));
+    }
+    vectors = next;
+  }
+}
+
+static Value concatenate(Emitter &b, ArrayRef<Value> pieces) {
+  if (pieces.size() == 1)
+    return pieces.front();
+  Value low = concatenate(b, pieces.take_front(pieces.size() / 2));
+  Value high = concatenate(b, pieces.drop_front(pieces.size() / 2));
+  return vector::ShuffleOp::create(
+      b, low, high, llvm::to_vector(llvm::seq(2 * Lanes::of(low).count)));
+}
+
+namespace {
+/// An operand whose planes pass through scratch space.
+struct Staged {
+  View original;
+  Value scratch;
+  int64_t planeSize;
+  bool isResult;
+};
+} // namespace
+
+/// Copies `planes` planes, the first at `outer`, to or from the scratch space.
+static void transpose(Emitter &b, const Staged &staged, ArrayRef<Index> outer,
+                      int64_t planes) {
+  const View &view = staged.original;
+  Type element = getElementTypeOrSelf(view.flat);
+  int64_t side =
+      std::min<int64_t>({kShuffleBytes / bytesOf(element), planes,
+                         int64_t(llvm::bit_floor<uint64_t>(staged.planeSize))});
+  auto piece = VectorType::get(side, element);
+  forEachGroup(
+      b, {0, staged.planeSize}, side, [&](const Index &pixel, int64_t) {
+        // Vector `row` holds `side` pixels of the planes row, row + side and so
+        // on.
+        auto offsetOf = [&](int64_t row, int64_t block) {
+          return (view.at(outer, {}) +
+                  view.outerStrides.back() * (block * side + row) + pixel)
+              .value(b);
+        };
+        Values vectors;
+        for (int64_t row = 0; row < side; ++row) {
+          Values pieces;
+          if (staged.isResult)
+            pieces.push_back(bitsOf(
+                b, load(b, {planes}, staged.scratch, (pixel + row) * planes)));
+          for (int64_t block = 0; !staged.isResult && block < planes / side;
+               ++block)
+            pieces.push_back(vector::LoadOp::create(b, piece, view.flat,
+                                                    offsetOf(row, block)));
+          // 16-bit floats move as integers, which no target converts.
+          vectors.push_back(bytesOf(element) == 2
+                                ? bitsOf(b, concatenate(b, pieces))
+                                : bitcast(b, concatenate(b, pieces), element));
+        }
+        transposeBlocks(b, vectors);
+        for (int64_t row = 0; row < side; ++row) {
+          Value whole = bitcast(b, vectors[row], element);
+          if (!staged.isResult)
+            store(b, {planes}, whole, staged.scratch, (pixel + row) * planes);
+          for (int64_t block = 0; staged.isResult && block < planes / side;
+               ++block)
+            vector::StoreOp::create(b,
+                                    vector::ShuffleOp::create(
+                                        b, whole, whole,
+                                        llvm::to_vector(llvm::seq(
+                                            block * side, (block + 1) * side))),
+                                    view.flat, offsetOf(row, block));
+        }
+      });
+}
+
+/// Whether `view` has a contiguous plane of its own for each channel.
+static bool hasOwnPlanes(const View &view, ArrayRef<int64_t> sizes) {
+  int64_t stride = 1;
+  for (auto [found, size] :
+       llvm::reverse(llvm::zip_equal(view.axisStrides, sizes)))
+    if (!found.is(std::exchange(stride, stride * size)) && size > 1)
+      return false;
+  return view && stride > 1 && !view.outerStrides.back().is(0);
+}
+
+void emitAcrossPlanes(const Kernel &whole, function_ref<void(Kernel &)> emit) {
+  Emitter &b = whole.b;
+  int64_t planes = whole.plan.getPlanes();
+  Problem problem = whole.problem.acrossPlanes(planes);
+  SmallVector<Index> counts = whole.shape.outer;
+  counts.back() = ceilDiv(counts.back(), planes);
+  whole.forEachTask(counts, [&](const Kernel &kernel, Task &task) {
+    Kernel inner(kernel, problem, task);
+    inner.shape.outer = {1};
+    inner.shape.inner = planes;
+    SmallVector<Staged, 0> staged;
+    SmallVector<View *> direct;
+    auto stage = [&](View &view, ArrayRef<int64_t> sizes, bool isResult) {
+      if (!hasOwnPlanes(view, sizes)) {
+        direct.push_back(&view);
+        return;
+      }
+      View scratch{{}, 0, {0}, SmallVector<Index>(sizes.size())};
+      int64_t size = 1;
+      for (size_t axis = sizes.size(); axis-- > 0; size *= sizes[axis])
+        scratch.axisStrides[axis] = size * planes;
+      scratch.flat =
+          task.allocate(getElementTypeOrSelf(view.flat), size * planes);
+      staged.push_back(
+          {std::exchange(view, scratch), scratch.flat, size, isResult});
+    };
+    bool isForward = kernel.isForward();
+    stage(inner.image, problem.input, !isForward);
+    for (View *view : {&inner.pooled, &inner.indices})
+      if (*view)
+        stage(*view, problem.output, isForward);
+    for (View *view : inner.prologue.views())
+      stage(*view, isForward ? problem.input : problem.output, false);
+    for (View *view : inner.epilogue.views())
+      stage(*view, isForward ? problem.output : problem.input, false);
+
+    task.enterRest([&](ArrayRef<Index> at) {
+      // The last group moves back to end with the last plane.
+      SmallVector<Index> outer(at);
+      outer.back() =
+          minOf(at.back() * planes, kernel.shape.outer.back() - planes);
+      for (View *view : direct)
+        *view = {view->flat,
+                 view->at(outer, {}),
+                 {0},
+                 view->axisStrides,
+                 view->outerStrides.back()};
+      for (const Staged &each : staged)
+        if (!each.isResult)
+          transpose(b, each, outer, planes);
+      emit(inner);
+      for (const Staged &each : staged)
+        if (each.isResult)
+          transpose(b, each, outer, planes);
+    });
+  });
+}
+
+} // namespace poolir

@@ -1,0 +1,36 @@
+//===- RowNest.h - The loops around a row of results ------------*- C++ -*-===//
+
+#ifndef POOLIR_CONVERSION_POOLTOAFFINE_NEST_ROWNEST_H
+#define POOLIR_CONVERSION_POOLTOAFFINE_NEST_ROWNEST_H
+
+#include "Conversion/PoolToAffine/Nest/Kernel.h"
+
+namespace poolir {
+
+/// From the outside in: tiles of columns, the outer dimensions, the leading
+/// axes with the last in groups of the plan's rows, and tiles of channels.
+/// Threads that shared a pixel would fetch each other's cache lines.
+class RowNest {
+public:
+  /// `size` is that of the results. Tiles begin at multiples of `granule`.
+  RowNest(const Kernel &kernel, Index Axis::*size, int64_t granule = 1);
+
+  Tiling columns, channels;
+  /// The iterations of each loop, for tasks to share.
+  SmallVector<Index> counts;
+
+  void forEachTile(Task &task, function_ref<void(const Span &)> body) const;
+  /// Within a tile, gives the outer coordinates, those of a group's first row,
+  /// and the channels.
+  void
+  forEachRow(Task &task,
+             function_ref<void(ArrayRef<Index>, ArrayRef<Index>, const Span &)>
+                 body) const;
+
+private:
+  const Kernel &kernel;
+};
+
+} // namespace poolir
+
+#endif // POOLIR_CONVERSION_POOLTOAFFINE_NEST_ROWNEST_H

@@ -1,0 +1,346 @@
+//===- Scan.cpp - The loop nest of the scan strategy ----------------------===//
+//
+// Each row of the input is loaded once, into a line of scratch space. The line
+// passes through a scan for each leading axis, then is scanned along itself,
+// and then holds the windows of stride 1. A stride picks some of those.
+//
+// An average's gradient is the same sum over the windows' shares, spread out by
+// the stride with zeros between them.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Conversion/PoolToAffine/Scan/Scan.h"
+#include "Conversion/PoolToAffine/Backward/Shares.h"
+#include "Conversion/PoolToAffine/Forward/Forward.h"
+#include "Emit/Elements.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+namespace poolir {
+using namespace arith;
+
+namespace {
+/// One axis as a scan sees it: `sources` lie `spacing` positions apart, with
+/// the identity between and around them, and a window starts at every
+/// `stride`th.
+struct ScanAxis {
+  ScanAxis(const Axis &axis, bool isForward)
+      : window(*axis.window), spacing(isForward ? 1 : window.stride),
+        stride(isForward ? window.stride : 1),
+        pad(isForward ? axis.padBegin : window.span() - 1 - axis.padBegin),
+        sources(isForward ? axis.input : axis.output),
+        results(isForward ? axis.output : axis.input) {
+    // One tap has no distance to the next.
+    if (window.kernel == 1)
+      window.dilation = 1;
+  }
+
+  /// How many positions the windows of `count` results span.
+  Index extent(const Index &count) const {
+    return (count - 1) * stride + window.span();
+  }
+  Index start(const Index &result) const { return result * stride - pad; }
+  /// The position after the last source.
+  Index end() const { return (sources - 1) * spacing + 1; }
+
+  Window window;
+  int64_t spacing, stride;
+  Index pad, sources, results;
+};
+
+/// Computes tiles of results, one row of sources at a time.
+class Scanner {
+public:
+  /// A tile has at most `largest` results on each axis, and `channels`
+  /// channels.
+  Scanner(const Kernel &kernel, ArrayRef<ScanAxis> axes, Task &task,
+          ArrayRef<Index> largest, int64_t channels);
+
+  void scanTile(ArrayRef<Index> outer, ArrayRef<Span> tile,
+                const Span &channels);
+
+private:
+  /// Where a row lies on a leading axis: among the tile's positions, and among
+  /// those of them that are a whole number of dilations apart.
+  struct Step {
+    Index offset, number;
+  };
+
+  Index offsetOf(const Index &position) const {
+    return (position - axes.back().start(tile.back().begin)) * pitch + lead;
+  }
+  void walk(ArrayRef<Step> steps) const;
+  void fillIdentity(const Span &elements, bool isBackward = false) const;
+  Value indexAt(const Place &place, int64_t pixels, ArrayRef<Step> steps) const;
+  void loadSources(ArrayRef<Index> row, ArrayRef<Step> steps) const;
+  void loadLine(ArrayRef<Step> steps) const;
+  void passOn(ArrayRef<Step> steps, ArrayRef<Index> row) const;
+  void storeResults(ArrayRef<Index> row) const;
+
+  const Kernel &kernel;
+  Emitter &b;
+  Reduction reduction;
+  ArrayRef<ScanAxis> axes;
+  /// The elements of a pixel in the line, and before its first pixel.
+  int64_t pitch, lead;
+  LineScan lineScan;
+  Partials line;
+  SmallVector<RowScan, 0> rowScans;
+
+  // The tile being computed.
+  ArrayRef<Index> outer;
+  ArrayRef<Span> tile;
+  Span channels;
+  /// Its columns' positions, and those from its first source to its last.
+  Span reach, filled;
+};
+} // namespace
+
+Scanner::Scanner(const Kernel &kernel, ArrayRef<ScanAxis> axes, Task &task,
+                 ArrayRef<Index> largest, int64_t channels)
+    : kernel(kernel), b(kernel.b), reduction(kernel.reduction()), axes(axes),
+      pitch(channels), lineScan(reduction, task, kernel.plan.getWidth(),
+                                axes.back().window.kernel,
+                                channels * axes.back().window.dilation) {
+  int64_t width = kernel.plan.getWidth();
+  // Align the first source of the first tile.
+  lead = 2 * width + llvm::mod(-axes.back().pad.low() * pitch, width);
+  Index positions = axes.back().extent(largest.back());
+  line = {reduction, task, positions * pitch + lead + 2 * lineScan.slack()};
+  // The depth is scanned first, for each row of the tile apart.
+  for (auto [number, axis] : llvm::enumerate(axes.drop_back()))
+    rowScans.emplace_back(reduction, task, width, axis.window.kernel,
+                          minOf(positions, axes.back().end()) * pitch,
+                          number + 2 < axes.size() ? axes[1].extent(largest[1])
+                                                   : 1);
+}
+
+/// It may fill less than a vector too much, after the elements or before them.
+void Scanner::fillIdentity(const Span &elements, bool isBackward) const {
+  Lanes lanes{kernel.plan.getWidth()};
+  forRange(b, {0, ceilDiv(elements.size(), lanes.count)},
+           [&](const Index &vector) {
+             line.store(b, lanes, reduction.identity(lanes),
+                        isBackward ? elements.end - (vector + 1) * lanes.count
+                                   : elements.begin + vector * lanes.count);
+           });
+}
+
+/// A number for each tap at `place` that grows in row-major order within any
+/// window: its position in the plane, or its tap number as if the tile were one
+/// window.
+Value Scanner::indexAt(const Place &place, int64_t pixels,
+                       ArrayRef<Step> steps) const {
+  bool byTap = kernel.spec.indexEncoding == IndexEncoding::Window;
+  Index row = 0;
+  for (auto [axis, step, position] :
+       llvm::zip(kernel.leadingAxes(), steps, place.position))
+    row = row + (byTap ? step.number : position) * axis.indexWeight;
+  Type i32 = b.getI32Type();
+  Value columns =
+      (place.position.back() - (byTap ? reach.begin : 0)).value(b, i32);
+  if (pixels > 1)
+    columns = apply<AddIOp>(b, columns, pixelNumbers(kernel, pixels));
+  if (byTap)
+    columns = apply<DivUIOp>(b, columns, axes.back().window.dilation);
+  return splat(b, place.lanes, apply<AddIOp>(b, columns, row.value(b, i32)));
+}
+
+void Scanner::loadSources(ArrayRef<Index> row, ArrayRef<Step> steps) const {
+  int64_t spacing = axes.back().spacing;
+  Span sources{ceilDiv(filled.begin, spacing), ceilDiv(filled.end, spacing)};
+  kernel.forEachPlace(
+      outer, row, sources, channels, [&](const Place &place, int64_t pixels) {
+        Partial source;
+        if (kernel.isForward()) {
+          source = reduction.widen(kernel.read(place));
+        } else {
+          auto covers =
+              llvm::map_to_vector<3>(place.position, [](const Index &window) {
+                return Cover{window, 0, 0, {}};
+              });
+          source =
+              readShare(kernel, reduction,
+                        {outer, pixels, place.channel, place.lanes}, covers);
+        }
+        if (reduction.withIndices)
+          source.index = indexAt(place, pixels, steps);
+        Index offset = offsetOf(place.position.back() * spacing) +
+                       place.channel - channels.begin;
+        if (spacing == 1 || pixels == 1)
+          return line.store(b, place.lanes, source, offset);
+        Value offsets =
+            apply<AddIOp>(b, pixelNumbers(kernel, pixels, spacing * pitch),
+                          channelNumbers(kernel, pixels));
+        vector::ScatterOp::create(
+            b, Type(), line.values, offset.value(b), offsets,
+            constant(b, place.lanes, b.getBoolAttr(true)), source.value);
+      });
+}
+
+/// Fills the line from the row at `steps`, if there is one.
+void Scanner::loadLine(ArrayRef<Step> steps) const {
+  SmallVector<Index> row;
+  Value exists;
+  for (auto [axis, step, results] : llvm::zip(axes, steps, tile)) {
+    Index position = axis.start(results.begin) + step.offset;
+    row.push_back(floorDiv(position, axis.spacing));
+    for (Value condition :
+         {isLess(b, -1, position), isLess(b, position, axis.end()),
+          isLess(b, position - row.back() * axis.spacing, 1)})
+      exists = both(b, exists, condition);
+  }
+  Span elements{offsetOf(filled.begin), offsetOf(filled.end)};
+  ifElse(
+      b, exists,
+      [&] {
+        if (axes.back().spacing > 1)
+          fillIdentity(elements);
+        loadSources(row, steps);
+      },
+      [&] { fillIdentity(elements); });
+}
+
+void Scanner::storeResults(ArrayRef<Index> row) const {
+  const ScanAxis &last = axes.back();
+  WindowCounts rowCounts;
+  if (kernel.isForward())
+    rowCounts = countTaps(b, kernel.spec, kernel.leadingAxes(), row);
+  kernel.forEachPlace(
+      outer, row, tile.back(), channels,
+      [&](const Place &place, int64_t pixels) {
+        Index start = last.start(place.position.back());
+        Index offset = offsetOf(start) + place.channel - channels.begin;
+        Partial window =
+            last.stride == 1 || pixels == 1
+                ? line.load(b, place.lanes, offset)
+                : line.gather(b, place.lanes, offset,
+                              apply<AddIOp>(b,
+                                            pixelNumbers(kernel, pixels,
+                                                         last.stride * pitch),
+                                            channelNumbers(kernel, pixels)));
+        if (!kernel.isForward())
+          return kernel.write(place, narrowFloat(b, window.value,
+                                                 kernel.problem.element,
+                                                 reduction.nativeF16));
+
+        PixelGroup group(kernel, place.position.back(), pixels);
+        if (reduction.withIndices) {
+          // Count from the windows' start, on each axis that the encoding does.
+          Value first = group.starts;
+          if (kernel.spec.indexEncoding == IndexEncoding::Window) {
+            Index rows = 0;
+            for (auto [axis, result, results, weighed] :
+                 llvm::zip(axes, row, tile, kernel.leadingAxes()))
+              rows = rows + floorDiv((result - results.begin) * axis.stride,
+                                     axis.window.dilation) *
+                                weighed.indexWeight;
+            first =
+                apply<SubIOp>(b, first, reach.begin.value(b, b.getI32Type()));
+            first =
+                apply<AddIOp>(b, apply<DivUIOp>(b, first, last.window.dilation),
+                              rows.value(b, b.getI32Type()));
+          }
+          window.index = apply<SubIOp>(b, window.index, first);
+        }
+        storeWindows(kernel, place, group, window,
+                     group.countsWith(b, rowCounts));
+      });
+}
+
+/// Hands the line to the scan of the next axis. It holds the results at `row`
+/// of the axes before that.
+void Scanner::passOn(ArrayRef<Step> steps, ArrayRef<Index> row) const {
+  size_t level = row.size();
+  const ScanAxis &axis = axes[level];
+  Span elements{offsetOf(filled.begin), offsetOf(filled.end)};
+  if (level == steps.size()) {
+    fillIdentity({offsetOf(reach.begin), elements.begin}, /*isBackward=*/true);
+    fillIdentity({elements.end, offsetOf(reach.end)});
+    lineScan.reduce(line, {lead, offsetOf(reach.end - axis.window.span() + 1)});
+    return storeResults(row);
+  }
+  rowScans[level].push(steps[level].number,
+                       level + 1 < steps.size() ? steps.back().offset : 0, line,
+                       elements);
+  Index start = steps[level].offset - (axis.window.span() - 1);
+  Index result = floorDiv(start, axis.stride);
+  ifElse(
+      b,
+      both(b, isLess(b, -1, start), isLess(b, start - result * axis.stride, 1)),
+      [&] {
+        SmallVector<Index> next(row);
+        next.push_back(
+            (tile[level].begin + result).within(0, axis.results.high() - 1));
+        passOn(steps, next);
+      });
+}
+
+/// Visits the rows that the tile's windows span. Those of a dilated window are
+/// a dilation apart, so it takes each such sequence in turn.
+void Scanner::walk(ArrayRef<Step> steps) const {
+  if (steps.size() + 1 == axes.size()) {
+    loadLine(steps);
+    return passOn(steps, {});
+  }
+  const ScanAxis &axis = axes[steps.size()];
+  int64_t dilation = axis.window.dilation;
+  Index extent = axis.extent(tile[steps.size()].size());
+  forRange(b, {0, dilation}, [&](const Index &first) {
+    forRange(b, {0, ceilDiv(extent - first, dilation)},
+             [&](const Index &number) {
+               SmallVector<Step, 2> next(steps);
+               next.push_back({first + number * dilation, number});
+               walk(next);
+             });
+  });
+}
+
+void Scanner::scanTile(ArrayRef<Index> outer, ArrayRef<Span> tile,
+                       const Span &channels) {
+  this->outer = outer;
+  this->tile = tile;
+  this->channels = channels;
+  const ScanAxis &last = axes.back();
+  reach.begin = last.start(tile.back().begin);
+  reach.end = reach.begin + last.extent(tile.back().size());
+  filled.begin = clampTo(Index(0), reach.begin, reach.end);
+  filled.end = clampTo(last.end(), filled.begin, reach.end);
+  walk({});
+}
+
+void emitScan(const Kernel &whole) {
+  PlanAttr plan = whole.plan;
+  const Shape &shape = whole.shape;
+  assert(!whole.spec.isAdaptive() && !plan.getScalable() &&
+         "a scan needs sliding windows and fixed vectors");
+  if (shape.inner.is(0))
+    return;
+  SmallVector<ScanAxis, 0> axes;
+  SmallVector<Tiling, 0> tilings;
+  SmallVector<Index> counts = shape.outer, largest;
+  for (const Axis &axis : shape.axes) {
+    size_t after = shape.axes.size() - axes.size() - 1;
+    const Index &results = axes.emplace_back(axis, whole.isForward()).results;
+    tilings.emplace_back(results, after == 0   ? plan.getColumnTile()
+                                  : after == 1 ? plan.getRowTile()
+                                               : 0);
+    counts.push_back(tilings.back().count);
+    largest.push_back(minOf(results, tilings.back().largest));
+  }
+  Tiling channels(shape.inner, whole.packsPixels() ? 0 : plan.getChannelTile(),
+                  plan.getWidth());
+  counts.push_back(channels.count);
+  whole.forEachTask(counts, [&](const Kernel &kernel, Task &task) {
+    Scanner scanner(kernel, axes, task, largest, channels.largest);
+    task.enterRest([&](ArrayRef<Index> at) {
+      SmallVector<Span, 0> tile;
+      for (auto [tiling, number] :
+           llvm::zip(tilings, at.drop_front(shape.outer.size())))
+        tile.push_back(tiling.tile(number));
+      scanner.scanTile(at.take_front(shape.outer.size()), tile,
+                       channels.tile(at.back()));
+    });
+  });
+}
+
+} // namespace poolir

@@ -1,0 +1,81 @@
+//===- Scan.h - Windows of any size at one cost -----------------*- C++ -*-===//
+//
+// Cut an axis into blocks of k - 1 taps. A window of k taps is then a suffix of
+// one block and a prefix of the next (van Herk; Gil and Werman). With k = 4:
+//
+//   taps       a    b    c  |  d    e    f  | ...
+//   suffixes  abc   bc   c
+//   prefixes                   d    de  def
+//   windows   abcd bcde cdef
+//
+// That is three steps for each element, whatever k is. Nothing is subtracted
+// and no partial holds a tap from outside its window, so V6 holds. Scratch
+// space is one block for each axis.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef POOLIR_CONVERSION_POOLTOAFFINE_SCAN_SCAN_H
+#define POOLIR_CONVERSION_POOLTOAFFINE_SCAN_SCAN_H
+
+#include "Conversion/PoolToAffine/Nest/Kernel.h"
+#include "Conversion/PoolToAffine/Nest/Partials.h"
+#include "Emit/Taps.h"
+
+namespace poolir {
+
+/// Lowers a forward op, or the gradient of an average, by the scan strategy.
+void emitScan(const Kernel &kernel);
+
+/// Reduces windows along a leading axis, as their rows arrive one by one.
+class RowScan {
+public:
+  /// Windows have `taps` rows of up to `length` elements. It serves `streams`
+  /// such sequences of rows at once.
+  RowScan(const Reduction &reduction, Task &task, int64_t width, int64_t taps,
+          const Index &length, const Index &streams);
+
+  /// Takes row `number` of `stream` from `elements` of `line`. It leaves there
+  /// the window that ends with this row, or junk if there are too few rows yet.
+  /// It may touch less than a vector beyond the elements.
+  void push(const Index &number, const Index &stream, const Partials &line,
+            const Span &elements) const;
+
+private:
+  const Reduction &reduction;
+  Lanes lanes;
+  int64_t blockRows;
+  Index pitch;
+  /// Holds the suffixes of the last block. Each gives way to a row of the
+  /// current block once its window is done.
+  Partials block;
+  /// The prefix of the current block.
+  Partials running;
+};
+
+/// Reduces windows along a line that is wholly in scratch space.
+class LineScan {
+public:
+  /// Windows have `taps` taps, which lie `distance` elements apart.
+  LineScan(const Reduction &reduction, Task &task, int64_t width, int64_t taps,
+           int64_t distance);
+
+  /// How many elements it may read before the line and after it.
+  int64_t slack() const { return step + lanes.count; }
+  /// Replaces each of the `starts` of `line` by the window that starts there.
+  void reduce(const Partials &line, const Span &starts) const;
+
+private:
+  Partial accumulate(Partial vector, Bundle &carry, bool isBackward) const;
+
+  const Reduction &reduction;
+  Lanes lanes;
+  int64_t distance;
+  /// The elements in a block, and from one vector of a scan to the next.
+  int64_t blockSize, step;
+  Type carryType;
+  Partials suffixes;
+};
+
+} // namespace poolir
+
+#endif // POOLIR_CONVERSION_POOLTOAFFINE_SCAN_SCAN_H

@@ -1,0 +1,68 @@
+//===- Arithmetic.cpp - A body's scalar ops, on vectors -------------------===//
+
+#include "Emit/Arithmetic.h"
+#include "Emit/Elements.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/TypeUtilities.h"
+
+namespace poolir {
+using namespace arith;
+
+static bool isHalf(Type type) { return type.isF16() || type.isBF16(); }
+
+/// Whether computing a result in f32 and rounding that gives the op's own
+/// value. From a type with more digits than f32, it would round twice.
+static bool survivesWidening(Operation &op) {
+  if (auto truncation = dyn_cast<TruncFOp>(op))
+    return truncation.getIn().getType().isF32() &&
+           !truncation.getRoundingmode();
+  if (isa<SIToFPOp, UIToFPOp>(op))
+    return op.getOperand(0).getType().getIntOrFloatBitWidth() <= 16;
+  return !isa<BitcastOp, ConstantOp>(op);
+}
+
+void emitArithmetic(Emitter &b, Operation &op, IRMapping &values,
+                    bool nativeF16) {
+  Lanes lanes;
+  SmallVector<Value> operands;
+  for (Value operand : op.getOperands()) {
+    operands.push_back(values.lookup(operand));
+    if (isa<VectorType>(operands.back().getType()))
+      lanes = Lanes::of(operands.back());
+  }
+  Type type = op.getResult(0).getType(), f32 = b.getF32Type();
+  if (isa<SelectOp>(op) && isHalf(type)) {
+    Value bits = select(b, operands[0], splat(b, lanes, bitsOf(b, operands[1])),
+                        splat(b, lanes, bitsOf(b, operands[2])));
+    return values.map(op.getResult(0), bitcast(b, bits, type));
+  }
+
+  bool widens = survivesWidening(op);
+  for (Value &operand : operands)
+    operand =
+        splat(b, lanes, widens ? widenFloat(b, operand, nativeF16) : operand);
+  Type computed = widens && isHalf(type) ? f32 : type;
+  Value result;
+  if (widens && isa<ExtFOp, TruncFOp>(op)) {
+    result = convert(b, operands.front(), computed);
+  } else {
+    Operation *copy = b.clone(op, values);
+    copy->setOperands(operands);
+    for (Value each : copy->getResults())
+      each.setType(
+          lanes.type(widens && isHalf(each.getType()) ? f32 : each.getType()));
+    // These flags promise things of the real elements, not of unused lanes.
+    if (auto flagged = dyn_cast<ArithFastMathInterface>(copy))
+      copy->setAttr(flagged.getFastMathAttrName(),
+                    b.getAttr<FastMathFlagsAttr>(FastMathFlags::none));
+    if (computed == type)
+      return;
+    result = copy->getResult(0);
+  }
+  bool isExact =
+      isa<MaximumFOp, MinimumFOp, MaxNumFOp, MinNumFOp, NegFOp, math::AbsFOp>(
+          op);
+  values.map(op.getResult(0), narrowFloat(b, result, type, nativeF16, isExact));
+}
+
+} // namespace poolir

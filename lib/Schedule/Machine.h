@@ -1,0 +1,50 @@
+//===- Machine.h - What the heuristics know of a CPU ------------*- C++ -*-===//
+//
+// A plan follows from a problem and a machine alone. It never depends on the
+// number of threads, so neither does the order of a float sum (V6).
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef POOLIR_SCHEDULE_MACHINE_H
+#define POOLIR_SCHEDULE_MACHINE_H
+
+#include "Analysis/Problem.h"
+#include "poolir/Schedule/Target.h"
+
+namespace poolir {
+
+/// The data caches that one core can count on. The defaults are those of most
+/// x86 cores with AVX2.
+struct Caches {
+  int64_t firstBytes = int64_t(32) << 10;
+  int64_t firstWays = 8;
+  int64_t secondBytes = int64_t(512) << 10;
+  /// A larger last cache is shared by more cores, so it counts as this.
+  int64_t lastBytes = int64_t(32) << 20;
+};
+
+struct Machine {
+  /// Caches come from the operating system for `host`, and otherwise from the
+  /// CPU's name.
+  static Machine of(const Target &target);
+  /// As much as `plan` tells of the machine that it was made for.
+  static Machine of(PlanAttr plan, const Problem &problem);
+
+  /// The size of a vector register; its least size if it is scalable.
+  int64_t vectorBits = 128;
+  int64_t registers = 16;
+  bool hasScalableVectors = false;
+  /// Whether a load or a store of fixed size can take a mask at no cost.
+  bool hasMasks = false;
+  /// Whether one instruction picks any lanes of two whole vectors. Otherwise
+  /// only shuffles within groups of kShuffleBytes are cheap.
+  bool hasPermutes = false;
+  bool hasNativeMax = false;
+  bool hasNativeF16 = false;
+  bool hasStreamingStores = false;
+  Caches caches;
+};
+
+} // namespace poolir
+
+#endif // POOLIR_SCHEDULE_MACHINE_H

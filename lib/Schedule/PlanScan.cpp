@@ -1,0 +1,62 @@
+//===- PlanScan.cpp - The heuristics of wide windows ----------------------===//
+
+#include "Schedule/Planner.h"
+
+using namespace mlir;
+
+namespace poolir {
+
+/// A scan costs about as much as reading each element this often along an axis:
+/// with neighbouring windows that share their taps, and with those that do not.
+constexpr int64_t kSharedRereads = 20, kLoopedRereads = 5;
+/// A tile spans this many windows, so that the columns or rows which it has in
+/// common with its neighbour add little.
+constexpr int64_t kTileSpans = 4;
+/// A scan also visits the padding, which may be so many times the operands.
+constexpr int64_t kMaxPaddedRatio = 4;
+/// A line of this many vectors repays the start of the loops that run along it.
+constexpr int64_t kMinLineVectors = 64;
+
+bool wantsScan(const Planner &p) {
+  const Problem &problem = p.problem;
+  bool isWide = false;
+  for (auto [axis, window] : llvm::enumerate(problem.spec.windows)) {
+    int64_t input = problem.input[axis];
+    if (input > 0 &&
+        (problem.output[axis] - 1) * window.stride + window.span() >
+            kMaxPaddedRatio * std::max(input, problem.output[axis]))
+      return false;
+    bool shares = p.overlap(axis) > 1 && window.dilation == 1;
+    isWide |= window.kernel > kMaxUnrolledRange &&
+              p.rereads(axis) >= (shares ? kSharedRereads : kLoopedRereads);
+  }
+  return isWide;
+}
+
+void planScan(Planner &p) {
+  const Problem &problem = p.problem;
+  bool isForward = problem.direction == Direction::Forward;
+  const Window &rows = problem.spec.windows[p.last - 1],
+               &columns = problem.spec.windows.back();
+  int64_t inner = p.likelyInner();
+  if (p.lanes == LaneAxis::Channels)
+    inner = p.channelTile =
+        std::min(inner, std::max(p.width, 2 * kCacheLine / p.laneBytes));
+
+  // The blocks of rows should stay in the second cache, and a line in the
+  // first.
+  int64_t bytes = inner * p.laneBytes * (problem.indexType ? 2 : 1);
+  int64_t fitting =
+      std::min(p.machine.caches.secondBytes / 2 / rows.kernel, p.scratchBytes) /
+      bytes;
+  int64_t line = std::max({fitting, kMinLineVectors * p.width / inner,
+                           kTileSpans * columns.span()});
+  p.columnTile = (line - columns.span()) / (isForward ? columns.stride : 1) + 1;
+  // With a depth, a block holds whole tiles of rows, so those should be small.
+  int64_t band =
+      std::max(kTileSpans * rows.span(), p.last == 2 ? 1 : kMinLineVectors) *
+      (p.last == 2 ? 1 : 2);
+  p.rowTile = ceilDiv(band, isForward ? rows.stride : 1);
+}
+
+} // namespace poolir

@@ -1,0 +1,147 @@
+"""Fused ops compute what their parts do (F1 to F5)."""
+
+import math
+import re
+
+import numpy as np
+import poolir
+import pytest
+from commands import BIN, run
+from fused_cases import fused_case
+from plans import STRATEGIES
+from random_problems import narrow_pooling, wide_pooling
+from rewritten import optimized, rewritten
+from sweeps import NEON, SVE_128_AND_256, Sweep
+from tiles import tiled_everywhere
+
+
+def through(*flags):
+    def case(rng):
+        return rewritten(fused_case(rng), lambda text: optimized(text, *flags))
+
+    return case
+
+
+def fused_tiles(rng):
+    case = through("--pool-fuse")(rng)
+    is_tileable = not case.pooling.output_size and not isinstance(case.pooling.padding, str)
+    return tiled_everywhere(rng, case) if is_tileable and case.outputs[0].storage.size else case
+
+
+HOST = Sweep("fused", fused_case, 40, 3000)
+SWEEPS = [
+    HOST,
+    *(
+        Sweep(f"fused-{strategy}", fused_case, 4, 200, options=f"strategy={strategy}")
+        for strategy in ("scalar", *STRATEGIES)
+    ),
+    Sweep("fused-narrow", lambda rng: fused_case(rng, narrow_pooling), 12, 500),
+    Sweep("fused-wide", lambda rng: fused_case(rng, wide_pooling), 6, 300),
+    Sweep("fused-split", fused_case, 6, 200, options="task-bytes=1", thread_counts=(1, 2)),
+    Sweep("fused-asan", fused_case, 6, 200, sanitized=True),
+    Sweep("fused-sse2", fused_case, 6, 200, "x86-64"),
+    Sweep("fused-neon", fused_case, 8, 200, "aarch64", qemu_cpus=NEON),
+    Sweep("fused-sve", fused_case, 6, 200, "aarch64-sve", qemu_cpus=SVE_128_AND_256),
+    Sweep("fused-tiles", fused_tiles, 6, 200),
+    Sweep("unfused", through("--pool-fuse", "--pool-unfuse"), 4, 100, options="fuse=off"),
+    Sweep("fused-to-linalg", through("--pool-fuse", "--convert-pool-to-linalg"), 4, 100),
+]
+
+
+def test_agrees_with_the_oracle(sweeper, sweep, number):
+    sweeper.check(sweep, number)
+
+
+def test_every_chain_of_the_sweep_fuses_and_reads_back(pytestconfig, tmp_path):
+    cases = (HOST.case(pytestconfig, number) for number in HOST.numbers(pytestconfig))
+    # A 1x1 window may fold away, and leave its neighbours nothing to fuse with.
+    kept = [case for case in cases if set(case.pooling.kernel or [2]) != {1}]
+    module = "".join(case.function(f"f{number}") for number, case in enumerate(kept))
+    fused = run(BIN / "pool-opt", "--pool-fuse", stdin=module)
+    assert "linalg." not in fused
+    assert fused.count("pool.fused") > len(kept) / 2
+    generic = run(BIN / "pool-opt", "--mlir-print-op-generic", stdin=fused)
+    run(BIN / "pool-opt", "--emit-bytecode", "-o", tmp_path / "stored", stdin=generic)
+    assert run(BIN / "pool-opt", tmp_path / "stored") == fused
+
+
+def fused_function(body, size, source="f32", result="f32"):
+    """A function that runs `body`, from %x to %r, as the prologue of one-tap windows."""
+    x, y = (f"memref<1x1x1x{size}x{element}>" for element in (source, result))
+    return poolir.compile(f"""func.func @f(%in: {x}, %out: {y}) {{
+      pool.fused pool2d max channels_last kernel = [1, 1] strides = [1, 1]
+        ins(%in : {x}) outs(%out : {y})
+        prologue {{ ^bb0(%x: {source}): {body}  pool.yield %r : {result} }}
+      return
+    }}""")["f"]
+
+
+@pytest.mark.parametrize(
+    "name, exact", [("exp", np.exp), ("tanh", np.tanh), ("erf", np.vectorize(math.erf))]
+)
+def test_F4_polynomials_are_accurate_over_the_whole_range(name, exact):
+    bits = np.arange(0, 1 << 32, 40_009, dtype=np.uint64).astype(np.uint32)
+    x = np.concatenate([bits.view(np.float32), np.float32([np.inf, -np.inf, np.nan, 88.7, -87])])
+    y = np.empty_like(x)
+    function = fused_function(f"%r = math.{name} %x : f32", x.size)
+    function(x.reshape(1, 1, 1, -1), y.reshape(1, 1, 1, -1))
+    with np.errstate(all="ignore"):
+        wanted = exact(x.astype(np.float64)).astype(np.float32)
+    np.testing.assert_allclose(y, wanted, rtol=1e-6, atol=2.0**-125)
+
+
+def test_F2_padding_never_passes_through_the_prologue():
+    x, y = "tensor<1x1x2x2xf32>", "tensor<1x1x2x2xf32>"
+    text = f"""func.func @f(%x: {x}, %shift: f32) -> {y} {{
+      %init = tensor.empty() : {y}
+      %shifts = linalg.fill ins(%shift : f32) outs(%init : {y}) -> {y}
+      %shifted = arith.addf %x, %shifts : {x}
+      %y = pool.pool2d avg channels_first kernel = [3, 3] strides = [1, 1] auto_pad = same_upper
+        divisor = 1 ins(%shifted : {x}) outs(%init : {y}) -> {y}
+      return %y : {y}
+    }}"""
+    assert "arith.addf %arg" in run(BIN / "pool-opt", "--pool-fuse", stdin=text)
+    sums = poolir.compile(text)["f"](np.float32([[[[1, 2], [3, 4]]]]), 100.0)
+    assert sums.ravel().tolist() == [410] * 4
+
+
+@pytest.mark.parametrize("layout", ["channels_first", "channels_last"])
+def test_peaks_are_found_as_booleans_with_no_temporary(layout):
+    x = np.random.default_rng(0).integers(0, 9, (1, 19, 19, 19)).astype(np.float32)
+    image, mask = "tensor<1x19x19x19xf32>", "tensor<1x19x19x19xi1>"
+    text = f"""func.func @f(%x: {image}, %allowed: {mask}) -> {mask} {{
+      %init = tensor.empty() : {image}
+      %y = pool.pool2d max {layout} kernel = [3, 3] strides = [1, 1] auto_pad = same_upper
+        ins(%x : {image}) outs(%init : {image}) -> {image}
+      %equal = arith.cmpf oeq, %x, %y : {image}
+      %peaks = arith.andi %equal, %allowed : {mask}
+      return %peaks : {mask}
+    }}"""
+    stages = "--pool-fuse", "--pool-bufferize", "--convert-pool-to-affine"
+    assert len(re.findall(r"memref\.alloc\(", run(BIN / "pool-opt", *stages, stdin=text))) == 1
+    allowed = np.random.default_rng(1).random(x.shape) < 0.7
+    wanted = (x == poolir.pool2d(x, "max", 3, 1, 1, layout=layout)) & allowed
+    assert np.array_equal(poolir.compile(text)["f"](x, allowed), wanted)
+
+
+@pytest.mark.parametrize("batch", ["2", "?"])
+def test_concatenated_results_are_written_in_place(batch):
+    x, part, whole = (f"tensor<{batch}x{sizes}xf32>" for sizes in ("8x8x5", "4x4x5", "4x4x10"))
+    text = f"""func.func @f(%x: {x}) -> {whole} {{
+      %zero = arith.constant 0 : index
+      %batch = tensor.dim %x, %zero : {x}
+      %init = tensor.empty({"%batch" if batch == "?" else ""}) : {part}
+      %a = pool.pool2d max channels_last kernel = [2, 2] strides = [2, 2]
+        ins(%x : {x}) outs(%init : {part}) -> {part}
+      %b = pool.pool2d min channels_last kernel = [2, 2] strides = [2, 2]
+        ins(%x : {x}) outs(%init : {part}) -> {part}
+      %c = arith.negf %b : {part}
+      %both = tensor.concat dim(3) %a, %c : ({part}, {part}) -> {whole}
+      return %both : {whole}
+    }}"""
+    lowered = run(BIN / "pool-opt", "--pool-fuse", "--pool-bufferize", stdin=text)
+    assert lowered.count("memref.alloc(") == 1 and "memref.copy" not in lowered
+    data = np.random.default_rng(0).normal(size=(2, 8, 8, 5)).astype(np.float32)
+    windows = data.reshape(2, 4, 2, 4, 2, 5)
+    wanted = np.concatenate([windows.max((2, 4)), -windows.min((2, 4))], 3)
+    assert np.array_equal(poolir.compile(text)["f"](data), wanted)

@@ -1,5 +1,7 @@
 //===- Parallel.cpp - The parallel-for and its settings -------------------===//
 
+#include "Parallel.h"
+#include "CpuQuota.h"
 #include "Status.h"
 #include "ThreadPool.h"
 
@@ -10,7 +12,8 @@
 
 using namespace poolir::rt;
 
-static std::atomic<int32_t> numThreads{0};
+/// Each is 0 until it is known.
+static std::atomic<int32_t> chosenThreads{0}, defaultThreads{0};
 static std::atomic<const poolrt_executor *> hostExecutor{nullptr};
 
 static int32_t availableCpus() {
@@ -19,6 +22,7 @@ static int32_t availableCpus() {
   cpu_set_t allowed;
   if (sched_getaffinity(getpid(), sizeof allowed, &allowed) == 0)
     count = CPU_COUNT(&allowed);
+  count = std::min(count, readCpuQuota());
 #endif
   return int32_t(std::clamp<long>(count, 1, POOLRT_MAX_THREADS));
 }
@@ -28,16 +32,19 @@ poolrt_status poolrt_set_num_threads(int32_t count) {
     return fail(POOLRT_INVALID_ARGUMENT,
                 "the thread count is %d, expected 1 to %d or 0 for the default",
                 count, POOLRT_MAX_THREADS);
-  numThreads = count;
+  chosenThreads = count;
+  defaultThreads = 0;
   return POOLRT_OK;
 }
 
+int32_t poolir::rt::getChosenThreads() { return chosenThreads; }
+
 int32_t poolrt_get_num_threads() {
-  int32_t count = numThreads;
-  if (count != 0)
+  if (int32_t count = chosenThreads)
     return count;
-  int32_t cpus = availableCpus();
-  return numThreads.compare_exchange_strong(count, cpus) ? cpus : count;
+  if (int32_t count = defaultThreads)
+    return count;
+  return defaultThreads = availableCpus();
 }
 
 poolrt_status poolrt_set_executor(const poolrt_executor *executor) {

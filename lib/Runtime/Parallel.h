@@ -7,6 +7,9 @@
 
 namespace poolir::rt {
 
+/// The count that was set, or 0 if the default applies.
+int32_t getChosenThreads();
+
 /// Calls `body(begin, end)` on ranges that cover [0, count).
 template <typename Body>
 void parallelFor(int64_t count, Body body) {

@@ -1,10 +1,13 @@
 //===- ParallelTest.cpp - The parallel-for --------------------------------===//
 
+#include "../../lib/Runtime/CpuQuota.h"
 #include "poolir/Runtime/poolrt.h"
 
 #include <atomic>
 #include <cfenv>
 #include <chrono>
+#include <filesystem>
+#include <fstream>
 #include <gtest/gtest.h>
 #include <sched.h>
 #include <sys/wait.h>
@@ -151,7 +154,8 @@ TEST_F(Parallel, DefaultFollowsTheAffinityMask) {
   for (const cpu_set_t &mask : {one, all}) {
     ASSERT_EQ(sched_setaffinity(0, sizeof mask, &mask), 0);
     poolrt_set_num_threads(0);
-    EXPECT_EQ(poolrt_get_num_threads(), CPU_COUNT(&mask));
+    EXPECT_EQ(poolrt_get_num_threads(),
+              std::min<long>(CPU_COUNT(&mask), poolir::rt::readCpuQuota()));
   }
 }
 
@@ -178,6 +182,63 @@ TEST_F(Parallel, UsesTheHostsExecutor) {
   ASSERT_EQ(poolrt_set_executor(nullptr), POOLRT_OK);
   EXPECT_TRUE(visitsEachOnce(10));
   EXPECT_EQ(loops, 1);
+}
+
+/// A made-up process folder, with control groups mounted beside it.
+class CpuQuota : public testing::Test {
+protected:
+  void SetUp() override { ASSERT_TRUE(mkdtemp(folder.data())); }
+  void TearDown() override { std::filesystem::remove_all(folder); }
+
+  void addLine(const std::string &name, const std::string &line) {
+    std::filesystem::path path = folder + "/" + name;
+    std::filesystem::create_directories(path.parent_path());
+    std::ofstream(path, std::ios::app) << line << "\n";
+  }
+  void mount(const std::string &root, const std::string &name,
+             const std::string &tail) {
+    addLine("mountinfo", "37 36 0:33 " + root + " " + folder + "/" + name +
+                             " rw shared:9 - " + tail);
+  }
+  long quota() { return poolir::rt::readCpuQuota(folder.c_str()); }
+
+  std::string folder = testing::TempDir() + "quota-XXXXXX";
+};
+
+TEST_F(CpuQuota, Version2TakesTheLeastOfTheAncestors) {
+  addLine("cgroup", "0::/pod/job/task");
+  mount("/", "unified", "cgroup2 cgroup2 rw");
+  addLine("unified/pod/job/task/cpu.max", "max 100000");
+  addLine("unified/other/cpu.max", "100000 100000");
+  EXPECT_EQ(quota(), poolir::rt::kNoQuota);
+  addLine("unified/pod/job/cpu.max", "800000 100000");
+  EXPECT_EQ(quota(), 8);
+  addLine("unified/pod/cpu.max", "125000 50000");
+  EXPECT_EQ(quota(), 3);
+  addLine("unified/cpu.max", "1000 100000");
+  EXPECT_EQ(quota(), 1);
+}
+
+TEST_F(CpuQuota, Version1InAContainerThatSeesPartOfTheHierarchy) {
+  addLine("cgroup", "3:cpuset:/\n2:cpu,cpuacct:/docker/abc/job\n0::/");
+  mount("/", "cpuset", "cgroup cgroup rw,cpuset");
+  mount("/docker/abc", "cpu", "cgroup cgroup rw,cpu,cpuacct");
+  addLine("cpuset/cpu.max", "1 1");
+  addLine("cpu/job/cpu.cfs_quota_us", "-1");
+  addLine("cpu/job/cpu.cfs_period_us", "100000");
+  EXPECT_EQ(quota(), poolir::rt::kNoQuota);
+  addLine("cpu/cpu.cfs_quota_us", "200000");
+  addLine("cpu/cpu.cfs_period_us", "100000");
+  EXPECT_EQ(quota(), 2);
+}
+
+TEST_F(CpuQuota, MissingAndMalformedFilesMeanNone) {
+  EXPECT_EQ(quota(), poolir::rt::kNoQuota);
+  addLine("cgroup", "\nnonsense\n1:cpu\n0::/");
+  addLine("mountinfo", "\n1 2\n - cgroup2\n - cgroup2 none rw");
+  mount("/", "unified", "cgroup2 cgroup2 rw");
+  addLine("unified/cpu.max", "100000 0");
+  EXPECT_EQ(quota(), poolir::rt::kNoQuota);
 }
 
 } // namespace

@@ -12,7 +12,7 @@ from bench.problem import Call, Problem
 from bench.reference import Array
 
 
-def _module(layer: Layer) -> torch.nn.Module:
+def pooling_module(layer: Layer) -> torch.nn.Module:
     suffix = f"{layer.kind.title()}Pool{layer.rank}d"
     if layer.is_global:
         return torch.nn.Sequential(getattr(torch.nn, f"Adaptive{suffix}")(1))
@@ -31,7 +31,7 @@ def prepare(problem: Problem, replaced: bool) -> Iterator[Call]:
     if not can_express(problem):
         return
     torch.set_num_threads(problem.threads)
-    module = _module(problem.layer)
+    module = pooling_module(problem.layer)
     if replaced:
         module = importlib.import_module("poolir.torch").replace_pooling(module)
     x = as_tensor(problem, problem.given("x")).requires_grad_()

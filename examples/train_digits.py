@@ -1,4 +1,4 @@
-"""Trains a small CNN on scikit-learn's digits, with stock and with replaced pooling.
+"""Trains a small CNN on scikit-learn's digits, with PyTorch's pooling and with poolir's.
 
 Prints both loss curves, and fails if they differ. With --processes 2, each model trains under
 DistributedDataParallel on this machine.
@@ -62,10 +62,12 @@ def compare(rank: int, processes: int, epochs: int, folder: str) -> None:
     images = torch.tensor(digits.images[share, None] / 8 - 1, dtype=torch.float64)
     labels = torch.tensor(digits.target[share])
     torch.manual_seed(0)
-    stock = make_model().double()
-    replaced = poolir.torch.replace_pooling(copy.deepcopy(stock))
+    model = make_model().double()
 
-    expected, found = (train(model, images, labels, epochs) for model in (stock, replaced))
+    expected = train(copy.deepcopy(model), images, labels, epochs)
+    with poolir.torch.enable():
+        found = train(model, images, labels, epochs)
+    assert any(entry.ran_in == "poolir" for entry in poolir.torch.report())
     torch.testing.assert_close(found, expected, rtol=1e-6, atol=0)
     if rank == 0:
         for epoch, (theirs, ours) in enumerate(zip(expected, found, strict=True), 1):

@@ -78,8 +78,10 @@ bool Fingerprint::addItems(PyObject *container, int depth) {
          isKnown && PyDict_Next(container, &at, &key, &item);)
       isKnown = add(key, depth + 1) && add(item, depth + 1);
   } else {
+    auto *getItem =
+        PyList_CheckExact(container) ? PyList_GetItem : PyTuple_GetItem;
     for (Py_ssize_t at = 0; isKnown && at < Py_SIZE(container); ++at)
-      isKnown = add(PySequence_Fast_ITEMS(container)[at], depth + 1);
+      isKnown = add(getItem(container, at), depth + 1);
   }
   bytes.push_back(')');
   return isKnown;
@@ -99,9 +101,15 @@ bool Fingerprint::add(PyObject *value, int depth) {
     addWord(PyLong_AsLongLongAndOverflow(value, &overflow));
     return overflow == 0;
   }
-  if (is(PyUnicode_CheckExact(value) && PyUnicode_IS_ASCII(value), 's')) {
-    addWord(PyUnicode_GET_LENGTH(value));
-    addBytes(PyUnicode_DATA(value), PyUnicode_GET_LENGTH(value));
+  if (is(PyUnicode_CheckExact(value), 's')) {
+    Py_ssize_t size = 0;
+    const char *text = PyUnicode_AsUTF8AndSize(value, &size);
+    if (!text) {
+      PyErr_Clear();
+      return false;
+    }
+    addWord(size);
+    addBytes(text, size);
     return true;
   }
   if (is(PyTuple_Check(value) || PyList_CheckExact(value), '(') ||

@@ -10,28 +10,47 @@
 
 namespace poolir {
 
-/// Releases the GIL for a scope. Use it in place of `gil_scoped_release`.
+/// Calls `take`, which takes the GIL.
 ///
-/// Before 3.14, Python ends a daemon thread that wants the GIL back during
-/// shutdown by unwinding its stack, which aborts the process at the first C++
+/// Before 3.14, Python ends a daemon thread that wants the GIL during shutdown
+/// by unwinding its stack, which aborts the process at the first C++
 /// destructor. Such a thread sleeps here instead, until the process ends.
+template <typename Take>
+void takeGilOrSleep(Take take) {
+  llvm::scope_exit sleepIfUnwound([] {
+    for (;;)
+      pause();
+  });
+  take();
+  sleepIfUnwound.release();
+}
+
+/// Releases the GIL for a scope. Use it in place of `gil_scoped_release`.
 class ReleasedGil {
 public:
   ReleasedGil() : state(PyEval_SaveThread()) {}
   ReleasedGil(const ReleasedGil &) = delete;
   ReleasedGil &operator=(const ReleasedGil &) = delete;
-
   ~ReleasedGil() noexcept(false) {
-    llvm::scope_exit sleepIfUnwound([] {
-      for (;;)
-        pause();
-    });
-    PyEval_RestoreThread(state);
-    sleepIfUnwound.release();
+    takeGilOrSleep([&] { PyEval_RestoreThread(state); });
   }
 
 private:
   PyThreadState *state;
+};
+
+/// Holds the GIL for a scope, on any thread.
+class HeldGil {
+public:
+  HeldGil() {
+    takeGilOrSleep([&] { state = PyGILState_Ensure(); });
+  }
+  HeldGil(const HeldGil &) = delete;
+  HeldGil &operator=(const HeldGil &) = delete;
+  ~HeldGil() { PyGILState_Release(state); }
+
+private:
+  PyGILState_STATE state{};
 };
 
 } // namespace poolir

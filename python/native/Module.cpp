@@ -4,11 +4,12 @@
 #include "Bindings.h"
 #include "Call.h"
 #include "Gil.h"
-#include "OpenMP.h"
 #include "Tools/Tools.h"
 #include "poolir/Dialect/Pool/IR/PoolSpec.h"
 #include "poolir/Geometry/Window.h"
 #include "poolir/Runtime/poolrt.h"
+#include "llvm/Config/llvm-config.h"
+#include "llvm/TargetParser/Host.h"
 
 #include <mutex>
 #include <nanobind/stl/string.h>
@@ -27,28 +28,52 @@ Bindings::Bindings(void (*define)(nb::module_ &)) noexcept
 /// thus never destroys LLVM's globals under a daemon thread that uses them.
 static std::mutex compiling;
 
-static llvm::Expected<std::shared_ptr<LoadedProgram>>
-load(const std::string &text, const std::string &target,
-     const std::string &more) {
-  ReleasedGil released;
-  std::scoped_lock lock(compiling);
-  PipelineOptions options;
-  options.target = target;
-  options.threads = Switch::On;
-  if (llvm::Error error = parseOptions(more, options))
-    return error;
-  return LoadedProgram::load(text, options);
+/// Runs `step` of the compiler without the GIL, and raises its error.
+template <typename Step>
+static auto runCompiler(Step step) {
+  auto result = [&] {
+    ReleasedGil released;
+    std::scoped_lock lock(compiling);
+    return step();
+  }();
+  if (!result)
+    throw nb::value_error(llvm::toString(result.takeError()).c_str());
+  return std::move(*result);
 }
 
-static nb::dict compile(const std::string &text, const std::string &target,
-                        const std::string &options) {
-  auto program = load(text, target, options);
-  if (!program)
-    throw nb::value_error(llvm::toString(program.takeError()).c_str());
+static nb::bytes compileImage(const std::string &text,
+                              const std::string &target,
+                              const std::string &more) {
+  std::string image = runCompiler([&]() -> llvm::Expected<std::string> {
+    PipelineOptions options;
+    options.target = target;
+    options.threads = Switch::On;
+    if (llvm::Error error = parseOptions(more, options))
+      return error;
+    return LoadedProgram::compileToImage(text, options);
+  });
+  return nb::bytes(image.data(), image.size());
+}
+
+static nb::dict loadImage(const nb::bytes &image) {
+  llvm::StringRef bytes(image.c_str(), image.size());
+  auto program = runCompiler([&] { return LoadedProgram::fromImage(bytes); });
   nb::dict functions;
-  for (auto [number, function] : llvm::enumerate((*program)->functions))
-    functions[function.signature.name.c_str()] = PyFunction(*program, number);
+  for (auto [number, function] : llvm::enumerate(program->functions))
+    functions[function.signature.name.c_str()] = PyFunction(program, number);
   return functions;
+}
+
+/// What decides the generated code, besides this module and the request.
+static std::vector<std::string> describeHost() {
+  std::vector<std::string> facts{LLVM_VERSION_STRING,
+                                 llvm::sys::getProcessTriple(),
+                                 llvm::sys::getHostCPUName().str()};
+  for (const auto &feature : llvm::sys::getHostCPUFeatures())
+    if (feature.second)
+      facts.push_back(feature.first().str());
+  llvm::sort(facts);
+  return facts;
 }
 
 template <int (*Main)(int, char **)>
@@ -73,7 +98,9 @@ NB_MODULE(_core, module) {
   nb::class_<PyFunction>(module, "Function", "A compiled function.")
       .def("__call__", &PyFunction::call, "arguments"_a,
            "out"_a.none() = nb::none());
-  module.def("compile", compile);
+  module.def("compile_image", compileImage);
+  module.def("load_image", loadImage);
+  module.def("describe_host", describeHost);
   module.def("view_dlpack", viewDLPack, "value"_a.none());
   module.def("fingerprint", fingerprint);
   module.def("output_size", [](int64_t input, int64_t kernel, int64_t stride,
@@ -84,7 +111,6 @@ NB_MODULE(_core, module) {
   });
   module.def("set_num_threads", poolrt_set_num_threads);
   module.def("get_num_threads", poolrt_get_num_threads);
-  module.def("use_openmp_team", useOpenMPTeam);
   module.def("opt_main", runTool<optMain>);
   module.def("compile_main", runTool<compileMain>);
   for (const Bindings *each = firstBindings; each; each = each->next)

@@ -1,9 +1,10 @@
 """Compiling MLIR text, and the threads that compiled functions run on."""
 
+import contextlib
 import os
 import threading
 
-from poolir import _arguments, _core
+from poolir import _arguments, _cache, _core
 
 compiler_lock = threading.RLock()
 """Held while compiling. A fork waits for it, so that no child inherits LLVM's locks taken."""
@@ -24,8 +25,15 @@ def compile(text: str, *, target: str = "host", options: str = "") -> dict[str, 
     for name, value in (("text", text), ("target", target), ("options", options)):
         if not isinstance(value, str):
             raise TypeError(f"expected {name} to be a str, found {type(value).__name__}")
+    entry = _cache.entry_name(text, target, options)
     with compiler_lock:
-        return _core.compile(text, target, options)
+        if image := _cache.load(entry):
+            with contextlib.suppress(ValueError):
+                return _core.load_image(image)
+        image = _core.compile_image(text, target, options)
+        functions = _core.load_image(image)
+        _cache.store(entry, image)
+        return functions
 
 
 def set_num_threads(n: int) -> None:

@@ -8,8 +8,10 @@ from poolir._compile import compile, compiler_lock
 from poolir._ops import Op
 
 MAX_KERNELS = 256
-MAX_VARIANTS = 8
-"""How many kernels may specialise a more general one before that one is used instead."""
+MAX_SHAPES = 3
+"""How many exact shapes an op with one channel count gets kernels for. Others share one."""
+MAX_CHANNEL_COUNTS = 8
+"""The same for channel counts. It is higher because those vary among the layers of one model."""
 
 _Key = TypeVar("_Key", bound=Hashable)
 _Value = TypeVar("_Value")
@@ -30,9 +32,11 @@ def _choose_text(op: Op) -> str:
     """Go from any sizes, to these channels, to these sizes, while each step has room."""
     open_axes = (0, *op.layout.axes)
     text = op.with_open_sizes((*open_axes, op.layout.channel_axis)).kernel_text()
-    for specialised in (op.with_open_sizes(open_axes).kernel_text(), op.kernel_text()):
+    steps = ((op.with_open_sizes(open_axes), MAX_CHANNEL_COUNTS), (op, MAX_SHAPES))
+    for narrower, limit in steps:
+        specialised = narrower.kernel_text()
         variants = remember(_variants, text, set(), 4 * MAX_KERNELS)
-        if specialised not in variants and len(variants) >= MAX_VARIANTS:
+        if specialised not in variants and len(variants) >= limit:
             break
         variants.add(specialised)
         text = specialised

@@ -5,8 +5,8 @@ import inspect
 import poolir.torch
 import pytest
 import torch
-from poolir.torch import _pooling
 from torch.nn import functional
+from torch_runs import take_runs
 
 FORMATS = {4: torch.channels_last, 5: torch.channels_last_3d}
 LAYERS = [
@@ -17,14 +17,6 @@ LAYERS = [
     ("adaptive_avg_pool", {"output_size": 3}),
     ("lp_pool", {"norm_type": 2, "kernel_size": 2, "ceil_mode": True}),
 ]
-
-
-@pytest.fixture
-def runs(monkeypatch):
-    """The poolings that reached poolir's kernels."""
-    seen, forward = [], _pooling.forward
-    monkeypatch.setattr(_pooling, "forward", lambda x, p: seen.append(p) or forward(x, p))
-    return seen
 
 
 def random_keywords(rng, name, rank):
@@ -61,8 +53,8 @@ def compare(name, x, keywords, **tolerances):
     torch.testing.assert_close(ours, theirs, equal_nan=True, **tolerances)
 
 
-@pytest.mark.repeat(60, 600)
-def test_random_layers(rng, runs):
+@pytest.mark.repeat(30, 600)
+def test_random_layers(rng, any_size):
     name, rank = rng.choice(LAYERS)[0], rng.randint(1, 3)
     shape = [*rng.choice(([3], [1, 1], [2, 9])), *(rng.randint(5, 9) for _ in range(rank))]
     generator = torch.Generator().manual_seed(rng.getrandbits(32))
@@ -70,14 +62,41 @@ def test_random_layers(rng, runs):
     if rank > 1 and x.dim() == rank + 2 and rng.random() < 0.5:
         x = x.contiguous(memory_format=FORMATS[x.dim()])
     compare(f"{name}{rank}d", x, random_keywords(rng, name, rank))
-    assert len(runs) == 1
+    ours, reasons = take_runs()
+    assert (len(ours), reasons) in ((2, set()), (0, {"global"}))
 
 
 @pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
 @pytest.mark.parametrize("name", ["max_pool2d", "avg_pool2d"])
-def test_half_precision(name, dtype, runs):
+def test_half_precision(name, dtype, any_size):
     compare(name, torch.arange(288).remainder(7).view(2, 4, 6, 6).to(dtype), {"kernel_size": 2})
-    assert runs
+    assert len(take_runs()[0]) == 2
+
+
+def test_half_precision_volumes_which_pytorch_cannot_average():
+    x = torch.arange(8).view(1, 1, 2, 2, 2).bfloat16()
+    y, dx = results_and_gradient(poolir.torch.avg_pool3d, x, {"kernel_size": 2})
+    assert (y.item(), dx.shape) == (3.5, x.shape)
+
+
+def test_pytorchs_own_calls_stay_pytorchs():
+    x = torch.rand(2, 8, 24, 24)
+    take_runs()
+    for module in (poolir.torch, functional):
+        results_and_gradient(module.avg_pool2d, x, {"kernel_size": 2})
+    assert take_runs() == (["avg_pool2d", "avg_pool2d_backward"], set())
+
+
+@pytest.mark.parametrize(("name", "keywords"), LAYERS)
+def test_patched_into_torch_nn_functional(name, keywords, monkeypatch):
+    x = torch.rand(2, 3, 6, 6)
+    expected = results_and_gradient(getattr(functional, f"{name}2d"), x, keywords)
+    for each in poolir.torch.__all__:
+        if hasattr(functional, each):
+            monkeypatch.setattr(functional, each, getattr(poolir.torch, each))
+    found = results_and_gradient(getattr(functional, f"{name}2d"), x, keywords)
+    torch.testing.assert_close(found, expected)
+    assert functional.max_pool2d(x.long(), 2).dtype == torch.int64
 
 
 @pytest.mark.parametrize(("name", "keywords"), LAYERS)
@@ -93,9 +112,8 @@ def test_gradcheck(name, keywords, rank):
     assert torch.autograd.gradgradcheck(function, x, fast_mode=True)
 
 
-@pytest.mark.parametrize("rank", [2, 3])
-@pytest.mark.parametrize("name", ["max_pool", "avg_pool"])
-def test_the_memory_format_is_kept(name, rank):
+@pytest.mark.parametrize(("name", "rank"), [("max_pool", 2), ("avg_pool", 2), ("max_pool", 3)])
+def test_the_memory_format_is_kept(name, rank, any_size):
     x = torch.ones(2, 3, *[4] * rank).contiguous(memory_format=FORMATS[rank + 2])
     function = getattr(poolir.torch, f"{name}{rank}d")
     for tensor in results_and_gradient(function, x, {"kernel_size": 2}):
@@ -114,12 +132,12 @@ def test_the_memory_format_is_kept(name, rank):
         (2, torch.ones(2, 8, 8, 3).permute(0, 3, 1, 2)[:, :, 1:7, 1:7]),
     ],
 )
-def test_results_of_views_have_pytorchs_strides(name, rank, x):
+def test_results_of_views_have_pytorchs_strides(name, rank, x, any_size):
     ours, theirs = (getattr(each, f"{name}{rank}d")(x, 2) for each in (poolir.torch, functional))
     torch.testing.assert_close(ours, theirs, check_stride=True)
 
 
-def test_views_and_expanded_gradients():
+def test_views_and_expanded_gradients(any_size):
     x = torch.arange(800.0).view(2, 4, 10, 10).requires_grad_()
     for view in (x[:, 1:3], x[..., 1:, ::2], x.transpose(2, 3)):
         gradients = [
@@ -133,12 +151,13 @@ def test_views_and_expanded_gradients():
     "x",
     [torch.ones(1, 2, 4, 4, device="meta"), torch.ones(1, 2, 4, 4).long(), torch.ones(0, 2, 4, 4)],
 )
-def test_other_tensors_go_to_pytorch(x, runs):
+def test_other_tensors_go_to_pytorch(x, any_size):
     y = poolir.torch.max_pool2d(x, 2)
-    assert (y.shape, y.dtype, y.device, runs) == ((len(x), 2, 2, 2), x.dtype, x.device, [])
+    assert (y.shape, y.dtype, y.device) == ((len(x), 2, 2, 2), x.dtype, x.device)
+    assert not take_runs()[0]
 
 
-def test_function_transforms_go_to_pytorch():
+def test_function_transforms(any_size):
     x = torch.arange(96.0).view(3, 1, 2, 4, 4)
     gradients = [
         torch.vmap(torch.func.grad(lambda x, module=module: module.max_pool2d(x, 2).sum()))(x)

@@ -1,7 +1,9 @@
 """poolir.torch inside models: modules, custom ops, torch.compile and training."""
 
 import copy
+import ctypes
 import pickle
+import platform
 import sys
 from pathlib import Path
 
@@ -9,10 +11,12 @@ import poolir.torch
 import pytest
 import torch
 from commands import run
-from poolir.torch._pooling import Pooling
+from poolir.torch._ops import Pooling
 from torch import nn
+from torch_runs import take_runs
 
 TRAIN_DIGITS = Path(__file__).parents[2] / "examples" / "train_digits.py"
+UPWARD = {"x86_64": 0x800, "aarch64": 0x400000}[platform.machine()]
 WINDOWS = ([3, 3], [2, 2], [1, 1], [1, 1], True)
 
 
@@ -32,7 +36,7 @@ def step(model, x):
 
 
 @pytest.mark.parametrize("rank", [1, 2, 3])
-def test_replace_pooling(rank):
+def test_replace_pooling(rank, any_size):
     stock = make_model(rank)
     model = copy.deepcopy(stock)
     assert poolir.torch.replace_pooling(model) is model
@@ -40,6 +44,37 @@ def test_replace_pooling(rank):
     assert sum(type(each).__module__.startswith("poolir") for each in model.modules()) == 5
     x = torch.rand(2, 2, *[11] * rank)
     torch.testing.assert_close(step(model, x), step(stock, x))
+    assert len(take_runs()[0]) == 8
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
+@pytest.mark.parametrize("rank", [1, 2, 3])
+def test_torchscript(rank):
+    x, stock = torch.rand(2, 2, *[11] * rank), make_model(rank)
+    model = poolir.torch.replace_pooling(copy.deepcopy(stock))
+    torch.testing.assert_close(torch.jit.script(model)(x), stock(x))
+
+
+class Halving(nn.Module):
+    def forward(self, x):
+        return poolir.torch.adaptive_avg_pool2d(x, (x.shape[2] // 2, None))
+
+
+@pytest.mark.parametrize("strict", [False, True])
+def test_exported_programs_have_pytorchs_ops_and_symbolic_sizes(strict):
+    dynamic = ({2: torch.export.Dim.DYNAMIC, 3: torch.export.Dim.DYNAMIC},)
+    example, x = torch.rand(2, 3, 8, 12), torch.rand(2, 3, 14, 10)
+    program = torch.export.export(Halving(), (example,), dynamic_shapes=dynamic, strict=strict)
+    assert not any("poolir" in str(node.target) for node in program.graph.nodes)
+    torch.testing.assert_close(program.module()(x), nn.functional.avg_pool2d(x, (2, 1)))
+
+
+def test_a_compiled_output_size_stays_symbolic():
+    compiled = torch.compile(Halving(), backend="aot_eager", fullgraph=True, dynamic=True)
+    compiled(torch.rand(2, 3, 8, 12))
+    with torch.compiler.set_stance("fail_on_recompile"):
+        y = compiled(x := torch.rand(2, 3, 14, 10))
+    torch.testing.assert_close(y, nn.functional.avg_pool2d(x, (2, 1)))
 
 
 def test_replace_pooling_keeps_hooks_and_subclasses():
@@ -56,7 +91,7 @@ def test_replace_pooling_keeps_hooks_and_subclasses():
 @pytest.mark.parametrize(
     "pooling",
     [
-        Pooling("max", *WINDOWS, index_encoding="window"),
+        Pooling("max", *WINDOWS, index_encoding="plane"),
         Pooling("avg", *WINDOWS),
         Pooling("max", output_size=[2, 3], index_encoding="plane"),
     ],
@@ -86,15 +121,22 @@ def test_torch_compile_traces_the_custom_op(dynamic):
     assert targets.count("poolir.pool") == 5
 
 
+@pytest.mark.parametrize("rounding", [UPWARD, 0])
 @pytest.mark.parametrize("threads", [1, 2, 3])
-def test_pytorchs_thread_count_changes_nothing(threads):
+def test_v6_pytorchs_threads_change_nothing(threads, rounding):
     x, before = torch.rand(4, 16, 96, 96), torch.get_num_threads()
     torch.set_num_threads(threads)
+    nearest = poolir.torch.avg_pool2d(x, 3, 2)
+    libm = ctypes.CDLL("libm.so.6")
+    libm.fesetround(rounding)
     try:
         y = poolir.torch.avg_pool2d(x, 3, 2)
+        expected = poolir.pool2d(x, "avg", 3, 2, divisor="padded")
     finally:
+        libm.fesetround(0)
         torch.set_num_threads(before)
-    assert y.equal(torch.from_numpy(poolir.pool2d(x, "avg", 3, 2, divisor="padded")))
+    assert y.equal(torch.from_numpy(expected))
+    assert y.equal(nearest) == (rounding == 0)
 
 
 def test_numpy_functions_take_bfloat16_tensors():

@@ -2,7 +2,7 @@ import pytest
 from native import NativeRunner
 from sweeps import Sweeper, numbered_cases
 
-pytest_plugins = ["seeding"]
+pytest_plugins = ["no_disk_cache", "seeding"]
 
 
 def pytest_generate_tests(metafunc):

@@ -1,5 +1,6 @@
-"""PyTorch's pooling functions and modules, on poolir's kernels."""
+"""PyTorch's pooling on poolir's kernels: all of it with `enable`, or layer by layer."""
 
+from poolir.torch._dispatcher import disable, enable, report
 from poolir.torch._functional import (
     adaptive_avg_pool1d,
     adaptive_avg_pool2d,
@@ -61,6 +62,8 @@ __all__ = [
     "avg_pool1d",
     "avg_pool2d",
     "avg_pool3d",
+    "disable",
+    "enable",
     "lp_pool1d",
     "lp_pool2d",
     "lp_pool3d",
@@ -68,4 +71,5 @@ __all__ = [
     "max_pool2d",
     "max_pool3d",
     "replace_pooling",
+    "report",
 ]

@@ -1,116 +1,113 @@
-"""The pooling modules of torch.nn. Each derives from PyTorch's, and replaces only `forward`."""
+"""The pooling modules of torch.nn. Each derives from PyTorch's, and replaces only `forward`.
 
-from typing import Any, TypeVar
+Each `forward` names its function and spells out its arguments, as TorchScript needs. That also
+infers whether a maximum returns indices, so those have no return type.
+"""
+
+from typing import TypeVar
 
 from torch import Tensor, nn
 
-from poolir.torch import _functional
+from poolir.torch import _functional as F
 
 _Model = TypeVar("_Model", bound=nn.Module)
 
 
-class _Max(nn.Module):
-    def forward(self, input: Tensor) -> Any:
+class MaxPool1d(nn.MaxPool1d):
+    def forward(self, input: Tensor):  # type: ignore[no-untyped-def]
         windows = (self.kernel_size, self.stride, self.padding, self.dilation, self.ceil_mode)
-        return _functional.max_pool(self._rank, input, *windows, self.return_indices)
+        return F.max_pool1d(input, *windows, return_indices=self.return_indices)
 
 
-class _Avg(nn.Module):
+class MaxPool2d(nn.MaxPool2d):
+    def forward(self, input: Tensor):  # type: ignore[no-untyped-def]
+        windows = (self.kernel_size, self.stride, self.padding, self.dilation, self.ceil_mode)
+        return F.max_pool2d(input, *windows, return_indices=self.return_indices)
+
+
+class MaxPool3d(nn.MaxPool3d):
+    def forward(self, input: Tensor):  # type: ignore[no-untyped-def]
+        windows = (self.kernel_size, self.stride, self.padding, self.dilation, self.ceil_mode)
+        return F.max_pool3d(input, *windows, return_indices=self.return_indices)
+
+
+class AvgPool1d(nn.AvgPool1d):
     def forward(self, input: Tensor) -> Tensor:
         windows = (self.kernel_size, self.stride, self.padding, self.ceil_mode)
-        override = None if self._rank == 1 else self.divisor_override
-        return _functional.avg_pool(self._rank, input, *windows, self.count_include_pad, override)
+        return F.avg_pool1d(input, *windows, self.count_include_pad)
 
 
-class _Lp(nn.Module):
+class AvgPool2d(nn.AvgPool2d):
     def forward(self, input: Tensor) -> Tensor:
-        windows = (self.kernel_size, self.stride, self.ceil_mode)
-        return _functional.lp_pool(self._rank, input, float(self.norm_type), *windows)
+        windows = (self.kernel_size, self.stride, self.padding, self.ceil_mode)
+        return F.avg_pool2d(input, *windows, self.count_include_pad, self.divisor_override)
 
 
-class _AdaptiveMax(nn.Module):
-    def forward(self, input: Tensor) -> Any:
-        size = self.output_size
-        return _functional.adaptive_max_pool(self._rank, input, size, self.return_indices)
-
-
-class _AdaptiveAvg(nn.Module):
+class AvgPool3d(nn.AvgPool3d):
     def forward(self, input: Tensor) -> Tensor:
-        return _functional.adaptive_avg_pool(self._rank, input, self.output_size)
+        windows = (self.kernel_size, self.stride, self.padding, self.ceil_mode)
+        return F.avg_pool3d(input, *windows, self.count_include_pad, self.divisor_override)
 
 
-class MaxPool1d(_Max, nn.MaxPool1d):
-    _rank = 1
+class LPPool1d(nn.LPPool1d):
+    def forward(self, input: Tensor) -> Tensor:
+        return F.lp_pool1d(
+            input, float(self.norm_type), self.kernel_size, self.stride, self.ceil_mode
+        )
 
 
-class MaxPool2d(_Max, nn.MaxPool2d):
-    _rank = 2
+class LPPool2d(nn.LPPool2d):
+    def forward(self, input: Tensor) -> Tensor:
+        return F.lp_pool2d(
+            input, float(self.norm_type), self.kernel_size, self.stride, self.ceil_mode
+        )
 
 
-class MaxPool3d(_Max, nn.MaxPool3d):
-    _rank = 3
+class LPPool3d(nn.LPPool3d):
+    def forward(self, input: Tensor) -> Tensor:
+        return F.lp_pool3d(
+            input, float(self.norm_type), self.kernel_size, self.stride, self.ceil_mode
+        )
 
 
-class AvgPool1d(_Avg, nn.AvgPool1d):
-    _rank = 1
+class AdaptiveMaxPool1d(nn.AdaptiveMaxPool1d):
+    def forward(self, input: Tensor):  # type: ignore[no-untyped-def]
+        return F.adaptive_max_pool1d(input, self.output_size, self.return_indices)
 
 
-class AvgPool2d(_Avg, nn.AvgPool2d):
-    _rank = 2
+class AdaptiveMaxPool2d(nn.AdaptiveMaxPool2d):
+    def forward(self, input: Tensor):  # type: ignore[no-untyped-def]
+        return F.adaptive_max_pool2d(input, self.output_size, self.return_indices)
 
 
-class AvgPool3d(_Avg, nn.AvgPool3d):
-    _rank = 3
+class AdaptiveMaxPool3d(nn.AdaptiveMaxPool3d):
+    def forward(self, input: Tensor):  # type: ignore[no-untyped-def]
+        return F.adaptive_max_pool3d(input, self.output_size, self.return_indices)
 
 
-class LPPool1d(_Lp, nn.LPPool1d):
-    _rank = 1
+class AdaptiveAvgPool1d(nn.AdaptiveAvgPool1d):
+    def forward(self, input: Tensor) -> Tensor:
+        return F.adaptive_avg_pool1d(input, self.output_size)
 
 
-class LPPool2d(_Lp, nn.LPPool2d):
-    _rank = 2
+class AdaptiveAvgPool2d(nn.AdaptiveAvgPool2d):
+    def forward(self, input: Tensor) -> Tensor:
+        return F.adaptive_avg_pool2d(input, self.output_size)
 
 
-class LPPool3d(_Lp, nn.LPPool3d):
-    _rank = 3
+class AdaptiveAvgPool3d(nn.AdaptiveAvgPool3d):
+    def forward(self, input: Tensor) -> Tensor:
+        return F.adaptive_avg_pool3d(input, self.output_size)
 
 
-class AdaptiveMaxPool1d(_AdaptiveMax, nn.AdaptiveMaxPool1d):
-    _rank = 1
-
-
-class AdaptiveMaxPool2d(_AdaptiveMax, nn.AdaptiveMaxPool2d):
-    _rank = 2
-
-
-class AdaptiveMaxPool3d(_AdaptiveMax, nn.AdaptiveMaxPool3d):
-    _rank = 3
-
-
-class AdaptiveAvgPool1d(_AdaptiveAvg, nn.AdaptiveAvgPool1d):
-    _rank = 1
-
-
-class AdaptiveAvgPool2d(_AdaptiveAvg, nn.AdaptiveAvgPool2d):
-    _rank = 2
-
-
-class AdaptiveAvgPool3d(_AdaptiveAvg, nn.AdaptiveAvgPool3d):
-    _rank = 3
-
-
-_REPLACEMENTS = {
-    getattr(nn, ours.__name__): ours
-    for family in (_Max, _Avg, _Lp, _AdaptiveMax, _AdaptiveAvg)
-    for ours in family.__subclasses__()
-}
+_REPLACEMENTS = {getattr(nn, name): ours for name, ours in globals().items() if "Pool" in name}
 
 
 def replace_pooling(model: _Model) -> _Model:
     """Make the model's pooling layers run on poolir, in place, and return the model.
 
     A layer only changes its class, so it keeps its hooks and its name. Subclasses of PyTorch's
-    layers, and calls of torch.nn.functional, stay as they are.
+    layers, and calls of torch.nn.functional, stay as they are: `enable` reaches those.
     """
     if not isinstance(model, nn.Module):
         raise TypeError(f"expected model to be a torch.nn.Module, found {type(model).__name__}")

@@ -1,16 +1,51 @@
 """The custom ops poolir::pool and poolir::pool_grad, and their derivatives.
 
-The dispatcher costs more than a small layer does, so plain eager calls go around it.
+They take a batch of 2-D or 3-D images. Each calls PyTorch's op with our kernels behind it.
 """
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
-from poolir.torch import _pooling
-from poolir.torch._pooling import SCHEMA, Pooling
+from poolir.torch import _dispatcher
+from poolir.torch._calls import suggests_channels_last
+
+_CHANNELS_LAST = {4: torch.channels_last, 5: torch.channels_last_3d}
+
+
+class Pooling(NamedTuple):
+    """The attributes of the custom ops, in the order of `SCHEMA`."""
+
+    kind: str
+    kernel: Sequence[int] = ()
+    strides: Sequence[int] = ()
+    padding: Sequence[int] = ()
+    dilations: Sequence[int] = ()
+    ceil_mode: bool = False
+    count_include_pad: bool = True
+    divisor_override: int | None = None
+    output_size: Sequence[int] = ()  # In place of the windows, for adaptive pooling.
+    index_encoding: str = ""  # Empty where no indices are wanted. They are always "plane" ones.
+
+    def pooled_sizes(self, sizes: Sequence[int]) -> Sequence[int]:
+        """In Python, since torch.compile passes symbolic sizes."""
+        if self.output_size:
+            return self.output_size
+        pooled = []
+        for axis, size in enumerate(sizes):
+            stride, pad = self.strides[axis], self.padding[axis]
+            slack = size + 2 * pad - (self.kernel[axis] - 1) * self.dilations[axis] - 1
+            last = (slack + (stride - 1 if self.ceil_mode else 0)) // stride
+            pooled.append(last if self.ceil_mode and last * stride >= size + pad else last + 1)
+        return pooled
+
+
+SCHEMA = (
+    "str kind, int[] kernel, int[] strides, int[] padding, int[] dilations, bool ceil_mode, "
+    "bool count_include_pad, int? divisor_override, SymInt[] output_size, str index_encoding"
+)
 
 torch.library.define("poolir::pool", f"(Tensor x, {SCHEMA}) -> (Tensor, Tensor)")
 torch.library.define(
@@ -19,52 +54,64 @@ torch.library.define(
 )
 
 
-def _is_plain(tensor: Tensor) -> bool:
-    """Whether the tensor holds real data, and nothing is recording the ops on it."""
-    return (
-        not torch.compiler.is_compiling()
-        and type(tensor) in (Tensor, torch.nn.Parameter)
-        and torch._C._has_storage(tensor)
-        and not torch._C._len_torch_dispatch_stack()
-    )
+def _is_channels_last(x: Tensor) -> bool:
+    return suggests_channels_last(x.shape, x.stride())
 
 
-def _as_results(y: Tensor, indices: Tensor | None) -> tuple[Tensor, Tensor]:
-    return y, y.new_empty(0, dtype=torch.int64) if indices is None else indices
+def _format(shape: Sequence[int], channels_last: bool) -> Any:
+    return _CHANNELS_LAST[len(shape)] if channels_last else torch.contiguous_format
+
+
+def _empty(like: Tensor, shape: Sequence[int], channels_last: bool, dtype: Any = None) -> Tensor:
+    options = {"dtype": dtype or like.dtype, "device": like.device}
+    return torch.empty(shape, **options, memory_format=_format(shape, channels_last))
+
+
+def _stock(pooling: Pooling, rank: int, suffix: str = "") -> tuple[Any, tuple[object, ...]]:
+    """PyTorch's op, and its arguments that describe sliding windows."""
+    name = f"{pooling.kind}_pool{rank}d"
+    windows: tuple[object, ...] = (pooling.kernel, pooling.strides, pooling.padding)
+    if pooling.output_size:
+        name, windows = f"{'_' * (pooling.kind == 'avg')}adaptive_{name}", ()
+    elif pooling.kind == "avg":
+        windows += (pooling.ceil_mode, pooling.count_include_pad, pooling.divisor_override)
+    else:
+        name += "_with_indices" * bool(pooling.index_encoding)
+        windows += (pooling.dilations, pooling.ceil_mode)
+    return getattr(torch.ops.aten, name + suffix).default, windows
 
 
 def _pool(x: Tensor, *attributes: Any) -> tuple[Tensor, Tensor]:
-    return _as_results(*_pooling.forward(x, Pooling(*attributes)))
+    pooling = Pooling(*attributes)
+    op, windows = _stock(pooling, x.dim() - 2)
+    results = _dispatcher.run(op, x, *(windows or [pooling.output_size]))
+    y, *rest = results if isinstance(results, tuple) else [results]
+    memory_format = _format(x.shape, _is_channels_last(x))
+    y, *rest = (each.contiguous(memory_format=memory_format) for each in [y, *rest])
+    return y, rest[0] if pooling.index_encoding else y.new_empty(0, dtype=torch.int64)
 
 
 def _fake_pool(x: Tensor, *attributes: Any) -> tuple[Tensor, Tensor]:
-    return _as_results(*_pooling.empty_results(x, Pooling(*attributes)))
+    pooling, last = Pooling(*attributes), _is_channels_last(x)
+    shape = (*x.shape[:2], *pooling.pooled_sizes(x.shape[2:]))
+    y = _empty(x, shape, last)
+    if pooling.index_encoding:
+        return y, _empty(x, shape, last, torch.int64)
+    return y, y.new_empty(0, dtype=torch.int64)
 
 
 def _pool_grad(
     dy: Tensor, indices: Tensor | None, shape: Sequence[int], last: bool, *attributes: Any
 ) -> Tensor:
-    return _pooling.backward(dy, indices, shape, last, Pooling(*attributes))
+    op, windows = _stock(Pooling(*attributes), dy.dim() - 2, "_backward")
+    saved = () if indices is None else (indices,)
+    # Of the input, PyTorch's op reads only the shape and the format.
+    dx = _dispatcher.run(op, dy, _empty(dy, shape, last), *windows, *saved)
+    return dx.contiguous(memory_format=_format(shape, last))
 
 
 def _fake_pool_grad(dy: Tensor, _: object, shape: Sequence[int], last: bool, *rest: Any) -> Tensor:
-    return _pooling.empty(dy, shape, last)
-
-
-def _save(ctx: Any, x: Tensor, pooling: Pooling, indices: Tensor | None) -> None:
-    ctx.pooling, ctx.shape, ctx.channels_last = pooling, x.shape, _pooling.is_channels_last(x)
-    ctx.save_for_backward(indices if pooling.index_encoding else None)
-    # Otherwise autograd fills a tensor with zeros as the gradient of the indices.
-    ctx.set_materialize_grads(False)
-
-
-def _input_gradient(ctx: Any, dy: Tensor | None) -> Tensor | None:
-    if dy is None:
-        return None
-    (indices,) = ctx.saved_tensors
-    if _is_plain(dy) and not torch.is_grad_enabled():
-        return _pooling.backward(dy, indices, ctx.shape, ctx.channels_last, ctx.pooling)
-    return torch.ops.poolir.pool_grad(dy, indices, ctx.shape, ctx.channels_last, *ctx.pooling)
+    return _empty(dy, shape, last)
 
 
 def _only_first(ctx: Any, gradient: Tensor | None) -> tuple[object, ...]:
@@ -73,11 +120,16 @@ def _only_first(ctx: Any, gradient: Tensor | None) -> tuple[object, ...]:
 
 
 def _setup_pool(ctx: Any, inputs: tuple[Any, ...], output: tuple[Tensor, Tensor]) -> None:
-    _save(ctx, inputs[0], Pooling(*inputs[1:]), output[1])
+    ctx.pooling, ctx.image = Pooling(*inputs[1:]), (inputs[0].shape, _is_channels_last(inputs[0]))
+    ctx.save_for_backward(output[1] if ctx.pooling.index_encoding else None)
+    # Otherwise autograd fills a tensor with zeros as the gradient of the indices.
+    ctx.set_materialize_grads(False)
 
 
 def _differentiate_pool(ctx: Any, dy: Tensor | None, _: object) -> tuple[object, ...]:
-    return _only_first(ctx, _input_gradient(ctx, dy))
+    if dy is not None:
+        dy = torch.ops.poolir.pool_grad(dy, *ctx.saved_tensors, *ctx.image, *ctx.pooling)
+    return _only_first(ctx, dy)
 
 
 def _setup_pool_grad(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
@@ -85,26 +137,12 @@ def _setup_pool_grad(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
     ctx.save_for_backward(inputs[1])
 
 
-def _plane_indices(taps: Tensor, sizes: Sequence[int], pooling: Pooling) -> Tensor:
-    """Turn the numbers of taps within their windows into places within the plane."""
-    is_empty, taps, places, step = taps == 255, taps.long(), 0, 1
-    for axis in reversed(range(len(sizes))):
-        starts = torch.arange(taps.shape[2 + axis]) * pooling.strides[axis] - pooling.padding[axis]
-        starts = starts.view(-1, *[1] * (len(sizes) - 1 - axis))
-        places = places + (starts + taps % pooling.kernel[axis] * pooling.dilations[axis]) * step
-        taps, step = taps // pooling.kernel[axis], step * sizes[axis]
-    return torch.where(is_empty, -1, places)
-
-
 def _differentiate_pool_grad(ctx: Any, ddx: Tensor) -> tuple[object, ...]:
     """The gradient is linear in dy, and its transpose is the pooling with its choices fixed."""
     (indices,) = ctx.saved_tensors
     if indices is None:
         return _only_first(ctx, torch.ops.poolir.pool(ddx, *ctx.pooling)[0])
-    if ctx.pooling.index_encoding == "window":
-        indices = _plane_indices(indices, ddx.shape[2:], ctx.pooling)
-    chosen = ddx.flatten(2).gather(2, indices.flatten(2).clamp(min=0)).view(indices.shape)
-    return _only_first(ctx, chosen.masked_fill(indices < 0, 0))
+    return _only_first(ctx, ddx.flatten(2).gather(2, indices.flatten(2)).view(indices.shape))
 
 
 torch.library.impl("poolir::pool", "cpu", _pool)
@@ -115,26 +153,3 @@ torch.library.register_fake("poolir::pool_grad", _fake_pool_grad)
 torch.library.register_autograd(
     "poolir::pool_grad", _differentiate_pool_grad, setup_context=_setup_pool_grad
 )
-
-
-class _EagerPool(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx: Any, x: Tensor, pooling: Pooling) -> tuple[Tensor, Tensor | None]:
-        y, indices = _pooling.forward(x, pooling)
-        _save(ctx, x, pooling, indices)
-        return y, indices
-
-    @staticmethod
-    def backward(ctx: Any, dy: Tensor | None, _: object) -> tuple[Tensor | None, None]:
-        return _input_gradient(ctx, dy), None
-
-
-def needs_gradient(x: Tensor) -> bool:
-    return bool(x.requires_grad and torch.is_grad_enabled())
-
-
-def pool(x: Tensor, pooling: Pooling) -> Any:
-    """The values, and the indices if the pooling has an encoding for them."""
-    if not _is_plain(x):
-        return torch.ops.poolir.pool(x, *pooling)
-    return _EagerPool.apply(x, pooling) if needs_gradient(x) else _pooling.forward(x, pooling)

@@ -16,7 +16,8 @@ def compiled(monkeypatch):
     texts = []
     monkeypatch.setattr(_kernels, "_kernels", {})
     monkeypatch.setattr(_kernels, "_variants", {})
-    monkeypatch.setattr(_kernels, "MAX_VARIANTS", 2)
+    monkeypatch.setattr(_kernels, "MAX_SHAPES", 2)
+    monkeypatch.setattr(_kernels, "MAX_CHANNEL_COUNTS", 2)
     monkeypatch.setattr(
         _kernels, "compile", lambda text: texts.append(text) or poolir.compile(text)
     )

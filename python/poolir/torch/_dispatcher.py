@@ -1,0 +1,118 @@
+"""Our kernels in PyTorch's dispatcher: installing them, switching them, and what they have seen."""
+
+import itertools
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import torch
+
+from poolir import _core
+from poolir._compile import compiler_lock
+from poolir._report import Log, Report
+from poolir.torch import _planner
+
+MAX_PLANS = 1024
+"""When this many problems have been planned, all are forgotten, and their kernels freed."""
+
+_obstacle: str | None = None
+_log = Log()
+_planned = itertools.count(1)
+_is_enabled = False
+
+
+def _hide_from_dynamo(function: Callable[..., Any]) -> None:
+    """Keep torch.compile from tracing a function that the dispatcher calls in eager code."""
+    frames = torch._C._dynamo.eval_frame
+    skip = frames._FrameAction.SKIP
+    frames.set_code_exec_strategy(function.__code__, frames._FrameExecStrategy(skip, skip))
+
+
+def _collect_counts(forget: bool = False) -> None:
+    for op, problem, reason, calls, failures in _core.torch_take_counts(forget):
+        if calls:
+            _log.record(op, problem, "PyTorch" if reason else "poolir", reason, calls)
+        if failures:
+            _log.record(op, problem, "PyTorch", "a bad index, or no memory", failures)
+
+
+def _plan(op: str, is_asked: bool, arguments: list[Any]) -> _planner.Plan:
+    if next(_planned) % MAX_PLANS == 0:
+        _collect_counts(forget=True)
+    return _planner.plan(op, is_asked, arguments)
+
+
+def _use_up_override_warning() -> None:
+    """PyTorch warns of the first kernel that is overridden, from C++ straight to stderr."""
+    library = torch.library.Library("poolir", "FRAGMENT")
+    library.define("overridden() -> ()")
+    with warnings.catch_warnings(action="ignore"):
+        for _ in range(2):
+            library.m.impl("overridden", "CPU", print, False)
+    library._destroy()
+
+
+def _try_to_install() -> str:
+    try:
+        _use_up_override_warning()
+        _core.torch_set_planner(_plan)
+        _core.torch_install(torch._C.__file__)
+    except RuntimeError as error:
+        return f"expected PyTorch 2.10 or later, found {torch.__version__}: {error}"
+    _hide_from_dynamo(_plan)
+    return ""
+
+
+def _install() -> str:
+    """Install our kernels once. Return why this PyTorch cannot take them, or nothing."""
+    global _obstacle
+    if _obstacle is None:
+        with compiler_lock:
+            _obstacle = _try_to_install() if _obstacle is None else _obstacle
+    return _obstacle
+
+
+def run(function: Callable[..., Any], *arguments: object) -> Any:
+    """Call a function of PyTorch with its poolings, and their gradients, on our kernels."""
+    if obstacle := _install():
+        warnings.warn(f"poolir leaves pooling to PyTorch: {obstacle}", stacklevel=1)
+    return _core.torch_call(function, *arguments)
+
+
+def _switch(on: bool) -> bool:
+    """Return the state before."""
+    global _is_enabled
+    if on and (obstacle := _install()):
+        raise RuntimeError(obstacle)
+    before, _is_enabled = _is_enabled, on
+    _core.torch_set_enabled(on)
+    return before
+
+
+class _Switched:
+    """At the end of a `with`, it puts back the state from before the call that made it."""
+
+    def __init__(self, on: bool) -> None:
+        self._before = _switch(on)
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *_: object) -> None:
+        _switch(self._before)
+
+
+def enable() -> _Switched:
+    """Run every pooling on the CPU on poolir, in all threads, from now on or within a `with`."""
+    return _Switched(True)
+
+
+def disable() -> _Switched:
+    """Leave pooling to PyTorch again, from now on or within a `with`."""
+    return _Switched(False)
+
+
+def report(clear: bool = False) -> Report:
+    """Return which poolings ran where and why. With `clear`, the next report starts afresh."""
+    _collect_counts()
+    return _log.report(clear)

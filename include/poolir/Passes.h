@@ -23,6 +23,7 @@ constexpr llvm::StringLiteral kTasksAttrName = "pool.tasks";
 /// Convert other dialects' pooling. A match failure says why an op is left.
 void populateTosaToPoolPatterns(mlir::RewritePatternSet &patterns);
 void populateLinalgToPoolPatterns(mlir::RewritePatternSet &patterns);
+void populateStablehloToPoolPatterns(mlir::RewritePatternSet &patterns);
 
 /// Rewrites every op, on tensors or memrefs, in upstream dialects.
 void populatePoolToLinalgPatterns(mlir::RewritePatternSet &patterns);

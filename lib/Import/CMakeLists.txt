@@ -1,7 +1,11 @@
-add_subdirectory(Tosa)
+add_subdirectory(Absorb)
 add_subdirectory(Linalg)
+add_subdirectory(Stablehlo)
+add_subdirectory(Tosa)
 
 add_poolir_library(Import
   SOURCES
+    Calls.cpp
     ImportNetwork.cpp
-  LINKS PoolFromTosa PoolFromLinalg)
+    Splats.cpp
+  LINKS PoolFromLinalg PoolFromStablehlo PoolFromTosa)

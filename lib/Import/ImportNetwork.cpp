@@ -1,6 +1,9 @@
-//===- ImportNetwork.cpp - The first stage, for TOSA and linalg networks --===//
+//===- ImportNetwork.cpp - The first stage, for whole networks ------------===//
 
 #include "Import/ImportNetwork.h"
+#include "Import/Absorb/Foreign.h"
+#include "Import/Calls.h"
+#include "Import/Splats.h"
 #include "mlir/Conversion/Passes.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -10,6 +13,7 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "mlir/Dialect/Tosa/Transforms/Passes.h"
+#include "mlir/IR/Iterators.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
@@ -22,11 +26,10 @@ namespace poolir {
 #define GEN_PASS_DEF_POOLIMPORTNETWORK
 #include "poolir/Passes.h.inc"
 
-template <typename DialectT>
-static bool usesDialect(ModuleOp module) {
+static bool usesDialect(ModuleOp module, StringRef dialect) {
   return module
-      .walk([](Operation *op) {
-        return isa_and_nonnull<DialectT>(op->getDialect())
+      .walk([&](Operation *op) {
+        return op->getName().getDialectNamespace() == dialect
                    ? WalkResult::interrupt()
                    : WalkResult::advance();
       })
@@ -53,9 +56,9 @@ static LogicalResult verifyTosaRanks(ModuleOp module) {
   return failure(module.walk(check).wasInterrupted());
 }
 
-static void addTosaLowering(OpPassManager &manager) {
+static void addTosaLowering(OpPassManager &manager, bool remarks) {
   manager.addNestedPass<func::FuncOp>(tosa::createTosaInferShapesPass());
-  manager.addPass(createConvertTosaToPool());
+  manager.addPass(createConvertTosaToPool({remarks}));
   manager.addNestedPass<func::FuncOp>(createTosaToSCFPass());
   tosa::addTosaToLinalgPasses(manager, {}, {},
                               /*validationOptions=*/std::nullopt);
@@ -64,15 +67,33 @@ static void addTosaLowering(OpPassManager &manager) {
   manager.addPass(createCanonicalizerPass());
 }
 
+/// JAX leaves ops that nothing uses, such as the forward half of a gradient,
+/// and MLIR erases no unregistered op.
+static void eraseUnusedStablehlo(ModuleOp module) {
+  module.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
+    if (import::isStablehlo(op) && import::isUnused(op))
+      op->erase();
+  });
+}
+
 namespace {
 struct ImportNetworkPass : impl::PoolImportNetworkBase<ImportNetworkPass> {
+  using Base::Base;
+
   void runOnOperation() override {
     ModuleOp module = getOperation();
     OpPassManager manager(ModuleOp::getOperationName());
-    if (usesDialect<linalg::LinalgDialect>(module))
-      manager.addPass(createConvertLinalgToPool());
-    if (usesDialect<tosa::TosaDialect>(module))
-      addTosaLowering(manager);
+    if (usesDialect(module, "stablehlo")) {
+      inlinePrivateCalls(module);
+      eraseUnusedStablehlo(module);
+      manager.addPass(createConvertStablehloToPool({remarks}));
+    }
+    if (usesDialect(module, "linalg")) {
+      inlineSplats(module);
+      manager.addPass(createConvertLinalgToPool({remarks}));
+    }
+    if (usesDialect(module, "tosa"))
+      addTosaLowering(manager, remarks);
     // Upstream's passes turn some valid ops into invalid ones, so this verifies
     // even if the pass manager does not.
     if (!manager.empty() &&
@@ -85,7 +106,7 @@ struct ImportNetworkPass : impl::PoolImportNetworkBase<ImportNetworkPass> {
 
 void addImportStage(OpPassManager &manager, bool inlines) {
   if (inlines)
-    manager.addPass(createInlinerPass({}, [](OpPassManager &) {}));
+    manager.addPass(createInlineCallsPass());
   manager.addPass(createPoolImportNetwork());
 }
 } // namespace poolir

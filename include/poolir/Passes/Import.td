@@ -7,29 +7,41 @@ include "mlir/Pass/PassBase.td"
 
 defvar Pool_ImportOptions = [
   Option<"remarks", "remarks", "bool", "false",
-         "Say why each pooling op that is left alone was not converted">];
+         "Say why each pooling, and each pad, transposition or divisor beside "
+         "a converted one, stays">];
 
-def ConvertTosaToPool : Pass<"convert-tosa-to-pool"> {
-  let summary = "Converts TOSA's pooling ops";
-  let description = [{
-    Converts `tosa.max_pool2d` and `tosa.avg_pool2d`, with their zero points and
-    NaN modes, as TOSA's specification defines them.
-    [integration.md](integration.md#tosa) lists what is left alone.
-  }];
-  let options = Pool_ImportOptions;
-  let dependentDialects = ["::poolir::PoolDialect"];
-}
-
-def ConvertLinalgToPool : Pass<"convert-linalg-to-pool"> {
-  let summary = "Converts linalg's pooling ops";
-  let description = [{
-    Converts the `linalg.pooling_*` ops on tensors, with the fill, the pad and
-    the division around them, where the values stay the same within V3 and V6.
-    [integration.md](integration.md#linalg) has the conditions.
-  }];
+class Pool_ImportPass<string flag> : Pass<flag> {
   let options = Pool_ImportOptions;
   let dependentDialects = [
-    "::poolir::PoolDialect", "::mlir::affine::AffineDialect"];
+    "::poolir::PoolDialect", "::mlir::affine::AffineDialect",
+    "::mlir::linalg::LinalgDialect", "::mlir::scf::SCFDialect"];
+}
+
+def ConvertTosaToPool : Pool_ImportPass<"convert-tosa-to-pool"> {
+  let summary = "Converts TOSA's pooling";
+  let description = [{
+    Converts `tosa.max_pool2d` and `tosa.avg_pool2d`, and chains of reductions
+    over an image's spatial axes, as TOSA's specification defines them.
+    [integration.md](integration.md#tosa) lists what is left alone.
+  }];
+}
+
+def ConvertLinalgToPool : Pool_ImportPass<"convert-linalg-to-pool"> {
+  let summary = "Converts the linalg ops that are poolings";
+  let description = [{
+    Converts each op on tensors, named or generic, whose maps and body make it
+    a pooling, where the values stay the same within V3 and V6.
+    [integration.md](integration.md#linalg) has the conditions.
+  }];
+}
+
+def ConvertStablehloToPool : Pool_ImportPass<"convert-stablehlo-to-pool"> {
+  let summary = "Converts StableHLO's pooling and its gradients";
+  let description = [{
+    Converts `reduce_window`, `reduce` over an image's spatial axes, and
+    `select_and_scatter`, whether or not the dialect is registered.
+    [integration.md](integration.md#stablehlo) has the conditions.
+  }];
 }
 
 def ConvertPoolToLinalg : Pass<"convert-pool-to-linalg"> {
@@ -47,11 +59,13 @@ def ConvertPoolToLinalg : Pass<"convert-pool-to-linalg"> {
 }
 
 def PoolImportNetwork : Pass<"pool-import-network", "::mlir::ModuleOp"> {
-  let summary = "Prepares a TOSA or linalg network for the pipeline";
+  let summary = "Prepares a StableHLO, TOSA or linalg network for the pipeline";
   let description = [{
     Converts the pooling to pool ops, and the rest of TOSA to linalg with
-    upstream's passes. It does nothing to a module that has neither dialect.
+    upstream's passes. In StableHLO, it first inlines private functions and
+    erases unused ops. It does nothing to a module with none of these dialects.
   }];
+  let options = Pool_ImportOptions;
   let dependentDialects = [
     "::poolir::PoolDialect", "::mlir::affine::AffineDialect",
     "::mlir::index::IndexDialect", "::mlir::linalg::LinalgDialect",

@@ -3,11 +3,13 @@
 #include "Emit/Point.h"
 #include "Emit/Tidy.h"
 #include "Transforms/Transforms.h"
+#include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
 #include "poolir/Passes.h"
 
@@ -19,6 +21,24 @@ static Value readElement(Emitter &b, Value shaped, ValueRange indices) {
   if (isa<TensorType>(shaped.getType()))
     return tensor::ExtractOp::create(b, shaped, indices);
   return memref::LoadOp::create(b, shaped, indices);
+}
+
+/// Turns the affine loops under `op` into scf ones. A host that tiles or
+/// outlines the op would leave their bounds outside the scope that makes them
+/// affine.
+static void lowerAffineLoops(Emitter &b, Operation *op) {
+  SmallVector<Operation *> loops;
+  op->walk([&](Operation *each) {
+    if (isa<affine::AffineForOp, affine::AffineYieldOp>(each))
+      loops.push_back(each);
+  });
+  RewritePatternSet patterns(op->getContext());
+  populateAffineToStdConversionPatterns(patterns);
+  GreedyRewriteConfig config;
+  config.setStrictness(GreedyRewriteStrictness::ExistingOps)
+      .enableFolding(false)
+      .setListener(dyn_cast_or_null<RewriterBase::Listener>(b.getListener()));
+  (void)applyOpPatternsGreedily(loops, std::move(patterns), config);
 }
 
 /// One parallel loop for each dimension of the destinations.
@@ -47,6 +67,7 @@ static Values emitGeneric(Emitter &b, PoolingOp op, const Problem &problem,
                                            indices.push_back(each.value(b));
                                          return readElement(b, shaped, indices);
                                        }));
+  lowerAffineLoops(b, generic);
   return generic.getResults();
 }
 

@@ -1,5 +1,5 @@
 add_poolir_library(FromLinalg
   SOURCES
+    Body.cpp
     LinalgToPool.cpp
-    Surroundings.cpp
-  LINKS PoolDialect)
+  LINKS PoolAbsorb)

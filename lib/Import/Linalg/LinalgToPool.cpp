@@ -1,262 +1,210 @@
-//===- LinalgToPool.cpp - linalg's pooling ops as ours --------------------===//
+//===- LinalgToPool.cpp - linalg ops that are poolings --------------------===//
+//
+//   %y = linalg.generic                          %y = pool.pool2d max
+//     ins(%x at (n, h * 2 + i, w * 2 + j, c))         channels_last
+//     outs(-inf at (n, h, w, c))            =>        kernel = [3, 3]
+//     { arith.maximumf }                              strides = [2, 2] ins(%x)
+//
+// The op's name plays no part: its indexing maps give the windows, and its body
+// gives the kind.
+//
+//===----------------------------------------------------------------------===//
 
-#include "Dialect/Pool/IR/Import.h"
-#include "Import/Linalg/Surroundings.h"
+#include "Import/Absorb/Convert.h"
+#include "Import/Absorb/Evaluator.h"
+#include "Import/Linalg/Body.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
-#include "mlir/Dialect/Arith/Utils/Utils.h"
-#include "mlir/Dialect/Linalg/IR/Linalg.h"
-#include "mlir/IR/TypeUtilities.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "poolir/Passes.h"
 
-using namespace mlir;
+namespace poolir::import {
+
+namespace {
+/// An index of the form `output * stride + tap * dilation + offset`, where
+/// `output` is a parallel loop and `tap` a reduction loop. Either may be
+/// absent.
+struct Access {
+  int output = kNoDim, tap = kNoDim;
+  int64_t stride = 1, dilation = 1, offset = 0;
+};
+} // namespace
+
+static bool isReduction(linalg::LinalgOp op, unsigned loop) {
+  return op.getIteratorTypesArray()[loop] == utils::IteratorType::reduction;
+}
+
+/// Adds `scale * expr` to `access`, if the sum has that form.
+static bool addTerm(linalg::LinalgOp op, AffineExpr expr, int64_t scale,
+                    Access &access) {
+  if (auto constant = dyn_cast<AffineConstantExpr>(expr)) {
+    if (constant.getValue() < 0 || constant.getValue() > kMaxExtent)
+      return false;
+    access.offset += scale * constant.getValue();
+    return access.offset <= kMaxExtent;
+  }
+  if (auto dim = dyn_cast<AffineDimExpr>(expr)) {
+    bool isTap = isReduction(op, dim.getPosition());
+    (isTap ? access.dilation : access.stride) = scale;
+    return std::exchange(isTap ? access.tap : access.output,
+                         int(dim.getPosition())) == kNoDim;
+  }
+  auto binary = dyn_cast<AffineBinaryOpExpr>(expr);
+  if (binary && expr.getKind() == AffineExprKind::Add)
+    return addTerm(op, binary.getLHS(), scale, access) &&
+           addTerm(op, binary.getRHS(), scale, access);
+  auto factor = binary && expr.getKind() == AffineExprKind::Mul
+                    ? dyn_cast<AffineConstantExpr>(binary.getRHS())
+                    : AffineConstantExpr();
+  return factor && factor.getValue() >= 1 &&
+         factor.getValue() <= kMaxExtent / scale &&
+         addTerm(op, binary.getLHS(), scale * factor.getValue(), access);
+}
+
+/// The size that bounds `loop`: a static one if there is any.
+static Size getBound(linalg::LinalgOp op, int loop) {
+  SmallVector<std::pair<Value, unsigned>> sizes;
+  for (OpOperand &operand : op->getOpOperands())
+    if (auto dim = op.getMatchingIndexingMap(&operand).getResultPosition(
+            getAffineDimExpr(loop, op.getContext())))
+      sizes.emplace_back(operand.get(), *dim);
+  assert(!sizes.empty() && "the verifier wants a bound for each loop");
+  for (auto [tensor, dim] : sizes)
+    if (ShapedType::isStatic(shapeOf(tensor)[dim]))
+      return {tensor, dim};
+  return sizes.back();
+}
+
+static int64_t getExtent(linalg::LinalgOp op, int loop) {
+  if (loop == kNoDim)
+    return 1;
+  auto [tensor, dim] = getBound(op, loop);
+  return shapeOf(tensor)[dim];
+}
+
+static OrRefusal<Axis> readAxis(linalg::LinalgOp op, const Access &access,
+                                Size size, bool isPlainReduction) {
+  Axis axis;
+  axis.window = {getExtent(op, access.tap), access.stride, access.dilation,
+                 -access.offset};
+  axis.outputs = getExtent(op, access.output);
+  axis.takesAllThatFit = false;
+  if (ShapedType::isDynamic(axis.outputs))
+    axis.givenOutputs = getBound(op, access.output);
+  int64_t inputs = shapeOf(size.first)[size.second];
+  axis.isSpatial = access.tap != kNoDim || !axis.isTrivial() ||
+                   (access.output == kNoDim && inputs != 1);
+  bool isDynamic = ShapedType::isDynamic(axis.window.kernel);
+  if (access.tap == kNoDim || !(isPlainReduction || isDynamic))
+    return axis;
+  if (!isPlainReduction &&
+      (axis.outputs != 1 || access.dilation != 1 || access.offset != 0 ||
+       !areEqual(getBound(op, access.tap), size)))
+    return Refusal{"the kernel's size is dynamic"};
+  axis = Axis();
+  axis.makeWhole();
+  return axis;
+}
+
+/// Sets the axes of `pooling` from the maps of its input and its result.
+static std::optional<Refusal> readMaps(linalg::LinalgOp op, OpOperand &input,
+                                       Pooling &pooling) {
+  Refusal unlike{"the input is not read in windows, one for each result"};
+  Dims axisOfLoop(op.getNumLoops(), kNoDim);
+  for (auto [dim, expr] :
+       llvm::enumerate(op.getMatchingIndexingMap(&input).getResults())) {
+    Access access;
+    if (!addTerm(op, expr, 1, access))
+      return unlike;
+    for (int loop : {access.output, access.tap})
+      if (loop != kNoDim && std::exchange(axisOfLoop[loop], dim) != kNoDim)
+        return unlike;
+    OrRefusal<Axis> axis =
+        readAxis(op, access, {input.get(), dim}, pooling.isPlainReduction);
+    if (!axis)
+      return axis.refusal;
+    pooling.axes[dim] = *axis;
+  }
+
+  Value result = pooling.result.tensor;
+  std::optional<Dims> loops =
+      getProjection(op.getIndexingMapMatchingResult(cast<OpResult>(result)));
+  if (!loops)
+    return unlike;
+  for (int loop : llvm::seq<int>(op.getNumLoops()))
+    if (getExtent(op, loop) != 1 &&
+        (axisOfLoop[loop] == kNoDim ||
+         isReduction(op, loop) == llvm::is_contained(*loops, loop)))
+      return unlike;
+  pooling.result.axes.clear();
+  for (auto [loop, size] : llvm::zip(*loops, shapeOf(result))) {
+    if (loop == kNoDim && size != 1)
+      return unlike;
+    pooling.result.axes.push_back(
+        loop == kNoDim || isReduction(op, loop) ? kNoDim : axisOfLoop[loop]);
+  }
+  return std::nullopt;
+}
+
+/// Whether an operand is indexed by reduction loops alone, as a window is.
+static bool isWindow(linalg::LinalgOp op, OpOperand *operand) {
+  ArrayRef<AffineExpr> indices =
+      op.getMatchingIndexingMap(operand).getResults();
+  return !indices.empty() && llvm::all_of(indices, [&](AffineExpr index) {
+    auto dim = dyn_cast<AffineDimExpr>(index);
+    return dim && isReduction(op, dim.getPosition());
+  });
+}
+
+static OrRefusal<Pooling> importLinalg(Operation *operation) {
+  auto op = dyn_cast<linalg::LinalgOp>(operation);
+  if (!op || op.getNumReductionLoops() == 0)
+    return Refusal{};
+  SmallVector<OpOperand *> read;
+  bool slides = false, hasWindow = false, hasUnusedWindow = false;
+  for (OpOperand *operand : op.getDpsInputOperands()) {
+    bool isUsed = op.payloadUsesValueFromOperand(operand);
+    AffineMap map = op.getMatchingIndexingMap(operand);
+    slides |= !getProjection(map);
+    hasWindow |= isWindow(op, operand);
+    hasUnusedWindow |= !isUsed && isWindow(op, operand);
+    if (isUsed && map.getNumResults() > 0)
+      read.push_back(operand);
+  }
+  // Convolutions and plain reductions with other bodies get no remark.
+  bool hasWindows = slides || hasUnusedWindow;
+  auto refuse = [&](StringRef reason) {
+    return Refusal{hasWindows && (hasWindow || read.size() == 1) ? reason.str()
+                                                                 : ""};
+  };
+  if (op->getNumResults() == 0 ||
+      !llvm::all_of(op->getOperandTypes(), [](Type type) {
+        return isa<RankedTensorType>(type) || !isa<ShapedType>(type);
+      }))
+    return refuse("an operand is no ranked tensor");
+  auto used = llvm::filter_to_vector(
+      op->getResults(), [](Value result) { return !result.use_empty(); });
+  if (used.size() > 1)
+    return refuse("it has several results");
+  std::optional<Pooling> pooling;
+  if (read.size() == 1)
+    pooling =
+        readBody(op, *read.front(), used.empty() ? op->getResult(0) : used[0]);
+  if (!pooling)
+    return refuse("the body is not one max, min or sum of the taps");
+  pooling->isPlainReduction = !hasWindows;
+  if (std::optional<Refusal> refusal = readMaps(op, *read.front(), *pooling))
+    return refuse(refusal->reason);
+  return *pooling;
+}
+
+} // namespace poolir::import
 
 namespace poolir {
 #define GEN_PASS_DEF_CONVERTLINALGTOPOOL
 #include "poolir/Passes.h.inc"
 
-/// The op that joins a tap to the destination, if the body holds no other.
-static Operation *getCombiner(linalg::LinalgOp op) {
-  Block &body = *op.getBlock();
-  Operation &first = body.front();
-  Value operands[] = {body.getArgument(2), body.getArgument(0)};
-  bool isAlone = body.getOperations().size() == 2 &&
-                 llvm::equal(first.getOperands(), operands) &&
-                 llvm::equal(first.getResults(), body.back().getOperands());
-  return isAlone ? &first : nullptr;
-}
-
-static std::optional<Kind> getKind(Operation *combiner) {
-  if (isa<arith::MaximumFOp, arith::MaxSIOp, arith::MaxUIOp>(combiner))
-    return Kind::Max;
-  if (isa<arith::MinimumFOp, arith::MinSIOp, arith::MinUIOp>(combiner))
-    return Kind::Min;
-  if (isa<arith::AddFOp>(combiner))
-    return Kind::Avg;
-  return std::nullopt;
-}
-
-static SmallVector<Window, 3> getWindows(linalg::LinalgOp op) {
-  SmallVector<Window, 3> windows;
-  for (int64_t kernel : op.getShape(op.getDpsInputOperand(1)))
-    windows.push_back({kernel});
-  for (auto [name, field] : {std::pair("strides", &Window::stride),
-                             std::pair("dilations", &Window::dilation)})
-    if (auto values = op->getAttrOfType<DenseIntElementsAttr>(name))
-      for (auto [window, value] : llvm::zip(windows, values))
-        window.*field = value.getSExtValue();
-  return windows;
-}
-
-/// Takes the first `sizes` elements of each dimension that has one.
-static Value takeFront(OpBuilder &builder, Location loc, Value tensor,
-                       SmallVector<OpFoldResult> sizes) {
-  if (llvm::none_of(sizes, [](OpFoldResult size) { return bool(size); }))
-    return tensor;
-  for (auto [dim, size] : llvm::enumerate(sizes))
-    if (!size)
-      size = tensor::getMixedSize(builder, loc, tensor, dim);
-  SmallVector<OpFoldResult> zeros(sizes.size(), builder.getIndexAttr(0));
-  SmallVector<OpFoldResult> ones(sizes.size(), builder.getIndexAttr(1));
-  return tensor::ExtractSliceOp::create(builder, loc, tensor, zeros, sizes,
-                                        ones);
-}
-
-/// Like createPool, but one spatial axis is pooled as an image of height 1.
-static Value poolAnyRank(OpBuilder &builder, Location loc, PoolSpec spec,
-                         Value input) {
-  if (spec.spatialRank > 1)
-    return createPool(builder, loc, spec, input)->getResult(0);
-  unsigned dim = spec.firstSpatialDim();
-  SmallVector<OpFoldResult> sizes = tensor::getMixedSizes(builder, loc, input);
-  sizes[dim] = getAsOpFoldResult(builder.createOrFold<OutputSizeOp>(
-      loc, getValueOrCreateConstantIndexOp(builder, loc, sizes[dim]),
-      spec.windows.front()));
-  // The reshapes of this destination cancel, so bufferization returns no view.
-  Value destination =
-      tensor::EmptyOp::create(builder, loc, sizes, getElementTypeOrSelf(input));
-
-  SmallVector<ReassociationIndices> groups = {{0}, {1, 2}, {3}};
-  if (spec.layout == Layout::ChannelsFirst)
-    groups = {{0}, {1}, {2, 3}};
-  auto asImage = [&](Value row) -> Value {
-    auto type = cast<RankedTensorType>(row.getType());
-    return tensor::ExpandShapeOp::create(
-        builder, loc,
-        RankedTensorType(RankedTensorType::Builder(type).insertDim(1, dim)),
-        row, groups);
-  };
-  spec.spatialRank = 2;
-  spec.windows.insert(spec.windows.begin(), Window());
-  PoolingOp op = createPoolingOp(builder, loc, Direction::Forward, spec,
-                                 {asImage(input), asImage(destination)});
-  return tensor::CollapseShapeOp::create(builder, loc, op->getResult(0),
-                                         groups);
-}
-
-/// Pools to the size of `destination`, for which `input` may be oversized.
-static Value poolToFit(OpBuilder &builder, Location loc, PoolSpec spec,
-                       Value input, Value destination) {
-  SmallVector<OpFoldResult> inputCut(spec.rank()), outputCut(spec.rank());
-  for (auto [axis, window] : llvm::enumerate(spec.windows)) {
-    unsigned dim = spec.firstSpatialDim() + axis;
-    int64_t size = cast<ShapedType>(input.getType()).getDimSize(dim);
-    OpFoldResult outputs = tensor::getMixedSize(builder, loc, destination, dim);
-    if (ShapedType::isStatic(size) &&
-        isConstantIntValue(outputs, window.outputSize(size)))
-      continue;
-    // Pads are attributes, so with them it is the surplus windows that go.
-    if (window.padBegin > 0 || window.padEnd > 0) {
-      outputCut[dim] = outputs;
-      continue;
-    }
-    AffineExpr count = builder.getAffineSymbolExpr(0);
-    inputCut[dim] = affine::makeComposedFoldedAffineApply(
-        builder, loc, (count - 1) * window.stride + window.span(), {outputs});
-  }
-  Value pooled =
-      poolAnyRank(builder, loc, spec, takeFront(builder, loc, input, inputCut));
-  return takeFront(builder, loc, pooled, outputCut);
-}
-
-/// Combines each element of `pooled` with `initial`, in place.
-static Value combineWith(OpBuilder &builder, Location loc, Operation *combiner,
-                         Value pooled, TypedAttr initial) {
-  auto type = cast<RankedTensorType>(pooled.getType());
-  Value bound = arith::ConstantOp::create(builder, loc, initial);
-  SmallVector<utils::IteratorType> iterators(type.getRank(),
-                                             utils::IteratorType::parallel);
-  return linalg::GenericOp::create(
-             builder, loc, type, ValueRange(), pooled,
-             builder.getMultiDimIdentityMap(type.getRank()), iterators,
-             [&](OpBuilder &inner, Location, ValueRange elements) {
-               Operation *combined = clone(inner, combiner, initial.getType(),
-                                           {elements[0], bound});
-               linalg::YieldOp::create(inner, loc, combined->getResults());
-             })
-      .getResult(0);
-}
-
-/// Erases `ops` and their producers, as far as they are unused.
-static void eraseUnused(RewriterBase &rewriter, SetVector<Operation *> ops) {
-  while (!ops.empty()) {
-    Operation *op = ops.pop_back_val();
-    // Another pooling op may be waiting for its turn.
-    if (!op || !isOpTriviallyDead(op) ||
-        isa<linalg::ConvolutionOpInterface>(op))
-      continue;
-    for (Value operand : op->getOperands())
-      ops.insert(operand.getDefiningOp());
-    rewriter.eraseOp(op);
-  }
-}
-
-/// What the op computes, apart from its destination's old contents.
-static FailureOr<PoolSpec> matchSpec(linalg::LinalgOp op, Layout layout,
-                                     PatternRewriter &rewriter) {
-  if (!llvm::all_of(op->getOperandTypes(), llvm::IsaPred<RankedTensorType>))
-    return rewriter.notifyMatchFailure(op, "an operand is no ranked tensor");
-  Operation *combiner = getCombiner(op);
-  if (!combiner)
-    return rewriter.notifyMatchFailure(
-        op, "the input and the output differ in element type");
-  std::optional<Kind> kind = getKind(combiner);
-  if (!kind)
-    return rewriter.notifyMatchFailure(op, isa<arith::AddIOp>(combiner)
-                                               ? "an integer sum wraps"
-                                               : "the reduction is unknown");
-  if (ShapedType::isDynamicShape(op.getShape(op.getDpsInputOperand(1))))
-    return rewriter.notifyMatchFailure(op, "the kernel's size is dynamic");
-  PoolSpec spec(*kind, layout, getWindows(op));
-  spec.divisor = {};
-  spec.quantization.isUnsigned = isa<arith::MaxUIOp, arith::MinUIOp>(combiner);
-  return spec;
-}
-
-/// Whether the static sizes give each element of `result` a window.
-static bool hasWindowsFor(const PoolSpec &spec, RankedTensorType input,
-                          RankedTensorType result) {
-  SmallVector<int64_t> pooled = inferPooledShape(spec, input.getShape());
-  for (auto [dim, has, needs] : llvm::enumerate(pooled, result.getShape())) {
-    // No slice of an empty tensor is valid.
-    if (has == 0 || needs == 0 || (spec.axisOf(dim) && needs > kMaxExtent))
-      return false;
-    if (ShapedType::isStatic(has) && ShapedType::isStatic(needs) &&
-        (spec.axisOf(dim) ? has < needs : has != needs))
-      return false;
-  }
-  return !result.getEncoding();
-}
-
-static LogicalResult convert(linalg::LinalgOp op, Layout layout,
-                             PatternRewriter &rewriter) {
-  FailureOr<PoolSpec> matched = matchSpec(op, layout, rewriter);
-  if (failed(matched))
-    return failure();
-  PoolSpec &spec = *matched;
-  Value input = op->getOperand(0), destination = op.getDpsInits().front();
-  TypedAttr initial = getUniformValue(destination);
-  if (!initial)
-    return rewriter.notifyMatchFailure(
-        op, "the destination is not filled with a constant");
-
-  if (tensor::PadOp pad = matchAbsorbedPad(spec, input, initial)) {
-    input = pad.getSource();
-    for (auto [axis, window] : llvm::enumerate(spec.windows)) {
-      unsigned dim = spec.firstSpatialDim() + axis;
-      window.padBegin = *getConstantIntValue(pad.getMixedLowPad()[dim]);
-      window.padEnd = *getConstantIntValue(pad.getMixedHighPad()[dim]);
-    }
-  }
-  auto type = cast<RankedTensorType>(input.getType());
-  if (failed(checkImportable(rewriter, op, spec, type)))
-    return failure();
-  if (!hasWindowsFor(spec, type, cast<RankedTensorType>(destination.getType())))
-    return rewriter.notifyMatchFailure(
-        op, "the destination is empty or does not fit the input");
-  bool startsNeutral =
-      isAbsorbed(spec, initial, spec.getEmptyValue(initial.getType()));
-  if (!spec.selects() && !startsNeutral)
-    return rewriter.notifyMatchFailure(op, "the sum does not start at zero");
-
-  std::optional<Division> division =
-      spec.selects() ? std::nullopt : matchDivision(op->getResult(0));
-  if (division)
-    spec.divisor.constant = division->divisor;
-  Value result = poolToFit(rewriter, op.getLoc(), spec, input, destination);
-  if (!startsNeutral)
-    result =
-        combineWith(rewriter, op.getLoc(), getCombiner(op), result, initial);
-
-  if (division) {
-    rewriter.replaceAllOpUsesWith(division->op, op->getResults());
-    rewriter.eraseOp(division->op);
-  }
-  SetVector<Operation *> producers;
-  for (Value operand : op->getOperands())
-    producers.insert(operand.getDefiningOp());
-  replaceWithCast(rewriter, op, result);
-  eraseUnused(rewriter, std::move(producers));
-  return success();
-}
-
-template <Layout OpLayout, typename... Ops>
-static void addPatterns(RewritePatternSet &patterns) {
-  (patterns.add(+[](Ops op, PatternRewriter &rewriter) {
-    return convert(op, OpLayout, rewriter);
-  }),
-   ...);
-}
-
-void populateLinalgToPoolPatterns(RewritePatternSet &patterns) {
-  using namespace linalg;
-  addPatterns<Layout::ChannelsFirst, PoolingNcwMaxOp, PoolingNcwSumOp,
-              PoolingNchwMaxOp, PoolingNchwSumOp>(patterns);
-  addPatterns<Layout::ChannelsLast, PoolingNwcMaxOp, PoolingNwcMinOp,
-              PoolingNwcSumOp, PoolingNwcMaxUnsignedOp, PoolingNwcMinUnsignedOp,
-              PoolingNhwcMaxOp, PoolingNhwcMinOp, PoolingNhwcSumOp,
-              PoolingNhwcMaxUnsignedOp, PoolingNhwcMinUnsignedOp,
-              PoolingNdhwcMaxOp, PoolingNdhwcMinOp, PoolingNdhwcSumOp>(
-      patterns);
+void populateLinalgToPoolPatterns(mlir::RewritePatternSet &patterns) {
+  import::addPattern(patterns, import::importLinalg);
 }
 
 namespace {
@@ -264,9 +212,7 @@ struct LinalgToPoolPass : impl::ConvertLinalgToPoolBase<LinalgToPoolPass> {
   using Base::Base;
 
   void runOnOperation() override {
-    RewritePatternSet patterns(&getContext());
-    populateLinalgToPoolPatterns(patterns);
-    applyImportPatterns(getOperation(), std::move(patterns), remarks);
+    import::convertAll(getOperation(), import::importLinalg, remarks);
   }
 };
 } // namespace

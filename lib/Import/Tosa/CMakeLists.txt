@@ -1,4 +1,5 @@
 add_poolir_library(FromTosa
   SOURCES
+    QuantizedMean.cpp
     TosaToPool.cpp
-  LINKS PoolDialect)
+  LINKS PoolAbsorb)

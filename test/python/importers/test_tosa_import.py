@@ -76,3 +76,53 @@ def test_i16_average_converts_only_while_the_reciprocal_is_exact(width, converts
     text, shape = program("avg", x, x.shape[1:3], (1, 1), ((0, 0), (0, 0)))
     assert ("pool.pool2d" in converted(text)) == converts
     np.testing.assert_array_equal(*both_routes(text, shape, x.dtype, x))
+
+
+@pytest.mark.parametrize("kind", ["max", "avg"])
+def test_unsigned_types_are_read_without_a_sign(kind):
+    x = np.random.default_rng(0).integers(0, 256, (1, 6, 6, 3), np.uint8)
+    text, _ = program(kind, x, (3, 3), (3, 3), ((0, 0), (0, 0)), zero_points=(200, 190))
+    taps = x.reshape(1, 2, 3, 2, 3, 3)
+    expected = taps.max((2, 4)) if kind == "max" else np.rint(taps.mean((2, 4))) - 10
+    y = poolir.compile(text.replace("xi8", "xui8"))["f"](x)
+    np.testing.assert_array_equal(y.view(np.uint8), expected)
+
+
+def rescale(name, source, types, multiplier, shift, zero_points, mode):
+    values = (multiplier, shift, *zero_points)
+    scalars = [f"tensor<1x{element}>" for element in ("i32", "i8", *types[2:])]
+    lines = [
+        f'%{name}{n} = "tosa.const"() {{values = dense<{values[n]}> : {scalar}}} : () -> {scalar}'
+        for n, scalar in enumerate(scalars)
+    ]
+    return f"""{" ".join(lines)}
+      %{name} = tosa.rescale %{source}, {", ".join(f"%{name}{n}" for n in range(4))}
+        {{input_unsigned = false, output_unsigned = false, per_channel = false, scale32 = true,
+          rounding_mode = {mode}}} : ({types[0]}, {", ".join(scalars)}) -> {types[1]}"""
+
+
+@pytest.mark.repeat(6, 300)
+def test_a_quantized_mean_rounds_as_upstream_does_for_every_sum(rng):
+    height, width = rng.randint(2, 5), rng.randint(2, 5)
+    taps, mode = height * width, rng.choice(("DOUBLE_ROUND", "DOUBLE_ROUND", "SINGLE_ROUND"))
+    sums = np.arange(255 * taps + 1)
+    x = ((sums + np.arange(taps)[:, None]) // taps - 128).astype(np.int8)
+    x = x.reshape(1, height, width, -1)
+    shift = 30 + taps.bit_length() + rng.randint(-4, 1)
+    multiplier = rng.choice((2**30, 3 * 2**29, rng.randrange(2**30, 2**31), 2**30 + 1))
+    zeros = rng.randint(-128, 127), rng.randint(-128, 127)
+    wide, rows, total = (
+        tensor_type((1, *sizes, len(sums)), np.int32)
+        for sizes in [(height, width), (1, width), (1, 1)]
+    )
+    shape = (1, 1, 1, len(sums))
+    image, mean = tensor_type(x.shape, np.int8), tensor_type(shape, np.int8)
+    text = f"""func.func @f(%x: {image}) -> {mean} {{
+      {rescale("a", "x", (image, wide, "i8", "i32"), 2**30, 30, (zeros[0], 0), mode)}
+      %b = tosa.reduce_sum %a {{axis = 1 : i32}} : ({wide}) -> {rows}
+      %c = tosa.reduce_sum %b {{axis = 2 : i32}} : ({rows}) -> {total}
+      {rescale("y", "c", (total, mean, "i32", "i8"), multiplier, shift, (0, zeros[1]), mode)}
+      return %y : {mean}
+    }}"""
+    assert mode == "SINGLE_ROUND" or "tosa." not in converted(text)
+    np.testing.assert_array_equal(*both_routes(text, shape, np.int8, x))

@@ -5,7 +5,6 @@ import poolir
 from commands import BIN, run
 from operands import element_type
 
-# Generic ops are no pooling ops to poolir, which only compiles their loops.
 UPSTREAM = (
     "--pass-pipeline=builtin.module(func.func(tosa-infer-shapes,tosa-to-linalg-named,"
     "tosa-to-linalg,tosa-to-arith{include-apply-rescale},tosa-to-tensor,"
@@ -27,13 +26,16 @@ def literal(value, dtype):
 
 
 def converted(text):
-    return run(BIN / "pool-opt", "--convert-tosa-to-pool", "--convert-linalg-to-pool", stdin=text)
+    passes = [f"--convert-{dialect}-to-pool" for dialect in ("stablehlo", "tosa", "linalg")]
+    return run(BIN / "pool-opt", "--allow-unregistered-dialect", *passes, stdin=text)
 
 
 def both_routes(text, shape, dtype, *arguments):
     """The results of @f by our route and by upstream's."""
     print(text)  # Shown by pytest if the test fails.
+    # poolir converts nothing on memrefs, and only compiles the loops.
     lowered = run("mlir-opt-22", UPSTREAM, stdin=text)
+    lowered = run(BIN / "pool-opt", "--pool-bufferize", stdin=lowered)
     assert "pool" not in converted(lowered)
     results = np.empty(shape, dtype), np.empty(shape, dtype)
     for module, result in zip((text, lowered), results, strict=True):

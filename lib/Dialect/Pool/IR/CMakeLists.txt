@@ -4,7 +4,6 @@ add_poolir_library(Dialect
     Canonicalize.cpp
     ClauseValues.cpp
     FusedOp.cpp
-    Import.cpp
     PoolDialect.cpp
     PoolOps.cpp
     PoolSpec.cpp

@@ -1,0 +1,4 @@
+add_poolir_library(FromStablehlo
+  SOURCES
+    StablehloToPool.cpp
+  LINKS PoolAbsorb)

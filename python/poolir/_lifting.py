@@ -59,7 +59,9 @@ class Lift:
         return (*sizes, _row_padding(padding), _row_sizes("dilations", dilations), rounding)
 
     def shape(self, name: str, shape: object) -> tuple[int, ...]:
-        sizes = list(_arguments.shape(name, shape))
+        return self._with_axes(name, list(_arguments.shape(name, shape)))
+
+    def _with_axes(self, name: str, sizes: list[int]) -> tuple[int, ...]:
         if len(sizes) != self._dimensions:
             raise ValueError(
                 f"expected {name} to have {self._dimensions} dimensions, found shape {tuple(sizes)}"
@@ -73,7 +75,7 @@ class Lift:
 
     def _array(self, name: str, value: object) -> Array:
         array = as_array(name, value)
-        return np.asarray(array).reshape(self.shape(name, array.shape))
+        return np.asarray(array).reshape(self._with_axes(name, list(array.shape)))
 
     def run(
         self, run: Callable[..., Any], arrays: Mapping[str, object], arguments: tuple[object, ...]

@@ -17,6 +17,7 @@ from torch.nn import functional
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch_runs import take_runs
 
+SCATTER = "PyTorch scatters faster"
 X = torch.randn(2, 8, 24, 24, generator=torch.Generator().manual_seed(0))
 
 
@@ -146,22 +147,17 @@ def test_values_indices_strides_and_errors_are_pytorchs(rng, any_size):
     else:
         ours, reasons = agree(results)
         assert ours or reasons
-        assert reasons <= {"global", "a window holds only padding", "unusual strides"}
+        assert reasons <= {"global", "a window holds only padding", "unusual strides", SCATTER}
 
 
 @pytest.mark.parametrize("rank", [1, 2, 3])
-@pytest.mark.parametrize("channels_last", [False, True])
-def test_unpooling(rank, channels_last):
+def test_unpooling(rank):
     x = X.view(2, 8, *{1: [576], 2: [24, 24], 3: [4, 12, 12]}[rank])
-    x = x.movedim(1, -1).contiguous().movedim(-1, 1) if channels_last else x
     y, indices = getattr(functional, f"max_pool{rank}d")(x, 2, return_indices=True)
     unpool = getattr(functional, f"max_unpool{rank}d")
-    assert agree(unpool, y, indices, 2) == ([f"max_unpool{max(rank, 2)}d"], set())
-    for bad in (-1, 576):
-        indices[(-1,) * indices.dim()] = bad
-        with poolir.torch.enable(), pytest.raises(RuntimeError, match="invalid max index"):
-            unpool(y, indices, 2)
-        assert take_runs() == ([], {"a bad index, or no memory"})
+    assert agree(unpool, y, indices, 2) == ([], {"PyTorch unpools as fast"})
+    with poolir.torch.enable(), pytest.raises(RuntimeError, match="invalid max index"):
+        unpool(y, indices + 576, 2)
 
 
 @pytest.mark.parametrize(
@@ -180,6 +176,10 @@ def test_unpooling(rank, channels_last):
 )
 def test_the_report_says_why(function, reason):
     assert agree(function) == ([], {reason})
+
+
+def test_the_gradient_of_a_wide_maximum_is_pytorchs():
+    assert agree(gradient, nn.MaxPool2d(5, 1, 2), X) == (["max_pool2d_with_indices"], {SCATTER})
 
 
 def test_the_report_counts_calls(enabled):

@@ -185,7 +185,7 @@ static void install(std::index_sequence<Numbers...>) {
   llvm::BuryPointer(std::move(libraries));
 }
 
-static const Bindings bindings([](nb::module_ &module) {
+static void define(nb::module_ &module) {
   module.def("torch_install", [](const std::string &library) {
     load(library);
     install(std::make_index_sequence<kNumOps>());
@@ -195,4 +195,6 @@ static const Bindings bindings([](nb::module_ &module) {
     llvm::SaveAndRestore inner(scope, Scope::Asked);
     return function(*arguments);
   });
-});
+}
+
+static const Bindings bindings(define);

@@ -29,14 +29,6 @@ static void askForHugePages(const void *data, int64_t bytes) {
           MADV_HUGEPAGE);
 }
 
-static bool areBelow(llvm::ArrayRef<uint64_t> indices, uint64_t limit) {
-  // An index outside the range sets the top bit of one of the two terms.
-  uint64_t bits = 0;
-  for (uint64_t index : indices)
-    bits |= index | (limit - 1 - index);
-  return static_cast<int64_t>(bits) >= 0;
-}
-
 bool Plan::run(llvm::ArrayRef<Argument> arguments, uint64_t *stack) const {
   llvm::SmallVector<Tensor, 3> allocated(operands.size());
   llvm::SmallVector<int64_t, 24> slots;
@@ -56,10 +48,6 @@ bool Plan::run(llvm::ArrayRef<Argument> arguments, uint64_t *stack) const {
       return false;
     slots.push_back(llvm::bit_cast<int64_t>(data));
   }
-  if (indexLimit != 0 && !areBelow({llvm::bit_cast<const uint64_t *>(slots[1]),
-                                    operands[1].bytes / sizeof(uint64_t)},
-                                   indexLimit))
-    return false;
   llvm::append_range(slots, openSizes);
   if (callOnThreads(entry, slots.data()) != 0)
     return false;
@@ -94,7 +82,6 @@ static std::shared_ptr<Plan> readPlan(const char *op, nb::handle given) {
   const auto &kernel = field<const PyFunction &>(given, "kernel");
   plan->program = kernel.owner();
   plan->entry = kernel.entries().call;
-  plan->indexLimit = field<int64_t>(given, "index_limit");
   for (auto [number, parameter] :
        llvm::enumerate(kernel.signature().arguments)) {
     nb::object operand = given.attr("operands")[number];
@@ -191,8 +178,10 @@ static nb::list takeCounts(bool forget) {
   return counts;
 }
 
-static const Bindings bindings([](nb::module_ &module) {
+static void define(nb::module_ &module) {
   module.def("torch_set_planner",
              [](nb::object function) { planner = function.release(); });
   module.def("torch_take_counts", takeCounts);
-});
+}
+
+static const Bindings bindings(define);

@@ -34,8 +34,8 @@ struct Plan {
     int64_t bytes;
   };
 
-  /// Runs the kernel and puts the results on `stack`. It fails if an index is
-  /// out of range or memory runs out, so that PyTorch can raise its own error.
+  /// Runs the kernel and puts the results on `stack`. It fails if memory runs
+  /// out or an input has none, and then PyTorch should try.
   bool run(llvm::ArrayRef<Argument> arguments, uint64_t *stack) const;
 
   std::string op, problem, reason;
@@ -45,8 +45,6 @@ struct Plan {
   std::vector<Operand> operands;
   /// The values of the sizes that the kernel leaves open.
   std::vector<int64_t> openSizes;
-  /// Unless this is 0, the second operand holds indices that must be below it.
-  int64_t indexLimit = 0;
   /// Since the last report.
   std::atomic<int64_t> calls{0}, failures{0};
 };

@@ -33,7 +33,7 @@ def _collect_counts(forget: bool = False) -> None:
         if calls:
             _log.record(op, problem, "PyTorch" if reason else "poolir", reason, calls)
         if failures:
-            _log.record(op, problem, "PyTorch", "a bad index, or no memory", failures)
+            _log.record(op, problem, "PyTorch", "no memory", failures)
 
 
 def _plan(op: str, is_asked: bool, arguments: list[Any]) -> _planner.Plan:

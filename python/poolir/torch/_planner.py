@@ -28,6 +28,12 @@ from poolir.torch._calls import (
 SMALL = 4096
 """PyTorch takes some 10 µs for this many taps. Fewer cannot repay the compiling of a kernel."""
 
+MAX_OVERLAP = 16
+"""From this many windows over each element, PyTorch's gradient of a maximum beats ours.
+
+It follows each index without a check, where we compare or check them.
+"""
+
 
 class Operand(NamedTuple):
     """A dense tensor that the kernel takes. native/torch/Plans.h describes the fields."""
@@ -46,7 +52,6 @@ class Plan(NamedTuple):
     reason: str = ""  # Why PyTorch runs it.
     kernel: _core.Function | None = None
     operands: Sequence[Operand] = ()
-    index_limit: int = 0
 
 
 class _HandBack(Exception):
@@ -120,25 +125,6 @@ def _stand_in(operand: Operand) -> Any:
     return np.empty(operand.shape, _numpy_dtype(operand.dtype))
 
 
-def _layout(call: Call) -> str:
-    return "channels_last" if call.is_channels_last else "channels_first"
-
-
-def _unpooling(call: Call) -> tuple[Op, list[Operand], int]:
-    x, indices = call.arrays
-    spatial, unpooled = x.sizes[-call.rank :], _output_size(call)
-    if call.rank == 3:
-        strides, pads = call.values["stride"], call.values["padding"]
-        _require(len(strides) == len(pads) == 3 and min(strides) > 0)
-    inputs = [_operand(call, x.dtype, spatial, x), _operand(call, INT64, spatial, indices)]
-    values, places = map(_stand_in, inputs)
-    no_windows = (None, None, 0, 1, "floor")
-    op = _builders.unpool(
-        values, places, None, call.rank, unpooled, no_windows, _layout(call), "plane"
-    )
-    return op, [*inputs, _operand(call, x.dtype, unpooled)], 0
-
-
 def _pooling(call: Call) -> tuple[Op, list[Operand], int]:
     """The op, its operands, and the taps of all windows in one channel."""
     x = call.input
@@ -152,7 +138,8 @@ def _pooling(call: Call) -> tuple[Op, list[Operand], int]:
     if call.family == "avg_pool":
         counted = "padded" if call.values["count_include_pad"][0] else "valid"
         options["divisor"] = (*call.values["divisor_override"], counted)[0]
-    request = (max(call.rank, 2), call.kind, windows, _layout(call), "plane", options)
+    layout = "channels_last" if call.is_channels_last else "channels_first"
+    request = (max(call.rank, 2), call.kind, windows, layout, "plane", options)
 
     if call.is_backward:
         dy = _operand(call, x.dtype, pooled, call.arrays[0])
@@ -170,6 +157,8 @@ def _pooling(call: Call) -> tuple[Op, list[Operand], int]:
 def _plan(call: Call, is_asked: bool) -> Plan:
     x = call.input
     _require(call.family != "fractional_max_pool", "poolir has no fractional pooling")
+    # Both clear the result and scatter into it, and we would check the indices in a second pass.
+    _require(call.family != "max_unpool", "PyTorch unpools as fast")
     _require(len(x.sizes) - call.rank in (1, 2))
     _require(DTYPES.get(x.dtype) in FLOATS, "not a floating-point tensor")
     _require(min(x.sizes) > 0, "empty")
@@ -181,13 +170,13 @@ def _plan(call: Call, is_asked: bool) -> Plan:
     is_ours_alone = (call.family, call.rank) == ("avg_pool", 3) and "16" in DTYPES[x.dtype]
     _require(is_asked or not is_ours_alone)
 
-    unpools = call.family == "max_unpool"
-    op, operands, taps = (_unpooling if unpools else _pooling)(call)
+    op, operands, taps = _pooling(call)
     planes = math.prod(x.sizes[: -call.rank])
     work = max(planes * taps, *(math.prod(operand.sizes) for operand in operands))
     _require(work >= SMALL or is_ours_alone, "small")
-    index_limit = math.prod(_output_size(call)) if unpools else 0
-    return Plan(str(call), "", kernel_for(op), operands, index_limit)
+    if call.is_backward and call.kind == "max":
+        _require(taps < MAX_OVERLAP * math.prod(x.sizes[-call.rank :]), "PyTorch scatters faster")
+    return Plan(str(call), "", kernel_for(op), operands)
 
 
 def plan(op: str, is_asked: bool, arguments: list[Any]) -> Plan:

@@ -42,6 +42,27 @@ static int64_t costOf(const FusedBody &body) {
   return cost;
 }
 
+bool poolir::isLaidOutLike(Value operand, AffineMap map, Value array) {
+  auto type = dyn_cast<ShapedType>(operand.getType());
+  auto memref = dyn_cast<MemRefType>(operand.getType());
+  ArrayRef<int64_t> shape = cast<ShapedType>(array.getType()).getShape();
+  return type && type.getRank() == int64_t(shape.size()) &&
+         (!memref || memref.getLayout().isIdentity()) &&
+         llvm::all_of(llvm::seq(map.getNumResults()), [&](unsigned dim) {
+           return map.getResult(dim) ==
+                      getAffineDimExpr(dim, map.getContext()) ||
+                  (map.getResult(dim) == 0 && shape[dim] == 1 &&
+                   type.getDimSize(dim) == 1);
+         });
+}
+
+static bool broadcasts(const FusedBody &body, Value array) {
+  for (auto [operand, map] : llvm::zip_equal(body.operands, body.maps))
+    if (!map.isConstant() && !isLaidOutLike(operand, map, array))
+      return true;
+  return body && !body.block->getOps<IndexOp>().empty();
+}
+
 /// Keys tell -0 from +0, which V3 allows and I1 does not.
 static bool allowsKeys(const Problem &problem) {
   return isa<FloatType>(problem.element) && problem.spec.selects() &&
@@ -81,9 +102,13 @@ Problem::Problem(PoolingOp op)
   hasPrologue = bool(fusion.prologue);
   hasEpilogue = bool(fusion.epilogue);
   prologueCost = hasPrologue ? costOf(fusion.prologue) : 0;
-  // A body may treat the planes of one batch differently from the next's.
-  leastPlanes = leastSize(image.take_front(spec.firstSpatialDim())
-                              .drop_front(hasPrologue || hasEpilogue ? 1 : 0));
+  hasBroadcasts = broadcasts(fusion.prologue, op->getOperand(0)) ||
+                  broadcasts(fusion.epilogue, op.getDpsInits().front());
+  // A broadcast treats the planes of one image differently from the next's.
+  ArrayRef<int64_t> planes = image.take_front(spec.firstSpatialDim())
+                                 .drop_front(hasBroadcasts ? 1 : 0);
+  leastPlanes = leastSize(planes);
+  hasDynamicPlanes = ShapedType::isDynamicShape(planes);
   // Keys spare 16-bit floats their widening.
   comparesKeys = allowsKeys(*this) && bytesOf(element) == 2;
 }
@@ -98,13 +123,13 @@ Problem Problem::under(PlanAttr plan) const {
 }
 
 Problem Problem::acrossPlanes(int64_t count) const {
-  assert(spec.layout == Layout::ChannelsFirst && "only it has planes");
+  assert(inner > 0 && "the pixels have a known size");
   Problem result = *this;
   result.spec.layout = Layout::Blocked;
-  result.inner = count;
+  result.inner = inner * count;
   result.leastPlanes = 1;
-  result.leastImageBytes = leastSize(input) * count * bytesOf(element);
-  result.leastPooledBytes = leastSize(output) * count * bytesOf(element);
+  result.leastImageBytes = leastSize(input) * result.inner * bytesOf(element);
+  result.leastPooledBytes = leastSize(output) * result.inner * bytesOf(element);
   return result;
 }
 

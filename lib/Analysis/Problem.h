@@ -26,6 +26,10 @@ inline int64_t pixelsPerVector(int64_t width, int64_t inner) {
   return width / std::gcd(width, inner);
 }
 
+/// Whether an operand of a body, which is read through `map`, lies in memory
+/// just as a contiguous `array` does.
+bool isLaidOutLike(mlir::Value operand, mlir::AffineMap map, mlir::Value array);
+
 /// The facts about an op that scheduling and emitting depend on. Any size may
 /// be ShapedType::kDynamic, which is negative.
 struct Problem {
@@ -33,8 +37,8 @@ struct Problem {
 
   /// The problem that the kernel of `plan` solves, which may be null.
   Problem under(PlanAttr plan) const;
-  /// The problem of `count` channels-first planes, once they are transposed to
-  /// be the channels of one image.
+  /// The problem of `count` planes, once they are transposed to be the channels
+  /// of one image.
   Problem acrossPlanes(int64_t count) const;
 
   PoolSpec spec;
@@ -50,8 +54,9 @@ struct Problem {
   llvm::SmallVector<int64_t, 3> input, output;
   /// The elements in a pixel: C, 1 or B, by the layout.
   int64_t inner = 1;
-  /// How many neighbouring planes differ only in their number, at least.
+  /// How many neighbouring planes are treated alike, if dynamic sizes are 1.
   int64_t leastPlanes = 1;
+  bool hasDynamicPlanes = false;
   /// The sizes of the operands if their dynamic sizes are 1.
   int64_t leastImageBytes = 0, leastPooledBytes = 0;
   /// Whether the pixels of a row follow each other with no gap, in all
@@ -60,6 +65,9 @@ struct Problem {
   /// Whether all operands have the identity layout.
   bool isContiguous = true;
   bool hasPrologue = false, hasEpilogue = false;
+  /// Whether a body takes a coordinate, or an operand that is neither a single
+  /// number nor laid out like the array that it runs over.
+  bool hasBroadcasts = false;
   /// About how many vector instructions the prologue takes for an element.
   int64_t prologueCost = 0;
   /// Whether floats are compared as integer keys that order as they do.

@@ -3,6 +3,7 @@
 #include "Emit/Arithmetic.h"
 #include "Emit/Elements.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 
 namespace poolir {
@@ -19,6 +20,14 @@ static bool survivesWidening(Operation &op) {
   if (isa<SIToFPOp, UIToFPOp>(op))
     return op.getOperand(0).getType().getIntOrFloatBitWidth() <= 16;
   return !isa<BitcastOp, ConstantOp>(op);
+}
+
+/// If `op` is the maximum of +0 and another value, as ReLU is, that value.
+static Value clampedByZero(Operation &op, ArrayRef<Value> operands) {
+  for (size_t side = 0; isa<MaximumFOp>(op) && side < 2; ++side)
+    if (matchPattern(op.getOperand(side), m_PosZeroFloat()))
+      return operands[1 - side];
+  return {};
 }
 
 void emitArithmetic(Emitter &b, Operation &op, IRMapping &values,
@@ -45,6 +54,11 @@ void emitArithmetic(Emitter &b, Operation &op, IRMapping &values,
   Value result;
   if (widens && isa<ExtFOp, TruncFOp>(op)) {
     result = convert(b, operands.front(), computed);
+  } else if (Value other = clampedByZero(op, operands)) {
+    // Exactly maximumf, with NaN and -0, in fewer instructions on x86.
+    Value zero = floatLike(b, other, 0);
+    result =
+        select(b, compare(b, CmpFPredicate::OLE, other, zero), zero, other);
   } else {
     Operation *copy = b.clone(op, values);
     copy->setOperands(operands);

@@ -9,6 +9,7 @@ add_poolir_library(Emit
     Lanes.cpp
     Loops.cpp
     Point.cpp
+    Powers.cpp
     Reduction.cpp
     Shape.cpp
     Taps.cpp

@@ -2,6 +2,7 @@
 
 #include "Emit/Reduction.h"
 #include "Emit/Elements.h"
+#include "Emit/Powers.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
 namespace poolir {
@@ -41,12 +42,9 @@ Partial Reduction::widen(Value stored) const {
                     accumulator);
   if (spec.kind != Kind::Lp)
     return {value};
-  if (spec.p == 2)
-    return {MulFOp::create(b, value, value)};
-  value = math::AbsFOp::create(b, value);
-  if (spec.p != 1)
-    value = math::PowFOp::create(b, value, floatLike(b, value, spec.p));
-  return {value};
+  if (spec.p != 2)
+    value = math::AbsFOp::create(b, value);
+  return {power(b, value, spec.p)};
 }
 
 Partial Reduction::identity(Lanes lanes) const {
@@ -176,12 +174,8 @@ Value Reduction::divide(Value value, const WindowCounts &counts) const {
 }
 
 Value Reduction::root(Value value) const {
-  double p = problem.spec.p;
-  if (problem.spec.kind != Kind::Lp || p == 1)
-    return value;
-  if (p == 2)
-    return math::SqrtOp::create(b, value);
-  return math::PowFOp::create(b, value, floatLike(b, value, 1 / p));
+  return problem.spec.kind == Kind::Lp ? poolir::root(b, value, problem.spec.p)
+                                       : value;
 }
 
 Value Reduction::finishCode(Value reduced, const WindowCounts &counts) const {

@@ -9,26 +9,19 @@ using namespace poolir;
 constexpr int64_t kMaxBufferedSpan = int64_t(1) << 14;
 /// The most elements that the window of a scan may span, all axes together.
 constexpr int64_t kMaxScannedSpan = int64_t(1) << 26;
-/// The largest plane that is transposed, in elements.
-constexpr int64_t kMaxTransposedPlane = int64_t(1) << 16;
 /// The most taps of a window whose indices cannot wrap in a group of windows.
 constexpr int64_t kMaxSharedIndexTaps = int64_t(1) << 20;
 
 bool poolir::allowsPlanes(const Problem &problem, int64_t count) {
-  auto isSmall = [](ArrayRef<int64_t> sizes) {
-    int64_t elements = 1;
-    for (int64_t size : sizes)
-      elements = std::min(elements * size, kMaxExtent);
-    return elements <= kMaxTransposedPlane;
-  };
+  // A broadcast operand is read in place, with its channels as the lanes.
+  if (problem.hasBroadcasts && (problem.spec.layout != Layout::ChannelsFirst ||
+                                problem.leastPlanes < count))
+    return false;
   // A tensor index would count through the transposed layout.
-  return problem.spec.layout == Layout::ChannelsFirst && problem.isContiguous &&
+  return problem.isContiguous && allowsPacking(problem) &&
          problem.direction != Direction::Unpool &&
          problem.spec.indexEncoding != IndexEncoding::Tensor && count > 1 &&
-         llvm::isPowerOf2_64(count) && problem.leastPlanes >= count &&
-         !ShapedType::isDynamicShape(problem.input) &&
-         !ShapedType::isDynamicShape(problem.output) &&
-         isSmall(problem.input) && isSmall(problem.output);
+         llvm::isPowerOf2_64(count);
 }
 
 static bool allowsScan(const Problem &problem) {

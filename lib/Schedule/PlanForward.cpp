@@ -27,8 +27,9 @@ constexpr int64_t kMaxParts = 16;
 /// most, and at most where windows overlap kVeryWideOverlap times.
 constexpr int64_t kSmallGroup = 4, kLargeGroup = 8, kVeryLargeGroup = 12;
 constexpr int64_t kVeryWideOverlap = 2 * kVeryLargeGroup;
-/// A prologue of this many instructions is worth a row buffer to run less
-/// often.
+/// A trip through the row buffer costs about this many instructions a vector.
+constexpr int64_t kRowBufferCost = 4;
+/// A prologue of this many instructions outweighs the pooling itself.
 constexpr int64_t kCostlyPrologue = 12;
 /// How far the prefetches run ahead: two pages, which hides the memory's
 /// latency.
@@ -46,7 +47,7 @@ static bool isMostlyBorder(const Planner &p) {
 
 /// Whether reading a tap again costs more than a trip through the row buffer.
 static bool hasCostlyTaps(const Planner &p) {
-  return p.problem.prologueCost * (p.overlap(p.last) - 1) >= kCostlyPrologue;
+  return p.problem.prologueCost * (p.overlap(p.last) - 1) >= kRowBufferCost;
 }
 
 /// The strategies for lanes that run along the channels, the best first.
@@ -83,12 +84,14 @@ static SmallVector<Strategy> strategiesForPixels(const Planner &p) {
     preferred.push_back(Strategy::Window);
   // The direct strategy computes a cut window alone, with one pixel in a
   // vector. With indices that is still cheaper than the row buffer, which
-  // visits the taps out of order and so needs more work for ties, unless the
-  // row is short.
+  // visits the taps out of order and so needs more work for ties. It is not if
+  // the row is short, or if permutes make the buffer's strided reads cheap.
   bool isShort = outputs > 0 && outputs < 2 * p.width;
-  if (problem.indexType ? problem.maxTaps() <= kMaxPackedIndexTaps &&
-                              (!isShort || !isCut) && !hasCostlyTaps(p)
-                        : !isCut && taps <= stride)
+  if (problem.indexType
+          ? problem.maxTaps() <= kMaxPackedIndexTaps &&
+                (!isCut || (!isShort && !p.machine.hasPermutes)) &&
+                !hasCostlyTaps(p)
+          : !isCut && taps <= stride)
     preferred.push_back(Strategy::Direct);
   preferred.push_back(Strategy::Buffered);
   return preferred;
@@ -146,6 +149,12 @@ static void planWindow(Planner &p) {
       sums == kIndependentSums) {
     p.taps = kTapsPerStep;
     p.unroll = std::min(p.unroll, kIndependentSums / kTapsPerStep);
+    // A prologue's per-channel operands should stay in registers, and serve
+    // more taps each time that they are loaded.
+    if (problem.hasPrologue && problem.hasBroadcasts) {
+      p.taps *= 2;
+      p.channelTile = p.machine.registers / kIndependentSums * p.width;
+    }
   }
 }
 
@@ -192,7 +201,7 @@ static bool rowsCollide(const Planner &p) {
 static int64_t largeGroup(const Planner &p, unsigned axis) {
   int64_t size = p.problem.output[axis];
   int64_t group = std::max(sharedWindows(p, axis, kLargeGroup), kSmallGroup);
-  if (axis < p.last && hasCostlyTaps(p))
+  if (axis < p.last && p.problem.prologueCost >= kCostlyPrologue)
     group = kLargeGroup;
   if (p.overlap(axis) >= kVeryWideOverlap && !p.problem.indexType)
     group = kVeryLargeGroup;
@@ -210,7 +219,7 @@ static int64_t bufferedRows(const Planner &p) {
   if (!allowsSharing(problem, axis))
     return 1;
   int64_t input = problem.input.back(), overlap = p.overlap(axis);
-  if (overlap > 1 && hasCostlyTaps(p))
+  if (overlap > 1 && problem.prologueCost >= kCostlyPrologue)
     return largeGroup(p, axis);
   // Short rows go in large groups, which share the overhead of the loops. The
   // hardware prefetches long rows best if few are read side by side, which
@@ -288,6 +297,20 @@ static bool wantsPrefetch(const Planner &p) {
           problem.leastImageBytes + problem.leastPooledBytes >= least);
 }
 
+/// Watching for NaN costs something for each load, and propagating it something
+/// for each maximum, the more so with indices.
+static bool wantsOptimism(const Planner &p) {
+  const Problem &problem = p.problem;
+  if (!allowsOptimism(problem) || p.machine.hasNativeMax || p.rows == 1)
+    return false;
+  if (problem.indexType)
+    return p.overlap(p.last) > 1 &&
+           (p.strategy == Strategy::Buffered || p.lanes == LaneAxis::Channels);
+  return p.overlap(p.last) >= kSharingOverlap &&
+         problem.maxTaps() ==
+             problem.maxTaps(p.last) * problem.maxTaps(p.last - 1);
+}
+
 void planForward(Planner &p) {
   const Problem &problem = p.problem;
   p.choose(preferredStrategies(p));
@@ -303,13 +326,7 @@ void planForward(Planner &p) {
       p.last == 2 &&
       (p.strategy == Strategy::Direct || p.strategy == Strategy::Buffered) &&
       problem.maxTaps(0) * problem.maxTaps(1) <= kMaxUnrolledTaps;
-  // Watching for NaN costs something for each load, and propagating it for each
-  // maximum. Only where windows overlap on both axes are there far fewer loads.
-  p.optimistic = allowsOptimism(problem) && !p.machine.hasNativeMax &&
-                 !problem.indexType && p.rows > 1 &&
-                 p.overlap(p.last) >= kSharingOverlap &&
-                 problem.maxTaps() ==
-                     problem.maxTaps(p.last) * problem.maxTaps(p.last - 1);
+  p.optimistic = wantsOptimism(p);
   if (wantsPrefetch(p))
     p.prefetch = kPrefetchBytes / bytesOf(problem.sourceElement);
 }

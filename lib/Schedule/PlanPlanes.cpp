@@ -4,23 +4,57 @@
 
 using namespace mlir;
 
-bool poolir::wantsPlanes(const Planner &p) {
+namespace poolir {
+
+/// In so many vectors of a scan's line, the margins and the starts of its loops
+/// still cost more than two transpositions.
+constexpr int64_t kShortLineVectors = 4;
+/// Transposed planes may take so many times the second cache if the alternative
+/// is to gather each tap.
+constexpr int64_t kGatheringCacheFactor = 4;
+
+/// Windows with indices that overlap so often cost several times a
+/// transposition, so it pays as soon as a row leaves a good part of its second
+/// vector idle.
+constexpr int64_t kHeavyOverlap = 5;
+
+std::optional<SizeBounds> boundsForPlanes(const Planner &p) {
   const Problem &problem = p.problem;
-  // The transposed planes must stay in the second cache.
-  if (p.scheduler.forced || !allowsPlanes(problem, p.width))
-    return false;
-  Problem transposed = problem.acrossPlanes(p.width);
-  if (transposed.leastImageBytes + transposed.leastPooledBytes >
-      p.machine.caches.secondBytes)
-    return false;
-  // One window fills the lanes with its own taps, if it has enough.
-  if (llvm::all_of(problem.output, [](int64_t size) { return size == 1; }))
-    return problem.maxTaps() < 2 * p.width;
-  // Adaptive windows differ from lane to lane, so along a row each tap gathers.
-  if (problem.spec.isAdaptive())
-    return problem.maxTaps(p.last) < p.width;
-  // Most of a scan's short line would be padding.
-  if (wantsScan(p))
-    return problem.input.back() < 4 * p.width;
-  return problem.output.back() < p.width;
+  if (p.scheduler.forced || !allowsPlanes(problem, p.width) ||
+      problem.inner >= p.width)
+    return std::nullopt;
+  int64_t pixelBytes = problem.inner * p.width * bytesOf(problem.element);
+  int64_t pixels = ceilDiv(p.width, problem.inner),
+          taps = problem.maxTaps(p.last);
+  SizeBounds bounds{/*mostColumns=*/pixels - 1,
+                    /*mostPixels=*/p.machine.caches.secondBytes / pixelBytes,
+                    /*leastPlanes=*/p.width / 2};
+  // One window fills the lanes with its own taps, unless it has very few.
+  if (llvm::all_of(problem.output, [](int64_t size) { return size == 1; })) {
+    bounds.mostPixels = bounds.mostColumns = 2 * pixels;
+    return bounds;
+  }
+
+  // Where windows are not a small, fixed distance apart, the lanes of a row
+  // must gather their taps. That is slow until one window fills a vector.
+  int64_t stride =
+      problem.spec.isAdaptive() ? taps : problem.spec.windows.back().stride;
+  if ((problem.spec.isAdaptive() || stride > kMaxShuffledStride) &&
+      (stride < 2 * pixels || stride == kMaxExtent)) {
+    bounds.mostPixels *= kGatheringCacheFactor;
+    bounds.mostColumns = bounds.mostPixels;
+    bounds.leastPlanes = std::max<int64_t>(bounds.leastPlanes / 2, 2);
+  } else if (wantsScan(p)) {
+    bounds.mostColumns = kShortLineVectors * pixels;
+  } else if (problem.indexType && problem.direction == Direction::Forward &&
+             p.overlap(p.last) >= kHeavyOverlap) {
+    bounds.mostColumns = 2 * pixels - 1;
+  } else if (ShapedType::isDynamic(problem.input.back())) {
+    // A row of unknown length has so much overhead that its results should fill
+    // a vector too.
+    bounds.mostColumns = std::min(stride, kMaxShuffledStride) * pixels;
+  }
+  return bounds;
 }
+
+} // namespace poolir

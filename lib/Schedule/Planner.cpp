@@ -201,9 +201,8 @@ PlanAttr Planner::finish() const {
       unrolledDepth, jointRows, isMasked, planes);
 }
 
-PlanAttr Scheduler::plan(const Problem &problem) const {
-  Planner whole(*this, problem);
-  int64_t planes = wantsPlanes(whole) ? whole.width : 0;
+PlanAttr Scheduler::plan(const Problem &problem, bool acrossPlanes) const {
+  int64_t planes = acrossPlanes ? Planner(*this, problem).width : 0;
   Problem solved = planes ? problem.acrossPlanes(planes) : problem;
   auto attempt = [&](bool mayScan) {
     Planner planner(*this, solved);

@@ -11,6 +11,7 @@
 
 #include "Schedule/Applicability.h"
 #include "Schedule/Schedule.h"
+#include "Transforms/Transforms.h"
 
 namespace poolir {
 
@@ -91,9 +92,8 @@ void planBackward(Planner &planner);
 bool wantsScan(const Planner &planner);
 void planScan(Planner &planner);
 
-/// Whether the rows are so short that planes should be transposed into
-/// channels, to fill the vectors.
-bool wantsPlanes(const Planner &planner);
+/// The sizes for which transposing planes into channels pays, if there are any.
+std::optional<SizeBounds> boundsForPlanes(const Planner &planner);
 
 } // namespace poolir
 

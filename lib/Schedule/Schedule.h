@@ -19,7 +19,8 @@ public:
                   options.scratchBytes);
   }
 
-  PlanAttr plan(const Problem &problem) const;
+  /// With `acrossPlanes`, the plan transposes planes into channels.
+  PlanAttr plan(const Problem &problem, bool acrossPlanes) const;
 
   /// Decomposes `op`, gives each part a plan, and returns the parts. If it has
   /// a plan already, its parts are planned for the machine that this tells of.

@@ -9,8 +9,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Schedule/Schedule.h"
-#include "Transforms/Transforms.h"
+#include "Schedule/Planner.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -61,12 +60,29 @@ SmallVector<PoolingOp> Scheduler::schedule(RewriterBase &rewriter,
   SmallVector<PoolingOp> kernels = {op};
   if (chosen.forced != Strategy::Scalar)
     kernels = decompose(rewriter, op);
-  for (PoolingOp kernel : kernels)
+  SmallVector<PoolingOp> planned;
+  auto attach = [&](PoolingOp kernel, bool acrossPlanes) {
     if (!kernel.getPlan())
       rewriter.modifyOpInPlace(kernel, [&] {
-        kernel->setAttr("plan", chosen.plan(Problem(kernel)));
+        kernel->setAttr("plan", chosen.plan(Problem(kernel), acrossPlanes));
       });
-  return kernels;
+    planned.push_back(kernel);
+  };
+  for (PoolingOp kernel : kernels) {
+    Problem problem(kernel);
+    std::optional<SizeBounds> bounds;
+    if (!kernel.getPlan())
+      bounds = boundsForPlanes(Planner(chosen, problem));
+    auto [within, beyond] = bounds ? splitBySize(rewriter, kernel, *bounds)
+                                   : SizeVersions{{}, kernel};
+    if (within)
+      attach(within, /*acrossPlanes=*/true);
+    if (beyond && !chosen.forced)
+      beyond = swapAdaptiveGradient(rewriter, beyond);
+    if (beyond)
+      attach(beyond, /*acrossPlanes=*/false);
+  }
+  return planned;
 }
 
 LogicalResult scheduleAll(llvm::Expected<Scheduler> scheduler,

@@ -5,6 +5,9 @@ add_poolir_library(Rewrites
     Elementwise.cpp
     Fuse.cpp
     InPlace.cpp
+    Parts.cpp
+    SwapAdaptive.cpp
     Temporaries.cpp
     Unfuse.cpp
+    Versions.cpp
   LINKS PoolEmit)

@@ -14,23 +14,14 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Emit/Axis.h"
 #include "Emit/Derivative.h"
-#include "Emit/Loops.h"
-#include "Emit/Tidy.h"
 #include "Transforms/BodyBuilder.h"
-#include "Transforms/Temporaries.h"
+#include "Transforms/Parts.h"
 #include "Transforms/Transforms.h"
 #include "mlir/Dialect/Math/Transforms/Passes.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 namespace poolir {
-
-bool needsForwardPass(PoolingOp op) {
-  return op.getDirection() == Direction::Gradient &&
-         op.getSpec().kind != Kind::Avg && !op.getRoles().indices;
-}
 
 /// The forward op that equals an average's gradient, if there is one. With
 /// stride 1 and one divisor for all windows, the windows that hold an element
@@ -57,21 +48,6 @@ static std::optional<PoolSpec> mirror(const Problem &problem) {
   return spec;
 }
 
-/// Models often spell global pooling as a large unpadded window. With dynamic
-/// sizes only a run-time test can tell, and the two want different plans.
-static bool mayBeGlobal(PoolingOp op, const Problem &problem) {
-  if (problem.direction != Direction::Forward || problem.spec.isAdaptive() ||
-      problem.maxTaps() <= kMaxUnrolledTaps || !op.hasPureBufferSemantics() ||
-      ShapedType::isStatic(problem.input.back()) ||
-      op->hasAttr(kCheckedAttrName))
-    return false;
-  return llvm::all_of(llvm::seq(problem.spec.spatialRank), [&](unsigned axis) {
-    return !problem.mayBeCut(axis) && problem.output[axis] <= 1 &&
-           (problem.input[axis] < 0 ||
-            problem.input[axis] == problem.spec.windows[axis].span());
-  });
-}
-
 /// LLVM calls the C library for each lane of these functions. MLIR has
 /// polynomials for them that are accurate over the whole range (F4).
 static void expandMath(FusedOp op) {
@@ -84,164 +60,87 @@ static void expandMath(FusedOp op) {
   (void)applyPatternsGreedily(op, std::move(patterns));
 }
 
-namespace {
-/// Builds the parts of `op` ahead of it.
-class Decomposer {
-public:
-  Decomposer(RewriterBase &rewriter, PoolingOp op)
-      : rewriter(rewriter), b(op.getLoc(), op, rewriter.getListener()), op(op),
-        problem(op), roles(op.getRoles()), fusion(op.getFusion()),
-        temporaries(b) {}
-
-  /// The parts that replaced the op, or none if it stays.
-  SmallVector<PoolingOp> run();
-
-private:
-  void emitChecks();
-  PoolingOp add(Direction direction, const PoolSpec &spec,
-                const PoolOperands &operands, const Fusion &bodies);
-  void searchThenRoute();
-  void splitLp();
-  void testForGlobal();
-
-  RewriterBase &rewriter;
-  Emitter b;
-  PoolingOp op;
-  Problem problem;
-  PoolOperands roles;
-  Fusion fusion;
-  Temporaries temporaries;
-  bool isChecked = false;
-  SmallVector<PoolingOp> parts;
-};
-} // namespace
-
-/// The checks are those of the op as the user wrote it, and precede any store.
-void Decomposer::emitChecks() {
-  isChecked = llvm::any_of(op->getOperandTypes(), [](Type type) {
-    auto shaped = dyn_cast<ShapedType>(type);
-    return shaped && !shaped.hasStaticShape();
-  });
-  Operation *before = op->getPrevNode();
-  [[maybe_unused]] Shape checked(b, op, problem);
-  tidyEmitted(rewriter, before, op);
-}
-
-PoolingOp Decomposer::add(Direction direction, const PoolSpec &spec,
-                          const PoolOperands &operands, const Fusion &bodies) {
-  PoolingOp part =
-      createPoolingOp(b, b.getLoc(), direction, spec, operands, bodies);
-  part->setDiscardableAttrs(op->getDiscardableAttrDictionary());
-  if (isChecked)
-    part->setDiscardableAttr(kCheckedAttrName, b.getUnitAttr());
-  // A stored plan was made for the gradient proper.
-  if (op.getPlan() && direction == Direction::Gradient)
-    part->setAttr("plan", op.getPlan());
-  return parts.emplace_back(part);
-}
-
 /// The gradient of a max or min from its input: find the winners again, in the
 /// smallest encoding, and send the output gradient to them.
-void Decomposer::searchThenRoute() {
-  PoolSpec spec = problem.spec;
+static void searchThenRoute(PartsBuilder &parts) {
+  Emitter &b = parts.b;
+  const PoolOperands &roles = parts.roles;
+  PoolSpec spec = parts.problem.spec;
   spec.indexEncoding =
       spec.isAdaptive() ? IndexEncoding::Plane : IndexEncoding::Window;
   bool isByte = !spec.isAdaptive() && spec.kernelTaps() <= UINT8_MAX;
   Value indices =
-      temporaries.create(roles.pooled, b.getIntegerType(isByte ? 8 : 32));
+      parts.temporaries.create(roles.pooled, b.getIntegerType(isByte ? 8 : 32));
   PoolingOp search =
-      add(Direction::Forward, spec, {roles.savedInput, indices, indices},
-          {{}, {}, /*indicesOnly=*/true});
-  add(Direction::Gradient, spec,
-      {roles.image, roles.pooled, written(search).front()}, fusion);
+      parts.add(Direction::Forward, spec, {roles.savedInput, indices, indices},
+                {{}, {}, /*indicesOnly=*/true});
+  parts.add(Direction::Gradient, spec,
+            {roles.image, roles.pooled, written(search).front()}, parts.fusion);
 }
 
 /// See Emit/Derivative.h. 16-bit floats are widened first and rounded last
 /// (V5).
-void Decomposer::splitLp() {
-  PoolSpec spec = problem.spec;
+static void splitLp(PartsBuilder &parts) {
+  Emitter &b = parts.b;
+  const PoolOperands &roles = parts.roles;
+  PoolSpec spec = parts.problem.spec;
   spec.emptyValue = {};
-  Type wide = problem.accumulator();
+  Type wide = parts.problem.accumulator();
   AffineMap same = b.getMultiDimIdentityMap(spec.rank());
 
-  BodyBuilder widen(b.getLoc(), problem.element), share(b.getLoc(), wide);
+  BodyBuilder widen(b.getLoc(), parts.problem.element), share(b.getLoc(), wide);
   Fusion forward;
-  if (wide != problem.element)
+  if (wide != parts.problem.element)
     forward.prologue = widen.finish(convert(widen.b, widen.element(), wide));
   Value gradient =
-      share.append(fusion.prologue, share.read(roles.pooled, same));
+      share.append(parts.fusion.prologue, share.read(roles.pooled, same));
   forward.epilogue = share.finish(lpShare(
       share.b, spec.p, convert(share.b, gradient, wide), share.element()));
-  Value shares = temporaries.create(roles.pooled, wide);
-  shares = written(add(Direction::Forward, spec, {roles.savedInput, shares},
-                       forward))
+  Value shares = parts.temporaries.create(roles.pooled, wide);
+  shares = written(parts.add(Direction::Forward, spec,
+                             {roles.savedInput, shares}, forward))
                .front();
 
   BodyBuilder slope(b.getLoc(), wide);
   Value tap = convert(slope.b, slope.read(roles.savedInput, same), wide);
   Value result =
       convert(slope.b, lpGradient(slope.b, spec.p, slope.element(), tap),
-              problem.element);
+              parts.problem.element);
   PoolSpec average(Kind::Avg, spec.layout, spec.spatialRank);
   average.windows = spec.windows;
   average.divisor = spec.divisor;
-  add(Direction::Gradient, average, {roles.image, shares},
-      {{}, slope.finish(slope.append(fusion.epilogue, result))});
+  parts.add(Direction::Gradient, average, {roles.image, shares},
+            {{}, slope.finish(slope.append(parts.fusion.epilogue, result))});
 }
 
-void Decomposer::testForGlobal() {
-  const PoolSpec &spec = problem.spec;
-  SmallVector<Index> sizes = sizesOf(b, roles.image);
-  Value isGlobal;
-  for (auto [axis, window] : llvm::enumerate(spec.windows))
-    isGlobal = both(
-        b, isGlobal,
-        isLess(b, sizes[spec.firstSpatialDim() + axis], window.span() + 1));
-  auto withStaticSizes = [&](Value memref, bool isImage) -> Value {
-    auto type = cast<MemRefType>(memref.getType());
-    SmallVector<int64_t> shape(type.getShape());
-    for (auto [axis, window] : llvm::enumerate(spec.windows))
-      shape[spec.firstSpatialDim() + axis] = isImage ? window.span() : 1;
-    return memref::CastOp::create(
-        b, MemRefType(MemRefType::Builder(type).setShape(shape)), memref);
+/// The parts that have replaced `op`, or none if it stays.
+static SmallVector<PoolingOp> decomposeOnce(RewriterBase &rewriter,
+                                            PoolingOp op) {
+  Problem problem(op);
+  auto apply = [&](function_ref<void(PartsBuilder &)> rewrite) {
+    PartsBuilder parts(rewriter, op);
+    rewrite(parts);
+    return parts.finish();
   };
-  ifElse(
-      b, isGlobal,
-      [&] {
-        PoolOperands global{withStaticSizes(roles.image, true),
-                            withStaticSizes(roles.pooled, false)};
-        if (roles.indices)
-          global.indices = fusion.indicesOnly
-                               ? global.pooled
-                               : withStaticSizes(roles.indices, false);
-        add(Direction::Forward, spec, global, fusion);
-      },
-      [&] { add(Direction::Forward, spec, roles, fusion); });
-}
-
-SmallVector<PoolingOp> Decomposer::run() {
-  // An op that has a plan runs by it, so it is split only if it has to be.
-  std::optional<PoolSpec> mirrored = mirror(problem);
-  if (!needsForwardPass(op) &&
-      (op.getPlan() || !(mirrored || mayBeGlobal(op, problem))))
+  if (problem.direction == Direction::Gradient &&
+      problem.spec.kind != Kind::Avg && !problem.indexType)
+    return apply(problem.spec.selects() ? searchThenRoute : splitLp);
+  // The others only gain speed, and an op that has a plan runs by that.
+  if (op.getPlan())
     return {};
-  emitChecks();
-  if (mirrored)
-    add(Direction::Forward, *mirrored, {roles.pooled, roles.image}, fusion);
-  else if (problem.direction == Direction::Forward)
-    testForGlobal();
-  else if (problem.spec.selects())
-    searchThenRoute();
-  else
-    splitLp();
-  temporaries.release();
-  rewriter.replaceOp(op, parts.back()->getResults());
-  return parts;
+  if (std::optional<PoolSpec> mirrored = mirror(problem))
+    return apply([&](PartsBuilder &parts) {
+      parts.add(Direction::Forward, *mirrored,
+                {parts.roles.pooled, parts.roles.image}, parts.fusion);
+    });
+  if (mayBeGlobal(op, problem))
+    return apply(testForGlobal);
+  return {};
 }
 
 SmallVector<PoolingOp> decompose(RewriterBase &rewriter, PoolingOp op) {
   SmallVector<PoolingOp> kernels;
-  for (PoolingOp part : Decomposer(rewriter, op).run())
+  for (PoolingOp part : decomposeOnce(rewriter, op))
     llvm::append_range(kernels, decompose(rewriter, part));
   if (!kernels.empty())
     return kernels;

@@ -13,8 +13,28 @@ namespace poolir {
 llvm::SmallVector<PoolingOp> decompose(mlir::RewriterBase &rewriter,
                                        PoolingOp op);
 
-/// Whether `op` is a gradient that must compute its forward op again.
-bool needsForwardPass(PoolingOp op);
+/// The sizes of an op with many small planes.
+struct SizeBounds {
+  /// In a row of the image, and in a plane of it and of the pooled side
+  /// together.
+  int64_t mostColumns, mostPixels;
+  int64_t leastPlanes;
+};
+
+/// The ops that run where the sizes are within some bounds, and where they are
+/// not. One is null if that never happens.
+struct SizeVersions {
+  PoolingOp within, beyond;
+};
+
+/// Where only a run-time test can tell whether the sizes of `op` are within
+/// `bounds`, replaces it by that test and a copy for each outcome.
+SizeVersions splitBySize(mlir::RewriterBase &rewriter, PoolingOp op,
+                         const SizeBounds &bounds);
+
+/// Replaces the gradient of an adaptive average by a forward op, if that fills
+/// the vectors better. Returns the op that then stands there.
+PoolingOp swapAdaptiveGradient(mlir::RewriterBase &rewriter, PoolingOp op);
 
 /// Replaces a `pool.fused` by the plain op, which it returns, and a
 /// `linalg.generic` for each body. Any other op is returned as it is.

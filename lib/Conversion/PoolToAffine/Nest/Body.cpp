@@ -1,6 +1,7 @@
 //===- Body.cpp - Running a prologue or an epilogue -----------------------===//
 
 #include "Conversion/PoolToAffine/Nest/Body.h"
+#include "Analysis/Problem.h"
 #include "Emit/Arithmetic.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -9,7 +10,7 @@
 namespace poolir {
 
 Body::Body(Emitter &b, const PoolSpec &spec, PlanAttr plan,
-           const FusedBody &code)
+           const FusedBody &code, Value array)
     : b(b), layout(spec.layout), plan(plan), block(code.block) {
   if (!block)
     return;
@@ -21,11 +22,17 @@ Body::Body(Emitter &b, const PoolSpec &spec, PlanAttr plan,
       continue;
     }
     Input &input = inputs.emplace_back(
-        Input{argument, {}, View::of(b, spec, operand, map)});
+        Input{argument,
+              {},
+              View::of(b, spec, operand,
+                       !map.isConstant() && isLaidOutLike(operand, map, array)
+                           ? AffineMap()
+                           : map)});
     if (map.isConstant())
       input.scalar = convert(b, load(b, {}, input.view.flat, input.view.offset),
                              argument.getType());
-    else if (llvm::all_of(llvm::seq(spec.rank()), [&, map = map](unsigned dim) {
+    else if (!input.view.isFull &&
+             llvm::all_of(llvm::seq(spec.rank()), [&, map = map](unsigned dim) {
                return isChannel(dim) || !map.isFunctionOfDim(dim);
              }))
       perChannel.insert(argument);

@@ -22,8 +22,10 @@ namespace poolir {
 
 class Body {
 public:
-  /// `code` may be empty. Scalar operands are read at the insertion point.
-  Body(Emitter &b, const PoolSpec &spec, PlanAttr plan, const FusedBody &code);
+  /// `code` runs over `array`, and may be empty. Scalar operands are read at
+  /// the insertion point.
+  Body(Emitter &b, const PoolSpec &spec, PlanAttr plan, const FusedBody &code,
+       Value array);
 
   explicit operator bool() const { return block != nullptr; }
   /// The views of all that differs from place to place, besides the element.

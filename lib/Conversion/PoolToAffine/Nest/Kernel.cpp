@@ -24,23 +24,25 @@ Kernel::Kernel(Emitter &b, const Problem &problem, PlanAttr plan, Shape shape,
       shape(std::move(shape)), image(View::of(b, spec, operands.image)),
       pooled(View::of(b, spec, fusion.indicesOnly ? Value() : operands.pooled)),
       indices(View::of(b, spec, operands.indices)),
-      prologue(b, spec, plan, fusion.prologue),
-      epilogue(b, spec, plan, fusion.epilogue) {
+      prologue(b, spec, plan, fusion.prologue,
+               isForward() ? operands.image : operands.pooled),
+      epilogue(b, spec, plan, fusion.epilogue,
+               isForward() ? operands.pooled : operands.image) {
   assert((spec.kind != Kind::Lp || isForward()) &&
          "an lp gradient is decomposed");
   assert((indices || isForward() || !spec.selects()) &&
          "the winners have been found");
   for (View *view : {&image, &pooled, &indices}) {
     view->innerStride = 1;
-    if (*view && packsPixels() && !plan.getPlanes())
-      view->axisStrides.back() = problem.inner;
   }
+  for (View *view : views())
+    if (view->isFull && packsPixels() && !plan.getPlanes())
+      view->axisStrides.back() = problem.inner;
   SmallVector<Index> &outer = this->shape.outer;
   if (outer.size() == 1)
     return;
   channelGroups = outer.back();
-  bool isUniform = !prologue.dependsOnPlace() && !epilogue.dependsOnPlace();
-  if (!problem.isContiguous || !(isUniform || outer.front().is(1)))
+  if (!problem.isContiguous || (problem.hasBroadcasts && !outer.front().is(1)))
     return;
   outer = {productOf(outer)};
   for (View *view : views())
@@ -78,7 +80,9 @@ void Kernel::mergeWholeAxes() {
       return !(strides[0] - strides[1] * axes.back().input).is(0);
     };
     if ((!problem.isContiguous && hasGaps(&image)) ||
-        llvm::any_of((isForward() ? prologue : epilogue).views(), hasGaps))
+        llvm::any_of(
+            (isForward() ? prologue : epilogue).views(),
+            [&](const View *view) { return !view->isFull && hasGaps(view); }))
       break;
     Index inner = axes.pop_back_val().input;
     axes.back() = Axis(std::nullopt,

@@ -55,10 +55,14 @@ static void placeAdaptive(const Kernel &kernel, PixelGroup &group) {
   Value steps = apply<MulFOp>(
       b, convert(b, pixelNumbers(kernel, group.pixels), b.getF64Type()),
       real(axis.input));
+  Value output = real(axis.output);
+  Value reciprocal = apply<DivFOp>(b, floatLike(b, output, 1), output);
   auto quotient = [&](const Index &addend) {
-    Value dividend = apply<AddFOp>(b, steps, real(addend));
-    return convert(b, apply<DivFOp>(b, dividend, real(axis.output)),
-                   b.getI32Type());
+    // The added half keeps the product clear of the integers.
+    Value half = floatLike(b, output, 0.5);
+    Value dividend =
+        apply<AddFOp>(b, steps, apply<AddFOp>(b, real(addend), half));
+    return convert(b, apply<MulFOp>(b, dividend, reciprocal), b.getI32Type());
   };
   Value begins = quotient(rest);
   group.sizes =

@@ -6,11 +6,13 @@
 //   [16 planes][7][7]  ->  [7][7][16 channels]
 //
 // runs the plan's strategy there with full vectors, and transposes the results
-// back. That serves every kind, window and direction alike.
+// back. That serves every kind, window and direction alike. Small images with
+// 3 channels become one with 48 in the same way.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/PoolToAffine/Nest/Kernel.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -51,29 +53,35 @@ namespace {
 struct Staged {
   View original;
   Value scratch;
-  int64_t planeSize;
+  Index planeSize;
   bool isResult;
 };
 } // namespace
 
-/// Copies `planes` planes, the first at `outer`, to or from the scratch space.
-static void transpose(Emitter &b, const Staged &staged, ArrayRef<Index> outer,
-                      int64_t planes) {
+/// Copies planes to or from the scratch space. `starts` has the offset of each.
+static void transpose(Emitter &b, const Staged &staged,
+                      ArrayRef<Index> starts) {
   const View &view = staged.original;
   Type element = getElementTypeOrSelf(view.flat);
-  int64_t side =
-      std::min<int64_t>({kShuffleBytes / bytesOf(element), planes,
-                         int64_t(llvm::bit_floor<uint64_t>(staged.planeSize))});
-  auto piece = VectorType::get(side, element);
+  int64_t planes = int64_t(starts.size());
+  int64_t most = std::min(kShuffleBytes / bytesOf(element), planes);
   forEachGroup(
-      b, {0, staged.planeSize}, side, [&](const Index &pixel, int64_t) {
-        // Vector `row` holds `side` pixels of the planes row, row + side and so
-        // on.
+      b, {0, staged.planeSize}, groupWidths(staged.planeSize, most),
+      [&](const Index &pixel, int64_t side) {
+        auto piece = VectorType::get(side, element);
+        // Vector `row` holds `side` elements of the planes row, row + side and
+        // so on.
         auto offsetOf = [&](int64_t row, int64_t block) {
-          return (view.at(outer, {}) +
-                  view.outerStrides.back() * (block * side + row) + pixel)
-              .value(b);
+          return (starts[block * side + row] + pixel).value(b);
         };
+        // The hardware cannot follow so many short streams. The next planes lie
+        // right behind these, so fetch them in order, at the pace of this loop.
+        Index next = starts.back() + view.outerStrides.back() + pixel * planes;
+        for (int64_t ahead = 0; ahead < side * planes;
+             ahead += kCacheLine / bytesOf(element))
+          memref::PrefetchOp::create(b, view.flat, (next + ahead).value(b),
+                                     staged.isResult,
+                                     /*localityHint=*/2, /*isDataCache=*/true);
         Values vectors;
         for (int64_t row = 0; row < side; ++row) {
           Values pieces;
@@ -106,16 +114,6 @@ static void transpose(Emitter &b, const Staged &staged, ArrayRef<Index> outer,
       });
 }
 
-/// Whether `view` has a contiguous plane of its own for each channel.
-static bool hasOwnPlanes(const View &view, ArrayRef<int64_t> sizes) {
-  int64_t stride = 1;
-  for (auto [found, size] :
-       llvm::reverse(llvm::zip_equal(view.axisStrides, sizes)))
-    if (!found.is(std::exchange(stride, stride * size)) && size > 1)
-      return false;
-  return view && stride > 1 && !view.outerStrides.back().is(0);
-}
-
 void emitAcrossPlanes(const Kernel &whole, function_ref<void(Kernel &)> emit) {
   Emitter &b = whole.b;
   int64_t planes = whole.plan.getPlanes();
@@ -125,51 +123,65 @@ void emitAcrossPlanes(const Kernel &whole, function_ref<void(Kernel &)> emit) {
   whole.forEachTask(counts, [&](const Kernel &kernel, Task &task) {
     Kernel inner(kernel, problem, task);
     inner.shape.outer = {1};
-    inner.shape.inner = planes;
+    inner.shape.inner = problem.inner;
     SmallVector<Staged, 0> staged;
     SmallVector<View *> direct;
-    auto stage = [&](View &view, ArrayRef<int64_t> sizes, bool isResult) {
-      if (!hasOwnPlanes(view, sizes)) {
+    auto stage = [&](View &view, Index Axis::*side, bool isResult) {
+      if (!view.isFull) {
         direct.push_back(&view);
         return;
       }
-      View scratch{{}, 0, {0}, SmallVector<Index>(sizes.size())};
-      int64_t size = 1;
-      for (size_t axis = sizes.size(); axis-- > 0; size *= sizes[axis])
+      View scratch{{}, 0, {0}, SmallVector<Index>(kernel.shape.axes.size())};
+      scratch.isFull = true;
+      Index size = kernel.problem.inner;
+      for (size_t axis = kernel.shape.axes.size(); axis-- > 0;) {
         scratch.axisStrides[axis] = size * planes;
+        size = size * (kernel.shape.axes[axis].*side);
+      }
       scratch.flat =
           task.allocate(getElementTypeOrSelf(view.flat), size * planes);
       staged.push_back(
           {std::exchange(view, scratch), scratch.flat, size, isResult});
     };
     bool isForward = kernel.isForward();
-    stage(inner.image, problem.input, !isForward);
+    stage(inner.image, &Axis::input, !isForward);
     for (View *view : {&inner.pooled, &inner.indices})
       if (*view)
-        stage(*view, problem.output, isForward);
+        stage(*view, &Axis::output, isForward);
     for (View *view : inner.prologue.views())
-      stage(*view, isForward ? problem.input : problem.output, false);
+      stage(*view, isForward ? &Axis::input : &Axis::output, false);
     for (View *view : inner.epilogue.views())
-      stage(*view, isForward ? problem.output : problem.input, false);
+      stage(*view, isForward ? &Axis::output : &Axis::input, false);
 
     task.enterRest([&](ArrayRef<Index> at) {
-      // The last group moves back to end with the last plane.
+      // The last group moves back to end with the last plane. If there are too
+      // few for one group, the last plane is repeated.
+      Index count =
+          kernel.shape.outer.back().within(kernel.problem.leastPlanes);
       SmallVector<Index> outer(at);
-      outer.back() =
-          minOf(at.back() * planes, kernel.shape.outer.back() - planes);
+      Index first = maxOf(minOf(at.back() * planes, count - planes), 0);
+      outer.back() = first;
       for (View *view : direct)
         *view = {view->flat,
                  view->at(outer, {}),
                  {0},
                  view->axisStrides,
                  view->outerStrides.back()};
-      for (const Staged &each : staged)
-        if (!each.isResult)
-          transpose(b, each, outer, planes);
+      auto transposeAll = [&](bool isResult) {
+        for (const Staged &each : staged) {
+          SmallVector<Index, 0> starts;
+          for (int64_t plane = 0; each.isResult == isResult && plane < planes;
+               ++plane)
+            starts.push_back(each.original.at(outer, {}) +
+                             each.original.outerStrides.back() *
+                                 minOf(plane, count - 1));
+          if (!starts.empty())
+            transpose(b, each, starts);
+        }
+      };
+      transposeAll(/*isResult=*/false);
       emit(inner);
-      for (const Staged &each : staged)
-        if (each.isResult)
-          transpose(b, each, outer, planes);
+      transposeAll(/*isResult=*/true);
     });
   });
 }

@@ -78,6 +78,7 @@ View View::of(Emitter &b, const PoolSpec &spec, Value memref, AffineMap map) {
             b, Type(cast<MemRefType>(view.flat.getType()).clone(b.getI8Type())),
             view.flat)
             .getResult(0);
+  view.isFull = !map;
   if (map) {
     SmallVector<Index> own =
         std::exchange(strides, SmallVector<Index>(spec.rank()));

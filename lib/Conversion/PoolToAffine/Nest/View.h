@@ -48,6 +48,8 @@ struct View {
   Index offset;
   SmallVector<Index> outerStrides, axisStrides;
   Index innerStride = 1;
+  /// Whether it has its own element for each place, as the main operands do.
+  bool isFull = false;
 };
 
 } // namespace poolir

@@ -1,0 +1,41 @@
+//===- Parts.cpp - Replacing an op by several -----------------------------===//
+
+#include "Transforms/Parts.h"
+#include "Emit/Axis.h"
+#include "Emit/Tidy.h"
+
+namespace poolir {
+
+PartsBuilder::PartsBuilder(RewriterBase &rewriter, PoolingOp op)
+    : b(op.getLoc(), op, rewriter.getListener()), problem(op),
+      roles(op.getRoles()), fusion(op.getFusion()), temporaries(b),
+      rewriter(rewriter), op(op) {
+  Operation *before = op->getPrevNode();
+  [[maybe_unused]] Shape checked(b, op, problem);
+  tidyEmitted(rewriter, before, op);
+}
+
+PoolingOp PartsBuilder::add(Direction direction, const PoolSpec &spec,
+                            const PoolOperands &operands,
+                            const Fusion &bodies) {
+  PoolingOp part =
+      createPoolingOp(b, b.getLoc(), direction, spec, operands, bodies);
+  part->setDiscardableAttrs(op->getDiscardableAttrDictionary());
+  if (llvm::any_of(op->getOperandTypes(), [](Type type) {
+        auto shaped = dyn_cast<ShapedType>(type);
+        return shaped && !shaped.hasStaticShape();
+      }))
+    part->setDiscardableAttr(kCheckedAttrName, b.getUnitAttr());
+  // A stored plan was made for the gradient proper.
+  if (op.getPlan() && direction == Direction::Gradient)
+    part->setAttr("plan", op.getPlan());
+  return parts.emplace_back(part);
+}
+
+SmallVector<PoolingOp> PartsBuilder::finish() {
+  temporaries.release();
+  rewriter.replaceOp(op, parts.back()->getResults());
+  return parts;
+}
+
+} // namespace poolir

@@ -1,0 +1,43 @@
+//===- Parts.h - Replacing an op by several ---------------------*- C++ -*-===//
+
+#ifndef POOLIR_TRANSFORMS_PARTS_H
+#define POOLIR_TRANSFORMS_PARTS_H
+
+#include "Analysis/Problem.h"
+#include "Transforms/Temporaries.h"
+#include "mlir/IR/PatternMatch.h"
+
+namespace poolir {
+
+/// Builds the ops that will replace `op`, ahead of it.
+class PartsBuilder {
+public:
+  /// Emits the run-time checks of the op as the user wrote it, so that they
+  /// keep their messages and precede every store.
+  PartsBuilder(RewriterBase &rewriter, PoolingOp op);
+
+  PoolingOp add(Direction direction, const PoolSpec &spec,
+                const PoolOperands &operands, const Fusion &bodies);
+  /// Replaces the op by the last part, and returns them all.
+  SmallVector<PoolingOp> finish();
+
+  Emitter b;
+  const Problem problem;
+  const PoolOperands roles;
+  const Fusion fusion;
+  Temporaries temporaries;
+
+private:
+  RewriterBase &rewriter;
+  PoolingOp op;
+  SmallVector<PoolingOp> parts;
+};
+
+/// Whether `op` has dynamic sizes that may make its one window the whole image.
+bool mayBeGlobal(PoolingOp op, const Problem &problem);
+/// Adds a run-time test for that, and a part for each outcome.
+void testForGlobal(PartsBuilder &parts);
+
+} // namespace poolir
+
+#endif // POOLIR_TRANSFORMS_PARTS_H

@@ -1,0 +1,132 @@
+//===- Versions.cpp - Run-time tests of dynamic sizes ---------------------===//
+//
+// Some sizes want a plan of their own. Where they are dynamic,
+//
+//   pool.pool2d ... ins(%x : memref<1x64x?x?xf32>)
+//
+// becomes
+//
+//   scf.if %are_those_sizes { pool.pool2d ... } else { pool.pool2d ... }
+//
+// and each copy is scheduled for its case.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Emit/Loops.h"
+#include "Transforms/Parts.h"
+#include "Transforms/Transforms.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace poolir {
+
+/// Marks the `scf.if` of a test for a global window, so that it is made once.
+constexpr StringLiteral kGlobalTestAttrName = "pool.global_test";
+
+bool mayBeGlobal(PoolingOp op, const Problem &problem) {
+  if (!op.hasPureBufferSemantics() || problem.direction == Direction::Unpool ||
+      ShapedType::isStatic(problem.output.back()) ||
+      op->getParentOp()->hasAttr(kGlobalTestAttrName) ||
+      llvm::any_of(problem.output, [](int64_t size) { return size > 1; }))
+    return false;
+  if (problem.spec.isAdaptive())
+    return true;
+  // Models often spell global pooling as a large unpadded window.
+  return problem.direction == Direction::Forward &&
+         problem.maxTaps() > kMaxUnrolledTaps &&
+         llvm::all_of(llvm::seq(problem.spec.spatialRank), [&](unsigned axis) {
+           return !problem.mayBeCut(axis) &&
+                  (problem.input[axis] < 0 ||
+                   problem.input[axis] == problem.spec.windows[axis].span());
+         });
+}
+
+void testForGlobal(PartsBuilder &parts) {
+  Emitter &b = parts.b;
+  const PoolSpec &spec = parts.problem.spec;
+  const PoolOperands &roles = parts.roles;
+  SmallVector<int64_t, 3> input = parts.problem.input,
+                          ones(spec.spatialRank, 1);
+  for (auto [size, window] : llvm::zip(input, spec.windows))
+    size = window.span();
+  // No size can be smaller than it is for a global window.
+  SmallVector<Index> sizes =
+      sizesOf(b, spec.isAdaptive() ? roles.pooled : roles.image);
+  Value isGlobal;
+  for (auto [axis, least] : llvm::enumerate(spec.isAdaptive() ? ones : input))
+    isGlobal = both(b, isGlobal,
+                    isLess(b, sizes[spec.firstSpatialDim() + axis], least + 1));
+
+  auto withSizes = [&](Value memref, ArrayRef<int64_t> spatial) -> Value {
+    if (!memref)
+      return memref;
+    auto type = cast<MemRefType>(memref.getType());
+    SmallVector<int64_t> shape(type.getShape());
+    for (auto [axis, size] : llvm::enumerate(spatial))
+      if (int64_t &own = shape[spec.firstSpatialDim() + axis];
+          ShapedType::isDynamic(own))
+        own = size;
+    return b.createOrFold<memref::CastOp>(
+        MemRefType(MemRefType::Builder(type).setShape(shape)), memref);
+  };
+  auto test = scf::IfOp::create(b, isGlobal, /*withElseRegion=*/true);
+  test->setDiscardableAttr(kGlobalTestAttrName, b.getUnitAttr());
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPoint(test.thenYield());
+  parts.add(parts.problem.direction, spec,
+            {withSizes(roles.image, input), withSizes(roles.pooled, ones),
+             withSizes(roles.indices, ones),
+             withSizes(roles.savedInput, input)},
+            parts.fusion);
+  b.setInsertionPoint(test.elseYield());
+  parts.add(parts.problem.direction, spec, roles, parts.fusion);
+}
+
+SizeVersions splitBySize(RewriterBase &rewriter, PoolingOp op,
+                         const SizeBounds &bounds) {
+  Problem problem(op);
+  auto leastPixels = [](ArrayRef<int64_t> sizes) {
+    return llvm::product_of(llvm::map_range(
+        sizes, [](int64_t size) { return std::max<int64_t>(size, 1); }));
+  };
+  bool hasPlanes = problem.leastPlanes >= bounds.leastPlanes;
+  if (problem.input.back() > bounds.mostColumns ||
+      (!hasPlanes && !problem.hasDynamicPlanes) ||
+      leastPixels(problem.input) + leastPixels(problem.output) >
+          bounds.mostPixels)
+    return {{}, op};
+  if (hasPlanes && !ShapedType::isDynamicShape(problem.input) &&
+      !ShapedType::isDynamicShape(problem.output))
+    return {op, {}};
+  if (!op.hasPureBufferSemantics())
+    return {{}, op};
+
+  PartsBuilder parts(rewriter, op);
+  Emitter &b = parts.b;
+  const PoolSpec &spec = problem.spec;
+  SmallVector<Index> image = sizesOf(b, parts.roles.image),
+                     pooled = sizesOf(b, parts.roles.pooled);
+  auto spatial = [&](ArrayRef<Index> sizes) {
+    return sizes.slice(spec.firstSpatialDim(), spec.spatialRank);
+  };
+  Value isWithin =
+      both(b, isLess(b, spatial(image).back(), bounds.mostColumns + 1),
+           isLess(b, productOf(spatial(image)) + productOf(spatial(pooled)),
+                  bounds.mostPixels + 1));
+  if (!hasPlanes)
+    isWithin = both(
+        b, isWithin,
+        isLess(b, bounds.leastPlanes - 1,
+               productOf(ArrayRef(image).take_front(spec.firstSpatialDim()))));
+  SizeVersions versions;
+  auto add = [&] {
+    return parts.add(problem.direction, spec, parts.roles, parts.fusion);
+  };
+  ifElse(
+      b, isWithin, [&] { versions.within = add(); },
+      [&] { versions.beyond = add(); });
+  parts.finish();
+  return versions;
+}
+
+} // namespace poolir

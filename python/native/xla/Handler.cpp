@@ -38,12 +38,12 @@ static Error *fail(const CallFrame &frame, ErrorCode code,
 }
 
 static Error *registerKernelType(const Api &api) {
-  static constexpr llvm::StringLiteral name = "poolir_kernel";
+  static constexpr char name[] = "poolir_kernel";
   static const TypeInfo info{{sizeof info}, [](void *kernel) {
                                delete static_cast<Kernel *>(kernel);
                              }};
   TypeRequest request{
-      {sizeof request}, {name.data(), name.size()}, &kernelType, &info};
+      {sizeof request}, {name, sizeof name - 1}, &kernelType, &info};
   return api.registerType(&request);
 }
 
@@ -124,12 +124,17 @@ static Error *execute(const CallFrame *frame) {
   return nullptr;
 }
 
-static const Bindings bindings([](nb::module_ &module) {
-  module.def("xla_handlers", [](nb::callable load) {
-    loadKernel = load.release();
-    nb::dict stages;
-    stages["instantiate"] = nb::capsule(reinterpret_cast<void *>(instantiate));
-    stages["execute"] = nb::capsule(reinterpret_cast<void *>(execute));
-    return stages;
-  });
-});
+/// Returns the handler of each stage, in the form that JAX registers.
+static nb::dict getHandlers(nb::callable load) {
+  loadKernel = load.release();
+  nb::dict stages;
+  stages["instantiate"] = nb::capsule(reinterpret_cast<void *>(instantiate));
+  stages["execute"] = nb::capsule(reinterpret_cast<void *>(execute));
+  return stages;
+}
+
+static void addFunctions(nb::module_ &module) {
+  module.def("xla_handlers", getHandlers);
+}
+
+static const Bindings bindings(addFunctions);

@@ -14,6 +14,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "ABI/Kernels.h"
+#include "ABI/Wrapper.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/IRMapping.h"
 #include "poolir/Dialect/Pool/IR/PoolOps.h"
@@ -41,13 +42,18 @@ static bool needsLibm(PoolingOp op) {
   return op->walk(check).wasInterrupted();
 }
 
+static Type toBuffer(Type type) {
+  if (auto tensor = dyn_cast<RankedTensorType>(type);
+      tensor && !tensor.getEncoding())
+    return MemRefType::get(tensor.getShape(), tensor.getElementType());
+  return type;
+}
+
 /// Whether a pointer and sizes, or a C number, describe a value of `type`.
 static bool isPlain(Type type) {
-  if (auto tensor = dyn_cast<RankedTensorType>(type))
-    return !tensor.getEncoding();
-  if (auto memref = dyn_cast<MemRefType>(type))
-    return memref.getLayout().isIdentity() && !memref.getMemorySpace();
-  return type.isIntOrIndexOrFloat();
+  auto memref = dyn_cast<MemRefType>(type);
+  return canPass(toBuffer(type)) &&
+         (!memref || memref.getLayout().isIdentity());
 }
 
 /// The operands of `op` in a kernel's order, which has the destinations last.
@@ -60,11 +66,6 @@ static SmallVector<OpOperand *> orderOperands(PoolingOp op) {
 
 /// A function that runs `op` on memrefs. It has no name or module yet.
 static OwningOpRef<func::FuncOp> createKernel(PoolingOp op) {
-  auto toBuffer = [](Type type) -> Type {
-    if (auto tensor = dyn_cast<RankedTensorType>(type))
-      return MemRefType::get(tensor.getShape(), tensor.getElementType());
-    return type;
-  };
   ImplicitLocOpBuilder b(op.getLoc(), op.getContext());
   auto kernel = func::FuncOp::create(b, "", b.getFunctionType({}, {}));
   Block *entry = kernel.addEntryBlock();
@@ -147,11 +148,11 @@ struct OutlineKernelsPass : impl::PoolOutlineKernelsBase<OutlineKernelsPass> {
 
   /// Says why, if not.
   bool canOutline(PoolingOp op) {
-    StringRef reason = !llvm::all_of(op->getOperandTypes(), isPlain)
-                           ? "a kernel takes only dense operands"
-                       : freestanding && needsLibm(op)
-                           ? "its kernel would need libm"
-                           : "";
+    StringRef reason =
+        !llvm::all_of(op->getOperandTypes(), isPlain)
+            ? "a kernel takes only dense arrays and numbers of C types"
+        : freestanding && needsLibm(op) ? "its kernel would need libm"
+                                        : "";
     if (!reason.empty())
       emitRemark(op.getLoc())
           << op->getName() << " stays with the host: " << reason;

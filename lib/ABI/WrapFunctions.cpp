@@ -39,32 +39,29 @@ SmallVector<int64_t> getLayoutFields(MemRefType type) {
   return fields;
 }
 
-static Type withoutSign(Type type) {
-  if (auto integer = dyn_cast<IntegerType>(type))
-    return IntegerType::get(type.getContext(), integer.getWidth());
-  return type;
+static bool isNumber(Type type) {
+  return type.isIndex() || isa<Float32Type, Float64Type>(type) ||
+         (type.isInteger() && llvm::is_contained({8U, 16U, 32U, 64U},
+                                                 type.getIntOrFloatBitWidth()));
+}
+
+bool canPass(Type type) {
+  auto memref = dyn_cast<MemRefType>(type);
+  if (!memref)
+    return isNumber(type) && (!type.isInteger() || type.isSignlessInteger());
+  return memref.isStrided() && !memref.getMemorySpace() &&
+         (isNumber(memref.getElementType()) ||
+          isa<Float16Type, BFloat16Type>(memref.getElementType()));
 }
 
 static LogicalResult verifySignature(func::FuncOp function) {
-  auto isNumber = [](Type type) {
-    return type.isIndex() || isa<Float32Type, Float64Type>(type) ||
-           (type.isSignlessInteger() &&
-            llvm::is_contained({8U, 16U, 32U, 64U},
-                               type.getIntOrFloatBitWidth()));
-  };
-  auto isArray = [&](Type type) {
-    auto memref = dyn_cast<MemRefType>(type);
-    return memref && memref.isStrided() && !memref.getMemorySpace() &&
-           (isNumber(withoutSign(memref.getElementType())) ||
-            isa<Float16Type, BFloat16Type>(memref.getElementType()));
-  };
   for (Type type : function.getArgumentTypes())
-    if (!isNumber(type) && !isArray(type))
+    if (!canPass(type))
       return emitError(function.getLoc())
              << "expected arguments that are numbers or ranked arrays of them, "
              << "found " << type;
   for (Type type : function.getResultTypes())
-    if (!isArray(type))
+    if (!isa<MemRefType>(type) || !canPass(type))
       return emitError(function.getLoc())
              << "expected results that are ranked arrays of numbers, found "
              << type;

@@ -29,6 +29,10 @@ constexpr llvm::StringLiteral kPackedSuffix = ".packed";
 /// `int32_t(int64_t *slots)` fills in the slots of the results' sizes.
 constexpr llvm::StringLiteral kSizesSuffix = ".sizes";
 
+/// Whether a wrapper takes a parameter of `type`: a number of C, or a memref of
+/// those or of 16-bit floats.
+bool canPass(mlir::Type type);
+
 /// The sizes of `type`, then any strides and offset that its layout spells out.
 /// Each dynamic one is a parameter.
 llvm::SmallVector<int64_t> getLayoutFields(mlir::MemRefType type);

@@ -98,13 +98,44 @@ static void annotate(func::FuncOp declaration, StringRef name,
   b.insert(needs.scratch.release());
 }
 
+/// Takes the module of kernels out of `host`. If there is none, it is empty.
+static OwningOpRef<ModuleOp> takeKernels(ModuleOp host) {
+  auto kernels = host.lookupSymbol<ModuleOp>(kKernelsModuleName);
+  if (!kernels)
+    return ModuleOp::create(host.getLoc(), kKernelsModuleName);
+  kernels->remove();
+  return kernels;
+}
+
 /// Unlike the pipeline's import, this leaves the other ops as they are.
-static void addKernelOutlining(OpPassManager &manager,
-                               const PipelineOptions &options,
-                               bool isFreestanding) {
-  manager.addPass(createConvertLinalgToPool());
-  manager.addPass(createConvertTosaToPool());
-  manager.addPass(createPoolOutlineKernels({isFreestanding}));
+static LogicalResult outlineKernels(ModuleOp host,
+                                    const PipelineOptions &options,
+                                    bool isFreestanding) {
+  {
+    // A fused op that cannot be a kernel gets a second try, without its fusion.
+    ScopedDiagnosticHandler dropRemarks(
+        host.getContext(), [](Diagnostic &each) {
+          return success(each.getSeverity() == DiagnosticSeverity::Remark);
+        });
+    if (failed(runPasses(host, [&](OpPassManager &manager) {
+          manager.addPass(createConvertStablehloToPool());
+          manager.addPass(createConvertLinalgToPool());
+          manager.addPass(createConvertTosaToPool());
+          addFusionStage(manager, options);
+          manager.addPass(createPoolOutlineKernels({isFreestanding}));
+        })))
+      return failure();
+  }
+  // The kernels so far keep their fusion.
+  OwningOpRef<ModuleOp> kernels = takeKernels(host);
+  if (failed(runPasses(host, [](OpPassManager &manager) {
+        manager.addPass(createPoolUnfuse());
+      })))
+    return failure();
+  host.push_back(kernels.release());
+  return runPasses(host, [&](OpPassManager &manager) {
+    manager.addPass(createPoolOutlineKernels({isFreestanding}));
+  });
 }
 
 llvm::Expected<Program>
@@ -124,16 +155,9 @@ poolir::compileKernels(llvm::MemoryBufferRef source,
   OwningOpRef<ModuleOp> host;
   if (llvm::Error error = session.parse(source).moveInto(host))
     return error;
-  if (failed(runPasses(*host, [&](OpPassManager &manager) {
-        addKernelOutlining(manager, options, kernelOptions.isFreestanding);
-      })))
+  if (failed(outlineKernels(*host, options, kernelOptions.isFreestanding)))
     return session.refuse();
-  OwningOpRef<ModuleOp> kernels =
-      dyn_cast_or_null<ModuleOp>(host->lookupSymbol(kKernelsModuleName));
-  if (kernels)
-    (*kernels)->remove();
-  else
-    kernels = ModuleOp::create(host->getLoc());
+  OwningOpRef<ModuleOp> kernels = takeKernels(*host);
   // The host knows no pool ops.
   if (failed(runPasses(*host, [](OpPassManager &manager) {
         manager.addPass(createConvertPoolToLinalg());

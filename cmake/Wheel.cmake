@@ -28,6 +28,12 @@ if(POOLIR_PORTABLE_WHEEL)
   target_link_options(_core PRIVATE -static-libstdc++)
   find_library(POOLIR_LIBSTDCXX stdc++ HINTS ${LLVM_LIBRARY_DIR} REQUIRED)
   list(APPEND bundled ${zstd_archive} ${POOLIR_LIBSTDCXX})
+  # conda-forge's Clang adds a search path into its environment.
+  install(CODE [[
+    file(GLOB_RECURSE libraries "${CMAKE_INSTALL_PREFIX}/poolir/*.so*")
+    foreach(library ${libraries})
+      file(RPATH_REMOVE FILE ${library})
+    endforeach()]] COMPONENT wheel)
 endif()
 
 execute_process(COMMAND_ERROR_IS_FATAL ANY COMMAND ${Python_EXECUTABLE}

@@ -49,9 +49,7 @@ def test_stablehlo_with_any_batch_size():
         return lax.reduce_window(y * y, 0.0, lax.add, *WINDOW) + 1
 
     shape = jax.ShapeDtypeStruct((*jax.export.symbolic_shape("n"), 30, 30, 24), np.float32)
-    exported = jax.export.export(
-        jax.jit(network), disabled_checks=[jax.export.DisabledSafetyCheck.shape_assertions()]
-    )(shape)
+    exported = jax.export.export(jax.jit(network))(shape)
     function = load(compile_(exported.mlir_module(), HOST))
     for batch in (1, 9):
         x = normal(batch, 30, 30, 24)

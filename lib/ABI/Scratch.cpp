@@ -50,6 +50,13 @@ static bool holdsScratch(Operation *op) {
       .wasInterrupted();
 }
 
+/// Whether `op` is a loop that hands no memory from one iteration to the next,
+/// so that all of them can use the same.
+static bool reusesScratch(Operation *op) {
+  return isa<affine::AffineForOp, affine::AffineParallelOp, scf::ForOp>(op) &&
+         llvm::none_of(op->getResultTypes(), llvm::IsaPred<BaseMemRefType>);
+}
+
 /// The bytes that an allocation with the given dynamic sizes takes up.
 static Value countBytes(ImplicitLocOpBuilder &b, Operation *allocation,
                         ValueRange sizes) {
@@ -132,6 +139,8 @@ FailureOr<Measurer::Totals> Measurer::measure(Block &block, Totals totals,
                       {totals[0], arith::ConstantIndexOp::create(b, 0)}, true);
       if (succeeded(after))
         (*after)[1] = arith::MaxSIOp::create(b, totals[1], (*after)[1]);
+    } else if (reusesScratch(&op)) {
+      after = measure(op.getRegion(0).front(), totals, isInTask);
     } else {
       return emitError(op.getLoc(), "expected a kernel whose scratch follows "
                                     "from its sizes, found other memory");
@@ -194,15 +203,19 @@ poolir::measureScratch(func::FuncOp kernel) {
   return function;
 }
 
-/// Places the allocations under `root`, other than those of its task loops, one
-/// after the other in `bytes`.
-static void placeUnder(Operation *root, Value bytes) {
-  SmallVector<Operation *> allocations;
+/// Places the allocations under `root` one after the other in `bytes`. Those of
+/// the loops in `others` are left.
+static void placeUnder(Operation *root, Value bytes,
+                       ArrayRef<Operation *> others = {}) {
+  SmallVector<Operation *> allocations, loops;
   root->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (llvm::is_contained(others, op) || !holdsScratch(op))
+      return WalkResult::skip();
     if (isScratch(op))
       allocations.push_back(op);
-    return op != root && isTaskLoop(op) ? WalkResult::skip()
-                                        : WalkResult::advance();
+    else if (op != root && reusesScratch(op))
+      loops.push_back(op);
+    return WalkResult::advance();
   });
   if (allocations.empty())
     return;
@@ -211,6 +224,14 @@ static void placeUnder(Operation *root, Value bytes) {
   Value next =
       memref::AllocaOp::create(b, MemRefType::get({}, b.getIndexType()));
   memref::StoreOp::create(b, arith::ConstantIndexOp::create(b, 0), next);
+  // A loop's memory is free again in each iteration, and after the last. So it
+  // moves nothing that follows, even in the phases that skip the loop.
+  for (Operation *loop : loops) {
+    b.setInsertionPoint(loop);
+    Value start = memref::LoadOp::create(b, next);
+    b.setInsertionPoint(loop->getRegion(0).front().getTerminator());
+    memref::StoreOp::create(b, start, next);
+  }
   for (Operation *allocation : allocations) {
     b.setInsertionPoint(allocation);
     ValueRange sizes = allocation->getOperands();
@@ -226,9 +247,15 @@ static void placeUnder(Operation *root, Value bytes) {
 
 void poolir::placeScratch(func::FuncOp kernel, Value shared, Value local) {
   kernel.walk([](memref::DeallocOp release) { release.erase(); });
-  placeUnder(kernel, shared);
-  kernel.walk([&](Operation *op) {
-    if (isTaskLoop(op))
-      placeUnder(op, local);
+  // A task loop inside another one is only a part of that one's task.
+  SmallVector<Operation *> taskLoops;
+  kernel.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (!isTaskLoop(op))
+      return WalkResult::advance();
+    taskLoops.push_back(op);
+    return WalkResult::skip();
   });
+  placeUnder(kernel, shared, taskLoops);
+  for (Operation *loop : taskLoops)
+    placeUnder(loop, local);
 }

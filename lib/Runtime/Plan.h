@@ -11,6 +11,8 @@ namespace poolir::rt {
 
 /// The most floats in a vector.
 constexpr int kMaxLanes = 8;
+/// Only pixels with at least this many channels get wider ones.
+constexpr int kWidestLanes = 16;
 
 /// What a target makes of its sources.
 enum class Reduction : uint8_t {

@@ -118,7 +118,7 @@ poolrt_status Sweep::allocateScratch() {
   int64_t scatterWords =
       plan.scatter
           ? toWords(kScatterArrays *
-                    (lanes * double(widestSources(kAxes - 1)) + kMaxLanes))
+                    (lanes * double(widestSources(kAxes - 1)) + kWidestLanes))
           : 0;
   bool hasKeys = plan.reduction != Reduction::Sum;
   int64_t slotWords = (hasKeys ? 4 : 2) * stageWords + scatterWords;
@@ -161,9 +161,13 @@ poolrt_status Sweep::prepare(const Problem &problem, Direction direction,
   return allocateScratch();
 }
 
-static TileKernel *kernelForThisCpu() {
+static TileKernel *kernelFor([[maybe_unused]] const Plan &plan) {
 #ifdef __x86_64__
   __builtin_cpu_init();
+  if (plan.problem->inner >= kWidestLanes &&
+      __builtin_cpu_supports("avx512bw") &&
+      __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))
+    return runTileAvx512;
   if (__builtin_cpu_supports("avx2"))
     return runTileAvx2;
 #endif
@@ -171,7 +175,7 @@ static TileKernel *kernelForThisCpu() {
 }
 
 void Sweep::run(const Source &source, const Target &target) {
-  TileKernel *kernel = kernelForThisCpu();
+  TileKernel *kernel = kernelFor(plan);
   parallelFor(tiles, [&](int64_t begin, int64_t end) {
     // Each thread tends to get the same slot again. Only a host's executor
     // with more threads than poolrt_get_num_threads can find all taken.

@@ -52,7 +52,7 @@ struct Scratch {
 
 using TileKernel = void(const Plan &, const Source &, const Target &,
                         const Tile &, const Scratch &);
-TileKernel runTileBaseline, runTileAvx2;
+TileKernel runTileBaseline, runTileAvx2, runTileAvx512;
 
 } // namespace poolir::rt
 

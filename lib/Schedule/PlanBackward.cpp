@@ -82,10 +82,15 @@ static SmallVector<Strategy> preferredStrategies(const Planner &p) {
   if (wantsBuffer(p))
     preferred.push_back(Strategy::Buffered);
   preferred.push_back(Strategy::Direct);
-  // What is left gathers all windows anew for each run of columns that the same
-  // windows hold, which is slow unless they are few or the runs are long.
-  if (p.packs ? window.stride < 2 * p.width || window.dilation > 1
-              : p.rereads(p.last) * p.rereads(p.last - 1) > kMaxUnrolledRange)
+  // What is left visits every window whose span holds an element, anew for each
+  // run of columns that the same windows hold. That is slow for a max, and for
+  // an average unless those windows are few and the runs are long.
+  preferred.push_back(Strategy::Scatter);
+  int64_t around = 1;
+  for (const Window &each : problem.spec.windows)
+    around = std::min(around * ceilDiv(each.span(), each.stride), kMaxExtent);
+  if (around > kMaxUnrolledRange ||
+      (p.packs && (window.stride < 2 * p.width || window.dilation > 1)))
     preferred.push_back(Strategy::Scan);
   return preferred;
 }

@@ -11,7 +11,7 @@ namespace poolir {
 constexpr int64_t kShortLineVectors = 4;
 /// Transposed planes may take so many times the second cache if the alternative
 /// is to gather each tap.
-constexpr int64_t kGatheringCacheFactor = 4;
+constexpr int64_t kGatheringCacheFactor = 2;
 
 /// Windows with indices that overlap so often cost several times a
 /// transposition, so it pays as soon as a row leaves a good part of its second
@@ -30,7 +30,8 @@ std::optional<SizeBounds> boundsForPlanes(const Planner &p) {
                     /*mostPixels=*/p.machine.caches.secondBytes / pixelBytes,
                     /*leastPlanes=*/p.width / 2};
   // One window fills the lanes with its own taps, unless it has very few.
-  if (llvm::all_of(problem.output, [](int64_t size) { return size == 1; })) {
+  if (llvm::all_of(llvm::seq(p.last + 1),
+                   [&](unsigned axis) { return problem.isWhole(axis); })) {
     bounds.mostPixels = bounds.mostColumns = 2 * pixels;
     return bounds;
   }
@@ -43,7 +44,6 @@ std::optional<SizeBounds> boundsForPlanes(const Planner &p) {
       (stride < 2 * pixels || stride == kMaxExtent)) {
     bounds.mostPixels *= kGatheringCacheFactor;
     bounds.mostColumns = bounds.mostPixels;
-    bounds.leastPlanes = std::max<int64_t>(bounds.leastPlanes / 2, 2);
   } else if (wantsScan(p)) {
     bounds.mostColumns = kShortLineVectors * pixels;
   } else if (problem.indexType && problem.direction == Direction::Forward &&

@@ -20,7 +20,7 @@
 namespace poolir {
 
 /// More channels than this fill a good part of a vector by themselves.
-constexpr int64_t kFewChannels = 4;
+constexpr int64_t kFewChannels = 8;
 /// So do this many elements between the ends of two windows.
 constexpr int64_t kLongRun = 32;
 

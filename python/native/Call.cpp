@@ -24,9 +24,12 @@ static nb::object toDtype(const Parameter &parameter) {
   llvm::StringRef name = parameter.element;
   if (name == "index")
     name = "i64";
-  return dtype(((name.front() == 'f' ? "float" : "int") + name.drop_front())
-                   .str()
-                   .c_str());
+  if (name == "i1")
+    return dtype("bool");
+  const char *family = name.front() == 'f'    ? "float"
+                       : parameter.isUnsigned ? "uint"
+                                              : "int";
+  return dtype((family + name.drop_front()).str().c_str());
 }
 
 PyFunction::PyFunction(std::shared_ptr<LoadedProgram> program, size_t number)

@@ -78,11 +78,13 @@ if(NOT (AARCH64_CXX AND QEMU_AARCH64 AND EXISTS ${GOOGLETEST_SOURCE}))
   set_tests_properties(runtime-aarch64 PROPERTIES DISABLED ON)
 endif()
 
-# On an emulated CPU without AVX2, the library must pick its baseline kernels.
+# On emulated CPUs without AVX-512 or AVX2, the library must pick narrower kernels.
 find_program(QEMU_X86_64 qemu-x86_64)
-add_test(NAME runtime-sse2 COMMAND ${QEMU_X86_64} -cpu qemu64
-  $<TARGET_FILE:poolrt-test> --gtest_filter=Kinds/*:Indices.*)
-set_tests_properties(runtime-sse2 PROPERTIES LABELS variant ENVIRONMENT "${few_problems}")
-if(NOT (QEMU_X86_64 AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64"))
-  set_tests_properties(runtime-sse2 PROPERTIES DISABLED ON)
-endif()
+foreach(cpu qemu64 Haswell)
+  add_test(NAME runtime-${cpu} COMMAND ${QEMU_X86_64} -cpu ${cpu}
+    $<TARGET_FILE:poolrt-test> --gtest_filter=Kinds/*:Indices.*)
+  set_tests_properties(runtime-${cpu} PROPERTIES LABELS variant ENVIRONMENT "${few_problems}")
+  if(NOT (QEMU_X86_64 AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64"))
+    set_tests_properties(runtime-${cpu} PROPERTIES DISABLED ON)
+  endif()
+endforeach()

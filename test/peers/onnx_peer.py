@@ -18,7 +18,6 @@ def runtime_results(model, feed):
 def assert_close(found, wanted, codes=0):
     """`codes` is the slack of quantized averages, which ONNX Runtime computes through floats."""
     for ours, theirs in zip(found if isinstance(found, tuple) else [found], wanted, strict=True):
-        ours = ours.view(np.uint8) if (ours.dtype, theirs.dtype) == (np.int8, np.uint8) else ours
         assert (ours.dtype, ours.shape) == (theirs.dtype, theirs.shape)
         slack = codes if theirs.itemsize == 1 else 1e-5
         np.testing.assert_allclose(ours.astype(float), theirs, rtol=1e-5, atol=slack)

@@ -146,7 +146,6 @@ def test_the_backend_is_no_general_runtime():
         poolir.onnx.Backend.prepare(model)
 
 
-@pytest.mark.xfail(reason="a compiled function allocates a ui8 result as int8")
 def test_uint8_stays_uint8_through_the_command(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     text = "(uint8[1,1,4] x) => (uint8[1,1,3] y) { y = MaxPool <kernel_shape = [2]> (x) }"

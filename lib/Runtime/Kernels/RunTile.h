@@ -44,6 +44,8 @@ public:
   }
 
 private:
+  static constexpr int kPackLanes = Lanes < kMaxLanes ? Lanes : kMaxLanes;
+
   int64_t planeSize(const Box &all) const {
     return all[0].end * all[1].end * all[2].end * plan.problem->inner;
   }
@@ -58,9 +60,9 @@ private:
     auto pack = [&](const auto *from, int32_t *to) {
       forEachStretch(whole.sourceGrid, sources, whole.lanes,
                      [&](int64_t at, int64_t done, int64_t count) {
-                       transpose<Lanes, true>(from + at, planeSize(allSources),
-                                              to + done * planes, planes,
-                                              planes, count);
+                       transpose<kPackLanes, true>(
+                           from + at, planeSize(allSources), to + done * planes,
+                           planes, planes, count);
                      });
     };
     const Target &in = scratch.stages[0];
@@ -87,9 +89,9 @@ private:
                             : reinterpret_cast<int32_t *>(whole.target.values);
     forEachStretch(whole.targetGrid, tile.box, whole.lanes,
                    [&](int64_t at, int64_t done, int64_t count) {
-                     transpose<Lanes, false>(from + done * planes, planes,
-                                             to + at, planeSize(allTargets),
-                                             count, planes);
+                     transpose<kPackLanes, false>(
+                         from + done * planes, planes, to + at,
+                         planeSize(allTargets), count, planes);
                    });
   }
 

@@ -40,10 +40,15 @@ void RowScan::push(const Index &number, const Index &stream,
 
   Index row = (number - floorDiv(number, blockRows) * blockRows)
                   .pinned(0, blockRows - 1);
+  // The first block finds junk in place of suffixes. No window needs them, but
+  // arithmetic on subnormal junk is very slow.
+  Value hasSuffix = isLess(b, blockRows - 1, number);
   auto takeRow = [&](bool isFirst) {
     forEachVector([&](const Index &at) {
       Partial next = line.load(b, lanes, elements.begin + at);
       Partial suffix = block.load(b, lanes, rowOf(row) + at);
+      suffix.value =
+          select(b, hasSuffix, suffix.value, reduction.identity(lanes).value);
       line.store(b, lanes,
                  reduction.combine({suffix, accumulate(next, at, isFirst)},
                                    /*inOrder=*/false),

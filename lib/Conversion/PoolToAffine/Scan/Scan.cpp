@@ -105,7 +105,11 @@ Scanner::Scanner(const Kernel &kernel, ArrayRef<ScanAxis> axes, Task &task,
   // Align the first source of the first tile.
   lead = 2 * width + llvm::mod(-axes.back().pad.low() * pitch, width);
   Index positions = axes.back().extent(largest.back());
-  line = {reduction, task, positions * pitch + lead + 2 * lineScan.slack()};
+  Index length = positions * pitch + lead + 2 * lineScan.slack();
+  line = {reduction, task, length + width};
+  // Vectors reach a little beyond the taps, where subnormal junk would be slow.
+  fillIdentity({0, lead});
+  fillIdentity({length - 2 * lineScan.slack(), length});
   // The depth is scanned first, for each row of the tile apart.
   for (auto [number, axis] : llvm::enumerate(axes.drop_back()))
     rowScans.emplace_back(reduction, task, width, axis.window.kernel,

@@ -59,9 +59,8 @@ std::string drawTosaProgram(Random &random) {
       result));
 }
 
-/// A tensor with one value throughout, mostly.
-static Operand uniform(Random &random, Function &function,
-                       const std::string &type, StringRef element) {
+Operand drawUniform(Random &random, Function &function, const std::string &type,
+                    StringRef element) {
   if (random.rarely())
     return function.argument(type);
   if (!StringRef(type).contains('?') && random.oneIn(3))
@@ -111,7 +110,7 @@ std::string drawLinalgProgram(Random &random) {
             "outs({6} : {7}) -> {7}",
             name, spellList(spec.windows, &Window::stride),
             spellList(spec.windows, &Window::dilation), spec.spatialRank, names,
-            types, uniform(random, function, type, element).name, type),
+            types, drawUniform(random, function, type, element).name, type),
       type);
   if (isFloat(element) && random.oneIn(2))
     result = function.define(
@@ -119,7 +118,8 @@ std::string drawLinalgProgram(Random &random) {
             random.pick<const char *>(
                 {"arith.divf {0}, {1} : {2}",
                  "linalg.div ins({0}, {1} : {2}, {2}) outs({0} : {2}) -> {2}"}),
-            result.name, uniform(random, function, type, element).name, type),
+            result.name, drawUniform(random, function, type, element).name,
+            type),
         type);
   return function.finish(result);
 }

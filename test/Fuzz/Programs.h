@@ -3,7 +3,7 @@
 #ifndef POOLIR_TEST_FUZZ_PROGRAMS_H
 #define POOLIR_TEST_FUZZ_PROGRAMS_H
 
-#include "Random.h"
+#include "Spelling.h"
 
 namespace poolir::fuzz {
 
@@ -11,6 +11,12 @@ namespace poolir::fuzz {
 std::string drawPoolProgram(Random &random);
 std::string drawTosaProgram(Random &random);
 std::string drawLinalgProgram(Random &random);
+std::string drawGenericProgram(Random &random);
+std::string drawStablehloProgram(Random &random);
+
+/// A tensor with one value throughout, mostly.
+Operand drawUniform(Random &random, Function &function, const std::string &type,
+                    llvm::StringRef element);
 
 } // namespace poolir::fuzz
 

@@ -84,6 +84,7 @@ Case::Case(Random &random, llvm::raw_ostream &log, Stage &stage)
   DialectRegistry registry;
   registerPipelineDialects(registry);
   context.appendDialectRegistry(registry);
+  context.allowUnregisteredDialects();
   context.printOpOnDiagnostic(false);
   context.getDiagEngine().registerHandler([this](Diagnostic &diagnostic) {
     errors += diagnostic.getSeverity() == DiagnosticSeverity::Error;
@@ -108,8 +109,9 @@ OwningOpRef<ModuleOp> Case::read(StringRef source) {
 }
 
 OwningOpRef<ModuleOp> Case::drawModule() {
-  auto *draw = random.oneIn(3)
-                   ? random.pick({drawTosaProgram, drawLinalgProgram})
+  auto *draw = random.oneIn(2)
+                   ? random.pick({drawTosaProgram, drawLinalgProgram,
+                                  drawGenericProgram, drawStablehloProgram})
                    : drawPoolProgram;
   std::string source = draw(random);
   if (random.oneIn(5))
@@ -201,7 +203,8 @@ bool Case::transform(ModuleOp module) {
       require(succeeded(parsePassPipeline(pass, manager)), pass);
     });
   };
-  return maybeRun("convert-tosa-to-pool{remarks}", 2) &&
+  return maybeRun("convert-stablehlo-to-pool{remarks}", 2) &&
+         maybeRun("convert-tosa-to-pool{remarks}", 2) &&
          maybeRun("convert-linalg-to-pool{remarks}", 2) &&
          (!takes("canonicalize", 3) || canonicalize(module)) &&
          (!takes("tile", 5) || tile(module)) && maybeRun("pool-bufferize", 5) &&

@@ -135,6 +135,9 @@ poolir::writeResults(func::ReturnOp exit, ArrayRef<Value> destinations) {
     }
     memref::AllocOp alloc = findAllocation(b, result);
     if (!alloc) {
+      // A cast may hide the strides, which the copy's lowering must see.
+      while (auto cast = result.getDefiningOp<memref::CastOp>())
+        result = cast.getSource();
       memref::CopyOp::create(b, result, destination);
       continue;
     }

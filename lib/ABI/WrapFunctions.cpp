@@ -51,7 +51,8 @@ bool canPass(Type type) {
     return isNumber(type) && (!type.isInteger() || type.isSignlessInteger());
   return memref.isStrided() && !memref.getMemorySpace() &&
          (isNumber(memref.getElementType()) ||
-          isa<Float16Type, BFloat16Type>(memref.getElementType()));
+          isa<Float16Type, BFloat16Type>(memref.getElementType()) ||
+          memref.getElementType().isSignlessInteger(1));
 }
 
 static LogicalResult verifySignature(func::FuncOp function) {

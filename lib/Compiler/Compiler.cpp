@@ -19,8 +19,11 @@ llvm::Error poolir::parseOptions(StringRef text, PipelineOptions &options) {
   llvm::raw_string_ostream stream(problem);
   if (succeeded(options.parseFromString(text, stream)))
     return llvm::Error::success();
-  return llvm::createStringError("expected pipeline options, found '" + text +
-                                 "' " + StringRef(problem).trim());
+  return llvm::createStringError(
+      "expected pipeline options among target, cpu, features, threads, "
+      "runtime-gradients, fuse, strategy, vector-bits, task-bytes, "
+      "scratch-bytes and check-bounds, found '" +
+      text + "' " + StringRef(problem).trim());
 }
 
 LogicalResult poolir::runPasses(ModuleOp module,

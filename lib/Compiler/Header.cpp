@@ -14,6 +14,7 @@ static std::string typeInC(StringRef element, bool isUnsigned) {
       .Case("f32", "float")
       .Case("f64", "double")
       .Cases({"f16", "bf16"}, "uint16_t")
+      .Case("i1", "uint8_t")
       .Case("index", "int64_t")
       .Default(
           ((isUnsigned ? "uint" : "int") + element.drop_front() + "_t").str());

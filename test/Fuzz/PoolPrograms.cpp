@@ -24,15 +24,17 @@ static std::string drawPlan(Random &random) {
             1 << random.between(0, random.rarely() ? 8 : 4));
   if (random.oneIn(3))
     plan += spell(", unroll = {0}", random.rarely() ? 16 : random.pick({2, 4}));
-  for (StringRef field : {"rows", "columns", "taps"})
+  for (StringRef field :
+       {"rows", "columns", "taps", "phases", "unrolled_steps", "planes"})
     if (random.oneIn(5))
       plan += spell(", {0} = {1}", field, random.size(1, 4, 16));
-  for (StringRef field :
-       {"row_tile", "column_tile", "channel_tile", "task_bytes", "prefetch"})
+  for (StringRef field : {"row_tile", "column_tile", "channel_tile",
+                          "task_bytes", "prefetch", "part_taps"})
     if (!random.oneIn(3))
       plan += spell(", {0} = {1}", field, random.size(0, 40, kMaxExtent));
   for (StringRef field :
-       {"streaming", "optimistic", "scalable", "native_max", "native_f16"})
+       {"streaming", "optimistic", "scalable", "native_max", "native_f16",
+        "unrolled_depth", "joint_rows", "masked"})
     if (random.oneIn(5))
       plan += spell(", {0} = true", field);
   return "#pool.plan<" + plan + ">";
@@ -55,6 +57,7 @@ private:
   std::string addIndexEncoding();
   Operand destination(ArrayRef<int64_t> sizes, StringRef element);
   Operand sizedDestination(const Operand &input);
+  std::string drawBody(StringRef name, ArrayRef<int64_t> sizes);
   SmallVector<Operand> addOp(StringRef head, ArrayRef<Operand> destinations);
   SmallVector<Operand> addForward(StringRef head, StringRef indexType);
 
@@ -63,6 +66,8 @@ private:
   Direction direction;
   PoolSpec spec;
   std::string element, clauses;
+  /// The prologue and the epilogue of the next op, if it is a `pool.fused`.
+  std::string bodies;
   Sizes image, pooled;
 };
 } // namespace
@@ -192,10 +197,48 @@ static std::string spellGroup(StringRef keyword, ArrayRef<Operand> operands) {
   return spell(" {0}({1} : {2})", keyword, names, types);
 }
 
+/// Arithmetic on the element, a coordinate, and an operand with some of
+/// `sizes`.
+std::string PoolProgram::drawBody(StringRef name, ArrayRef<int64_t> sizes) {
+  Sizes kept;
+  SmallVector<std::string> dims, results;
+  for (auto [dim, size] : enumerate(sizes)) {
+    dims.push_back(spell("d{0}", dim));
+    if (random.oneIn(2))
+      continue;
+    kept.push_back(random.oneIn(5) ? 1 : size);
+    results.push_back(kept.back() == size ? dims.back() : "0");
+  }
+  Operand operand = function.argument(function.type(kept, element));
+  bool real = isFloat(element);
+  std::string code = spell("%c = {0} %n : i64 to {1}\n",
+                           real ? "arith.sitofp" : "arith.trunci", element);
+  code += spell("%d = {0} %a, %b : {1}\n",
+                real ? random.word({"arith.mulf", "arith.maximumf",
+                                    "arith.divf", "math.powf"})
+                     : random.word({"arith.addi", "arith.minui", "arith.shli"}),
+                element);
+  code += spell(
+      "%e = {0} %d : {1}\n",
+      real ? random.word({"math.exp", "math.tanh", "math.sqrt", "math.log"})
+           : "math.absi",
+      element);
+  code += spell("%f = {0} %e, %c : {1}\n", real ? "arith.subf" : "arith.subi",
+                element);
+  return spell(
+      " {0}({1} : {2} at affine_map<({3}) -> ({4})>) {{\n"
+      "^bb0(%a: {5}, %b: {5}):\n%i = pool.index {6}\n"
+      "%n = arith.index_cast %i : index to i64\n{7}pool.yield {8} : {5}\n}",
+      name, operand.name, operand.type, join(dims, ", "), join(results, ", "),
+      element, random.between(0, int64_t(sizes.size()) - 1), code,
+      random.word({"%b", "%d", "%d", "%e", "%f"}));
+}
+
 /// Gives the op's results.
 SmallVector<Operand> PoolProgram::addOp(StringRef head,
                                         ArrayRef<Operand> destinations) {
-  std::string op = head.str() + spellGroup("outs", destinations);
+  std::string op =
+      head.str() + spellGroup("outs", destinations) + std::exchange(bodies, "");
   if (function.onMemrefs) {
     function.body += "  " + op + "\n";
     return {};
@@ -243,6 +286,14 @@ std::string PoolProgram::finish() {
             direction == Direction::Gradient ? "_grad" : "",
             unpools ? "" : stringifyKind(spec.kind),
             stringifyLayout(spec.layout), clauses);
+  if (!unpools && random.oneIn(3)) {
+    head.replace(0, StringRef("pool.").size(), "pool.fused ");
+    bool isForward = direction == Direction::Forward;
+    if (!random.oneIn(3))
+      bodies += drawBody("prologue", isForward ? image : pooled);
+    if (!random.oneIn(3))
+      bodies += drawBody("epilogue", isForward ? pooled : image);
+  }
   if (direction == Direction::Forward)
     return function.finish(addForward(head, indexType));
 

@@ -206,6 +206,7 @@ bool Case::transform(ModuleOp module) {
   return maybeRun("convert-stablehlo-to-pool{remarks}", 2) &&
          maybeRun("convert-tosa-to-pool{remarks}", 2) &&
          maybeRun("convert-linalg-to-pool{remarks}", 2) &&
+         maybeRun("pool-fuse{remarks}", 3) && maybeRun("pool-unfuse", 8) &&
          (!takes("canonicalize", 3) || canonicalize(module)) &&
          (!takes("tile", 5) || tile(module)) && maybeRun("pool-bufferize", 5) &&
          maybeRun("convert-pool-to-runtime", 4) &&

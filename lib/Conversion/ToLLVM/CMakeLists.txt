@@ -3,4 +3,4 @@ add_poolir_library(ToLLVM
     Allocations.cpp
     ConvertToLLVM.cpp
     ParallelCalls.cpp
-  LINKS PoolSchedule)
+  LINKS PoolABI PoolSchedule)

@@ -9,6 +9,7 @@
 
 #include "../Bindings.h"
 #include "../Call.h"
+#include "../Gil.h"
 #include "Ffi.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Twine.h"
@@ -74,7 +75,7 @@ static Error *instantiate(const CallFrame *frame) {
 
   StateRequest request{
       {sizeof request}, frame->context, Stage::Instantiate, &kernelType, {}};
-  nb::gil_scoped_acquire gil;
+  HeldGil gil;
   try {
     nb::object loaded = loadKernel(nb::str(text.data, text.size));
     const auto &function = nb::cast<const PyFunction &>(loaded);

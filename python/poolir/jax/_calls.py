@@ -23,7 +23,7 @@ def _load_kernel(text: str) -> _core.Function:
 
 
 def register_handlers() -> None:
-    stages = _core.xla_handlers(_load_kernel)  # type: ignore[attr-defined]
+    stages = _core.xla_handlers(_load_kernel)
     jax.ffi.register_ffi_target(_TARGET, stages, platform="cpu")
 
 

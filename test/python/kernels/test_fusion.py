@@ -90,6 +90,29 @@ def test_F4_polynomials_are_accurate_over_the_whole_range(name, exact):
     np.testing.assert_allclose(y, wanted, rtol=1e-6, atol=2.0**-125)
 
 
+@pytest.mark.parametrize("bits", [1, 8, 24, 40, 64])
+def test_a_per_channel_value_may_have_any_width(bits):
+    x, y, number = "memref<1x8x32x32xf32>", "memref<1x8x16x16xf32>", f"i{bits}"
+    function = poolir.compile(f"""func.func @f(%in: {x}, %scales: memref<8xf32>, %out: {y}) {{
+      pool.fused pool2d max channels_first kernel = [2, 2] strides = [2, 2]
+        ins(%in : {x}) outs(%out : {y})
+        prologue(%scales : memref<8xf32> at affine_map<(n, c, h, w) -> (c)>) {{
+        ^bb0(%x: f32, %s: f32):
+          %root = math.sqrt %s : f32
+          %q = arith.fptoui %root : f32 to {number}
+          %e = arith.fptoui %x : f32 to {number}
+          %sum = arith.addi %e, %q : {number}
+          %r = arith.uitofp %sum : {number} to f32
+          pool.yield %r : f32
+        }}
+      return
+    }}""")["f"]
+    roots = np.float32(np.arange(1, 9) % 2 ** min(bits, 8))
+    result = np.full((1, 8, 16, 16), np.nan, np.float32)
+    function(np.zeros((1, 8, 32, 32), np.float32), roots**2, result)
+    np.testing.assert_array_equal(result, np.broadcast_to(roots[:, None, None], result.shape))
+
+
 def test_F2_padding_never_passes_through_the_prologue():
     x, y = "tensor<1x1x2x2xf32>", "tensor<1x1x2x2xf32>"
     text = f"""func.func @f(%x: {x}, %shift: f32) -> {y} {{

@@ -2,6 +2,7 @@
 
 #include "Conversion/PoolToAffine/Nest/Body.h"
 #include "Analysis/Problem.h"
+#include "Dialect/Pool/IR/Bodies.h"
 #include "Emit/Arithmetic.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -53,7 +54,14 @@ bool Body::dependsOnPlace() const {
   return llvm::any_of(inputs, [](const Input &input) { return !input.scalar; });
 }
 
-/// The last values that depend on the channel alone, and took a slow op to get.
+/// Whether a vector of `type` lies in memory as an array does. LLVM packs the
+/// lanes of i1 and i24, and pads their array elements.
+static bool fitsTable(Type type) {
+  return isFusableElement(type) && !type.isInteger(1);
+}
+
+/// The values that depend on the channel alone, needed a slow op, and feed the
+/// yield or an op that runs for each pixel.
 SmallVector<Value> Body::findTabulated() const {
   // For each value that is the same in all pixels: whether it depends on the
   // channel, and whether a slow op that does has gone into it.
@@ -74,8 +82,7 @@ SmallVector<Value> Body::findTabulated() const {
     for (Value operand : op.getOperands()) {
       Facts known = uniform.lookup(operand);
       facts = {facts.varies || known.varies, facts.isSlow || known.isSlow};
-      if (!isUniform && known.isSlow && operand.getType().isIntOrFloat() &&
-          operand.getType().getIntOrFloatBitWidth() % 8 == 0)
+      if (!isUniform && known.isSlow && fitsTable(operand.getType()))
         wanted.insert(operand);
     }
     facts.isSlow |= facts.varies && (isa<arith::DivFOp>(op) ||

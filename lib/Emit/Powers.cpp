@@ -61,12 +61,14 @@ Value root(Emitter &b, Value magnitude, double p) {
       apply<ShLIOp>(b, convert(b, guess, getElementTypeOrSelf(bits)), lowBits),
       type);
   // Each step squares the relative error, and multiplies it by (p - 1) / 2.
-  for (double error = 0.07; error > std::ldexp(1, -digits);
-       error *= error * (p - 1) / 2)
+  double error = 0.07;
+  while (error > std::ldexp(1, -digits)) {
     y = apply<AddFOp>(
         b, y,
         times(apply<SubFOp>(b, apply<DivFOp>(b, x, power(b, y, p - 1)), y),
               1 / p));
+    error *= error * (p - 1) / 2;
+  }
   y = select(b, isSmall, times(y, std::ldexp(1, -shift)), y);
   // 0, infinity and NaN are their own roots.
   Value isOrdinary =

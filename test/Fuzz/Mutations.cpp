@@ -79,10 +79,7 @@ std::string mutateTokens(Random &random, StringRef text) {
 
 static Operation *pickPoolOp(Random &random, ModuleOp module) {
   SmallVector<Operation *> ops;
-  module.walk([&](Operation *op) {
-    if (isa<PoolDialect>(op->getDialect()))
-      ops.push_back(op);
-  });
+  module.walk([&](PoolingOp op) { ops.push_back(op); });
   return random.pickFrom(ops);
 }
 

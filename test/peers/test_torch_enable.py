@@ -1,6 +1,7 @@
 """With poolir.torch.enable(), all of PyTorch's pooling reaches poolir, and nothing else changes."""
 
 import re
+import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -198,11 +199,14 @@ def test_plans_are_bounded_and_their_counts_kept(enabled, monkeypatch):
     assert len(poolir.torch.report()) >= 14
 
 
-def test_an_interrupt_while_planning_is_raised(enabled, monkeypatch):
+def test_an_interrupt_while_planning_is_raised(enabled, monkeypatch, request):
     def interrupt(*_):
         raise KeyboardInterrupt
 
     monkeypatch.setattr(_planner, "plan", interrupt)
+    # A shell starts its background jobs with the signal ignored.
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, previous))
     with pytest.raises(KeyboardInterrupt):
         halve(torch.ones(1, 1, 99, 2))
         take_runs()

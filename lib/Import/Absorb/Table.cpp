@@ -26,9 +26,11 @@ std::optional<Table> Table::generate(ArrayRef<int64_t> extents,
   SmallVector<int64_t> position(extents.size());
   for (double &value : table.values) {
     value = element(position);
-    for (size_t dim = extents.size();
-         dim-- > 0 && ++position[dim] == extents[dim];)
+    for (size_t dim : llvm::reverse(llvm::seq(extents.size()))) {
+      if (++position[dim] < extents[dim])
+        break;
       position[dim] = 0;
+    }
   }
   return table;
 }

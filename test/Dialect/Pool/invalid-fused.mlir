@@ -27,7 +27,8 @@ func.func @stored_type(%x: !x, %y: memref<1x4x4x8xf16>) {
   pool.fused pool2d max channels_last kernel = [1, 1] strides = [1, 1]
     ins(%x : !x) outs(%y : memref<1x4x4x8xf16>) epilogue {
     ^bb0(%a: f32):
-      pool.yield %a : f32
+      %n = arith.negf %a : f32
+      pool.yield %n : f32
     }
   return
 }

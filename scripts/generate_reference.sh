@@ -23,5 +23,5 @@ _Compiles pooling, and the upstream ops around it, to the LLVM dialect_
 
 Takes tensors or memrefs. It has the options of `-pool-schedule`, and two that are off by
 default: `threads=on` goes to `-pool-outline-parallel`, and `runtime-gradients=on` adds
-`-convert-pool-to-runtime`.
+`-convert-pool-to-runtime`. `fuse=off` leaves out `-pool-fuse`.
 END

@@ -33,7 +33,8 @@ struct Axis {
   Span validTaps(const Index &index) const;
   /// The windows whose span holds one of the `positions`.
   Span covering(const Span &positions) const;
-  /// The positions whose taps `taps` counts; it is not `kernel`.
+  /// The positions that count towards an average's divisor: the input for
+  /// `valid`, and its pads too for `padded`. `taps` must not be `kernel`.
   Span countedPositions(TapCount taps) const;
   /// Whether `taps` counts the whole kernel in every window.
   bool isCountUniform(TapCount taps) const;

@@ -29,7 +29,8 @@ AxisCovers::AxisCovers(const Reduction &sum, const Axis &axis,
 }
 
 void AxisCovers::collect(const Index &position, bool interior) {
-  // Interior covers stand for those of the next positions too, lane by lane.
+  // One window covers a whole axis. In the interior that shortcut is not taken,
+  // because there a cover also serves the following positions, one per lane.
   if (axis.isWhole() && !interior)
     return covers.push_back({0, position, position, {}});
   Emitter &b = sum.b;

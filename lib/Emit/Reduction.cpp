@@ -116,7 +116,7 @@ Value Reduction::selectValue(ArrayRef<Partial> partials) const {
   return bitcast(b, bits, accumulator);
 }
 
-/// I1.
+/// Picks the winner by the specification's rules for ties and NaN (I1).
 Partial Reduction::selectWithIndex(const Partial &first, const Partial &second,
                                    bool inOrder) const {
   Value firstIndex = indexOf(b, first), secondIndex = indexOf(b, second);

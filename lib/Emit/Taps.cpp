@@ -76,7 +76,7 @@ Bundle reduceRange(const Reduction &reduction, const Span &range, Lanes lanes,
                               size, read);
     return combineBundles(reduction, {last, most}, /*inOrder=*/false);
   }
-  // Values of many registers each make even a short range long code.
+  // Very wide vectors are not unrolled, because each takes many registers.
   constexpr int64_t kMaxUnrolledLanes = 16;
   if (length.isConstant() && length.low() > 0 &&
       length.low() <= kMaxUnrolledRange && lanes.count <= kMaxUnrolledLanes &&
@@ -212,7 +212,8 @@ void AxisTaps::reduceShared(int64_t begin, int64_t end, ArrayRef<Tap> pending,
       for (Partial &partial : common.back())
         partial = reduction.keepIf(tap.isValid, partial);
   }
-  // Without indices the order is free, and the last place saves a NaN test.
+  // Without indices the order is free. This partial goes last, because
+  // `selectValue` need not test its last operand for NaN.
   if (!shared.bundle.empty())
     common.insert(reduction.withIndices ? common.begin() + preceding
                                         : common.end(),

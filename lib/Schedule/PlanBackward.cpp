@@ -82,9 +82,10 @@ static SmallVector<Strategy> preferredStrategies(const Planner &p) {
   if (wantsBuffer(p))
     preferred.push_back(Strategy::Buffered);
   preferred.push_back(Strategy::Direct);
-  // What is left visits every window whose span holds an element, anew for each
-  // run of columns that the same windows hold. That is slow for a max, and for
-  // an average unless those windows are few and the runs are long.
+  // If none of these applies, `window` runs. It visits every window over an
+  // element, anew for each run of columns that the same windows hold. That is
+  // slow for a max, and for an average unless the windows are few and the runs
+  // long.
   preferred.push_back(Strategy::Scatter);
   int64_t around = 1;
   for (const Window &each : problem.spec.windows)

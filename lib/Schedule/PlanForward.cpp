@@ -205,7 +205,8 @@ static int64_t largeGroup(const Planner &p, unsigned axis) {
     group = kLargeGroup;
   if (p.overlap(axis) >= kVeryWideOverlap && !p.problem.indexType)
     group = kVeryLargeGroup;
-  // Strided windows read many rows or columns at once as it is.
+  // A step of strided windows already loads many rows or columns, so they are
+  // grouped only where rows are short and the loops' overhead dominates.
   bool isShort = p.lanes == LaneAxis::Width &&
                  p.problem.input.back() <= kSmallGroup * p.width;
   return p.problem.spec.windows[axis].stride == 1 || isShort

@@ -6,16 +6,15 @@ using namespace mlir;
 
 namespace poolir {
 
-/// In so many vectors of a scan's line, the margins and the starts of its loops
-/// still cost more than two transpositions.
+/// Scanned rows of at most this many vectors are transposed: their margins and
+/// loop starts cost more than the two transpositions.
 constexpr int64_t kShortLineVectors = 4;
 /// Transposed planes may take so many times the second cache if the alternative
 /// is to gather each tap.
 constexpr int64_t kGatheringCacheFactor = 2;
 
-/// Windows with indices that overlap so often cost several times a
-/// transposition, so it pays as soon as a row leaves a good part of its second
-/// vector idle.
+/// With indices and at least this overlap, rows shorter than two vectors are
+/// transposed: their windows cost several times a transposition.
 constexpr int64_t kHeavyOverlap = 5;
 
 std::optional<SizeBounds> boundsForPlanes(const Planner &p) {

@@ -42,7 +42,7 @@ int64_t evenGroup(int64_t size, int64_t usual) {
   constexpr int64_t kManyGroups = 8;
   if (ShapedType::isDynamic(size) || size > kManyGroups * usual)
     return usual;
-  // A step costs about as much as one more member.
+  // The cost is steps x (group size + 1), where the 1 is the loop's overhead.
   auto cost = [&](int64_t group) { return ceilDiv(size, group) * (group + 1); };
   int64_t most = std::min(size <= 2 * usual ? size : 2 * usual - 1, kMaxGroup);
   int64_t best = 1;
@@ -125,7 +125,7 @@ void Planner::tileForBuffer(int64_t size, int64_t span, int64_t stride,
   // A tile holds at least so many windows, because it reduces again the columns
   // that it shares with its neighbour.
   constexpr int64_t kMinTileWindows = 4;
-  // Below so many vectors of channels, a buffer of twice the size costs less.
+  // The buffer may double to fit more channels, up to this many vectors.
   constexpr int64_t kFewChannelVectors = 6;
   // A buffer in the first cache has room for few channels, so a pixel is
   // visited several times. That pays only if each visit takes whole cache lines

@@ -32,8 +32,8 @@ struct Planner {
   /// Takes the first strategy that applies: the forced one, those `preferred`,
   /// or else `window`.
   void choose(llvm::ArrayRef<Strategy> preferred);
-  /// Tiles rows of `size` columns, each of which needs `stride` more in the row
-  /// buffer after the first `span`, at `bytes` a column and channel.
+  /// Tiles rows of `size` windows so that a tile fits the row buffer: n windows
+  /// take (n - 1) * `stride` + `span` columns, at `bytes` a column and channel.
   void tileForBuffer(int64_t size, int64_t span, int64_t stride, int64_t bytes);
   /// Splits only rows so long that threads should share them.
   void tileLongRows();
@@ -41,7 +41,7 @@ struct Planner {
 
   /// How many windows hold one input along `axis`, if they can share its work.
   int64_t overlap(unsigned axis) const;
-  /// How many taps along `axis` all windows have, for each element of it.
+  /// How often each input is read along `axis`, on average.
   int64_t rereads(unsigned axis) const;
   /// Operands that together reach this size do not stay in the last cache,
   /// which also holds the neighbouring layers' and the other cores' data.

@@ -116,7 +116,7 @@ FailureOr<Elementwise> Elementwise::match(Operation *op, std::string *reason) {
       return failure();
     why = describeLinalg(linalgOp, each);
   } else if (isa<tensor::ExpandShapeOp, tensor::CollapseShapeOp>(op)) {
-    // Regrouping two dynamic sizes would change their number, so this suffices.
+    // If the sizes other than 1 match in number, only unit dimensions changed.
     AffineMap map = matchPositions(
         result.getShape(), cast<ShapedType>(op->getOperand(0).getType()));
     if (!map)

@@ -101,8 +101,8 @@ static OpSet collectConsumers(Value values) {
   size_t best = 0;
   SmallVector<Value> computed = {values};
   while (ops.size() < kMaxFusedOps) {
-    // Every use but those of the last result must be fused, so the earliest use
-    // that is not yet is the only candidate.
+    // Users are taken in block order, up to the first that cannot fuse: only
+    // the last result may have uses outside the chain.
     Operation *next = nullptr;
     for (Value value : computed)
       for (Operation *user : value.getUsers())

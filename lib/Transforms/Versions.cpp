@@ -49,7 +49,7 @@ void testForGlobal(PartsBuilder &parts) {
                           ones(spec.spatialRank, 1);
   for (auto [size, window] : llvm::zip(input, spec.windows))
     size = window.span();
-  // No size can be smaller than it is for a global window.
+  // Valid sizes are at least the window's span, so "at most" means "equal".
   SmallVector<Index> sizes =
       sizesOf(b, spec.isAdaptive() ? roles.pooled : roles.image);
   Value isGlobal;

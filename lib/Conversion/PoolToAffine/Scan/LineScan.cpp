@@ -75,7 +75,7 @@ void LineScan::reduce(const Partials &line, const Span &starts) const {
           Partial window =
               reduction.combine({suffixes.load(b, lanes, at + slack()), prefix},
                                 /*inOrder=*/false);
-          // Lanes that belong to a later scan keep their taps.
+          // Keep the inputs beyond this block: later iterations read them.
           if ((step > count ? step : blockSize) % count != 0) {
             Index left = step > count ? step - lane : blockSize - at;
             Value isOwn =

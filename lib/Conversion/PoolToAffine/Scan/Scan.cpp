@@ -229,7 +229,7 @@ void Scanner::storeResults(ArrayRef<Index> row) const {
 
         PixelGroup group(kernel, place.position.back(), pixels);
         if (reduction.withIndices) {
-          // Count from the windows' start, on each axis that the encoding does.
+          // Make the winner's number relative to its window's first tap.
           Value first = group.starts;
           if (kernel.spec.indexEncoding == IndexEncoding::Window) {
             Index rows = 0;

@@ -104,10 +104,9 @@ void Planner::choose(ArrayRef<Strategy> preferred) {
     if (each == Strategy::Scan && !mayScan)
       continue;
     // A scan treats a row as one run of elements, whatever a pixel's size.
-    if (each == Strategy::Scan && allowsPacking(problem) &&
-        problem.inner < width)
-      lanes = LaneAxis::Width;
-    else if (each == Strategy::Scalar || !packs)
+    bool scansPacked = each == Strategy::Scan && allowsPacking(problem) &&
+                       problem.inner < width;
+    if (each == Strategy::Scalar || !(packs || scansPacked))
       lanes = LaneAxis::Channels;
     else if (each == Strategy::Window &&
              problem.direction == Direction::Forward)

@@ -17,6 +17,8 @@ from bench.problem import Problem, aligned
 _LEAST_ELEMENT_BYTES = 4
 _COMPILE_LIMIT_SECONDS = 20
 _BUDGET_SECONDS = 0.01
+_LEAST_RUNS = 3
+"""The first pays for the pages that it touches."""
 _MOST_RUNS = 20
 
 
@@ -47,7 +49,7 @@ def _time(run: Callable[[], object], limit: float) -> float:
 
 
 def _best_time(run: Callable[[], object], limit: float) -> float:
-    times = [_time(run, limit)]
+    times = [_time(run, limit) for _ in range(_LEAST_RUNS)]
     while len(times) < _MOST_RUNS and sum(times) < _BUDGET_SECONDS:
         times.append(_time(run, limit))
     return min(times)

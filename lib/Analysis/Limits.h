@@ -27,10 +27,17 @@ constexpr int64_t kMaxUnrolledCovers = 5;
 /// The most vectors at the borders of a gradient's row that each get code of
 /// their own.
 constexpr int64_t kMaxBorderVectors = 4;
+/// The most vectors of a row that stays in registers, and so has no loop.
+constexpr int64_t kMaxRowVectors = 40;
+/// The most steps of doubling along such a row.
+constexpr int64_t kMaxDoublings = 8;
 
 /// The largest stride that is read by loading whole vectors and shuffling them.
-/// That takes one load for each unit of stride, so larger ones gather.
+/// That takes one load for each unit of stride, so larger ones load each pixel by itself.
 constexpr int64_t kMaxShuffledStride = 4;
+/// The largest dilation at which the taps of one window fill a vector. They are
+/// picked from as many loads.
+constexpr int64_t kMaxPickedDilation = 8;
 /// The most elements of a pixel for which a vector may hold several pixels.
 constexpr int64_t kMaxPackedInner = 32;
 /// The most vectors of channels that are reduced side by side. It is the number

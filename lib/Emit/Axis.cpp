@@ -56,13 +56,13 @@ Span Axis::reach(const Span &windows) const {
 
 Span Axis::validTaps(const Index &index) const {
   if (!window) {
-    int64_t most = input.high() / output.low() + 2;
+    int64_t most = std::min(input.high() / output.low() + 2, mostTaps);
     if (input.isConstant() && output.isConstant() &&
         input.low() % output.low() == 0)
       return {0, input.low() / output.low()};
     return {0, reach({index, index + 1})
                    .size()
-                   .within(maxOf(input.low() / output.high(), 1), most)};
+                   .within(clampTo<int64_t>(input.low() / output.high(), 1, most), most)};
   }
   if (!mayBeCut())
     return {0, window->kernel};

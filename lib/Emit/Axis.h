@@ -15,6 +15,8 @@ struct Axis {
   Index input, output, padBegin, padEnd;
   /// How far past the input's end a window's last tap can lie.
   int64_t overhang = 0;
+  /// A promise that no adaptive window has more taps.
+  int64_t mostTaps = Index::kUnbounded;
   /// What one step along this axis adds to an index.
   Index indexWeight = 1;
 
@@ -22,6 +24,7 @@ struct Axis {
   /// Whether some window may reach outside the input, or miss it altogether.
   bool mayBeCut() const { return padBegin.high() > 0 || overhang > 0; }
   bool mayBeEmpty() const;
+  bool hasOneTap() const { return window ? window->kernel == 1 : input.is(1); }
   /// Whether the only window is the whole input.
   bool isWhole() const;
 

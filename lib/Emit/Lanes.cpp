@@ -145,12 +145,14 @@ Value shuffle(Emitter &b, ArrayRef<Value> pieces, int64_t count,
                      : vector::ExtractOp::create(b, piece, source(0) % size);
   }
   SmallVector<int64_t> sources = llvm::map_to_vector(llvm::seq(count), source);
+  if (count == size && llvm::equal(sources, llvm::seq(count)))
+    return pieces[0];
   auto pick = [&](Value first, Value second, int64_t from,
                   int64_t to) -> Value {
     // Lanes from pieces before `from` are already in place in `first`.
     SmallVector<int64_t> mask;
     for (auto [lane, each] : llvm::enumerate(sources)) {
-      if (each >= to * size)
+      if (each == kAnyLane || each >= to * size)
         mask.push_back(vector::ShuffleOp::kPoisonIndex);
       else if (each < from * size)
         mask.push_back(static_cast<int64_t>(lane));
@@ -164,6 +166,18 @@ Value shuffle(Emitter &b, ArrayRef<Value> pieces, int64_t count,
   for (int64_t next = 2; next < static_cast<int64_t>(pieces.size()); ++next)
     result = pick(result, pieces[next], next, next + 1);
   return result;
+}
+
+Value concatenate(Emitter &b, ArrayRef<Value> pieces) {
+  if (pieces.size() == 1)
+    return pieces.front();
+  if (Type type = pieces.front().getType(); !isa<VectorType>(type))
+    return vector::FromElementsOp::create(
+        b, VectorType::get(int64_t(pieces.size()), type), pieces);
+  Value low = concatenate(b, pieces.take_front(pieces.size() / 2));
+  Value high = concatenate(b, pieces.drop_front(pieces.size() / 2));
+  return vector::ShuffleOp::create(
+      b, low, high, llvm::to_vector(llvm::seq(2 * Lanes::of(low).count)));
 }
 
 Value load(Emitter &b, Lanes lanes, Value memref, const Index &offset) {

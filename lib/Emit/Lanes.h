@@ -71,9 +71,13 @@ Value apply(Emitter &b, Value a, int64_t c) {
   return b.createOrFold<OpT>(a, integerLike(b, a, c));
 }
 
+/// The source of a lane whose value does not matter.
+constexpr int64_t kAnyLane = -1;
 /// Lane `i` of the result is lane `source(i)` of the concatenated `pieces`.
 Value shuffle(Emitter &b, ArrayRef<Value> pieces, int64_t count,
               function_ref<int64_t(int64_t)> source);
+/// Joins scalars, or vectors of one size, whose number is a power of two.
+Value concatenate(Emitter &b, ArrayRef<Value> pieces);
 
 /// Accesses to consecutive elements of a one-dimensional memref.
 Value load(Emitter &b, Lanes lanes, Value memref, const Index &offset);

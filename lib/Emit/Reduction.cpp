@@ -118,7 +118,7 @@ Value Reduction::selectValue(ArrayRef<Partial> partials) const {
 
 /// Picks the winner by the specification's rules for ties and NaN (I1).
 Partial Reduction::selectWithIndex(const Partial &first, const Partial &second,
-                                   bool inOrder) const {
+                                   Order order) const {
   Value firstIndex = indexOf(b, first), secondIndex = indexOf(b, second);
   bool propagates = problem.spec.nan == NanMode::Propagate;
   auto invert = [&](Value condition) {
@@ -135,7 +135,11 @@ Partial Reduction::selectWithIndex(const Partial &first, const Partial &second,
                       : both(b, isNan(b, earlier), invert(isNan(b, later))));
   };
   Value takeSecond = replaces(second.value, first.value);
-  if (!inOrder) {
+  if (order == Order::RowMajorWithGaps)
+    takeSecond = either(b, takeSecond,
+                        compare(b, CmpIPredicate::eq, firstIndex,
+                                identity(Lanes::of(firstIndex)).index));
+  if (order == Order::Any) {
     Value isLater = compare(b, CmpIPredicate::ugt, secondIndex, firstIndex);
     takeSecond = select(b, isLater, takeSecond,
                         invert(replaces(first.value, second.value)));
@@ -144,7 +148,7 @@ Partial Reduction::selectWithIndex(const Partial &first, const Partial &second,
           select(b, takeSecond, secondIndex, firstIndex)};
 }
 
-Partial Reduction::combine(ArrayRef<Partial> partials, bool inOrder) const {
+Partial Reduction::combine(ArrayRef<Partial> partials, Order order) const {
   assert(!partials.empty() && "identity() stands for no partials");
   if (partials.size() == 1)
     return {partials[0].value, withIndices ? indexOf(b, partials[0]) : Value()};
@@ -153,7 +157,7 @@ Partial Reduction::combine(ArrayRef<Partial> partials, bool inOrder) const {
   Partial result = partials.front();
   for (const Partial &next : partials.drop_front()) {
     if (withIndices)
-      result = selectWithIndex(result, next, inOrder);
+      result = selectWithIndex(result, next, order);
     else if (isa<FloatType>(accumulator))
       result.value = AddFOp::create(b, result.value, next.value);
     else

@@ -29,6 +29,20 @@ struct WindowCounts {
   Value isEmpty;
 };
 
+/// What is known of the order of some partials. It makes indices cheaper.
+enum class Order : uint8_t {
+  Any,
+  /// All taps of each partial precede those of the next, or are among them.
+  RowMajor,
+  /// The same, but some partials may be the identity.
+  RowMajorWithGaps
+};
+
+/// The order that is left of `order` if partials may be the identity.
+inline Order withGaps(Order order) {
+  return order == Order::Any ? order : Order::RowMajorWithGaps;
+}
+
 class Reduction {
 public:
   /// The plan, which may be null, tells what the target has instructions for.
@@ -48,9 +62,7 @@ public:
   Partial identity(Lanes lanes) const;
   /// `partial` where `isValid`, and the identity elsewhere.
   Partial keepIf(Value isValid, const Partial &partial) const;
-  /// If `inOrder`, all taps of each partial precede those of the next, and none
-  /// is the identity; that makes indices cheaper.
-  Partial combine(ArrayRef<Partial> partials, bool inOrder) const;
+  Partial combine(ArrayRef<Partial> partials, Order order) const;
   /// The element to store.
   Value finish(Value reduced, const WindowCounts &counts) const;
   /// Multiplies floats by the reciprocal of the divisor.
@@ -68,7 +80,7 @@ private:
   Value beats(Value challenger, Value holder) const;
   Value selectValue(ArrayRef<Partial> partials) const;
   Partial selectWithIndex(const Partial &first, const Partial &second,
-                          bool inOrder) const;
+                          Order order) const;
   Value finishCode(Value reduced, const WindowCounts &counts) const;
 
   bool nativeMax, mayBeNan;

@@ -8,13 +8,13 @@
 namespace poolir {
 
 Bundle combineBundles(const Reduction &reduction, ArrayRef<Bundle> bundles,
-                      bool inOrder) {
+                      Order order) {
   Bundle result;
   for (size_t slot = 0; slot < bundles.front().size(); ++slot)
     result.push_back(reduction.combine(
         llvm::map_to_vector(bundles,
                             [&](const Bundle &bundle) { return bundle[slot]; }),
-        inOrder));
+        order));
   return result;
 }
 
@@ -54,27 +54,27 @@ Bundle convertBundle(Emitter &b, Bundle bundle, Type type) {
 
 Bundle reduceRange(const Reduction &reduction, const Span &range, Lanes lanes,
                    size_t size, function_ref<Bundle(const Index &)> read,
-                   int64_t step) {
+                   Order order, int64_t step) {
   Emitter &b = reduction.b;
   Index length = range.size();
   auto readSeveral = [&](const Index &first, int64_t count) {
     SmallVector<Bundle> bundles;
     for (int64_t number = 0; number < count; ++number)
       bundles.push_back(read(first + number));
-    return combineBundles(reduction, bundles, /*inOrder=*/false);
+    return combineBundles(reduction, bundles, order);
   };
   if (step > 1 && length.high() >= 2 * step) {
     Index steps = floorDiv(length, step);
     Bundle most =
         reduceRange(reduction, {0, steps}, lanes, size, [&](const Index &each) {
           return readSeveral(range.begin + each * step, step);
-        });
+        }, order);
     Index rest = (length - steps * step).pinned(0, step - 1);
     if (rest.is(0))
       return most;
     Bundle last = reduceRange(reduction, {range.end - rest, range.end}, lanes,
-                              size, read);
-    return combineBundles(reduction, {last, most}, /*inOrder=*/false);
+                              size, read, order);
+    return combineBundles(reduction, {last, most}, Order::Any);
   }
   // Very wide vectors are not unrolled, because each takes many registers.
   constexpr int64_t kMaxUnrolledLanes = 16;
@@ -87,8 +87,10 @@ Bundle reduceRange(const Reduction &reduction, const Span &range, Lanes lanes,
   auto chain = [&](const Index &begin, ArrayRef<Index> ends) {
     return foldBundles(b, begin, ends, none,
                        [&](const Index &index, const Bundle &soFar) {
-                         return combineBundles(reduction, {read(index), soFar},
-                                               /*inOrder=*/false);
+                         Bundle next = read(index);
+                         // `selectValue` need not test its last operand for NaN.
+                         return reduction.withIndices ? combineBundles(reduction, {soFar, next}, withGaps(order)) :
+                         combineBundles(reduction, {next, soFar}, Order::Any);
                        });
   };
   if (!reduction.drifts() || length.high() <= kSumBlock)
@@ -102,7 +104,7 @@ Bundle reduceRange(const Reduction &reduction, const Span &range, Lanes lanes,
         Bundle sums = chain(begin, {begin + kSumBlock, range.end});
         return combineBundles(reduction,
                               {convertBundle(b, sums, b.getF64Type()), soFar},
-                              /*inOrder=*/false);
+                              Order::Any);
       });
   return convertBundle(b, total, reduction.accumulator);
 }
@@ -131,7 +133,8 @@ AxisTaps::AxisTaps(const Reduction &reduction, const Axis &axis,
       offsets.insert(index * axis.window->stride + tap * axis.dilation());
   for (int64_t offset : offsets) {
     taps.push_back(locate(offset));
-    this->options.inOrder &= !taps.back().isValid;
+    if (taps.back().isValid)
+      this->options.order = withGaps(options.order);
   }
 }
 
@@ -219,7 +222,7 @@ void AxisTaps::reduceShared(int64_t begin, int64_t end, ArrayRef<Tap> pending,
                                         : common.end(),
                   shared.bundle);
   if (!common.empty())
-    shared.bundle = combineBundles(reduction, common, options.inOrder);
+    shared.bundle = combineBundles(reduction, common, options.order);
   if (end - begin == 1) {
     rebaseIndices(shared.bundle, begin);
     return results.append(shared.bundle);
@@ -237,7 +240,7 @@ Bundle AxisTaps::reduce(Lanes lanes, size_t size,
         [&](const Index &number) {
           return readTap(start + number * axis.dilation(), number, read);
         },
-        options.step);
+        options.order, options.step);
   Bundle results;
   reduceShared(0, options.count, taps, {}, read, results);
   return results;

@@ -14,11 +14,11 @@ using Bundle = SmallVector<Partial, 4>;
 /// read gives `size` partials of `lanes`. A loop takes `step` reads at a time.
 Bundle reduceRange(const Reduction &reduction, const Span &range, Lanes lanes,
                    size_t size, function_ref<Bundle(const Index &)> read,
-                   int64_t step = 1);
+                   Order order = Order::Any, int64_t step = 1);
 
 /// Combines the bundles slot by slot.
 Bundle combineBundles(const Reduction &reduction, ArrayRef<Bundle> bundles,
-                      bool inOrder);
+                      Order order);
 
 /// Converts the partials' values to `type`.
 Bundle convertBundle(Emitter &b, Bundle bundle, Type type);
@@ -45,8 +45,8 @@ public:
     int64_t step = 1;
     /// Whether every tap can be read as it is, padding included.
     bool interior = false;
-    /// Whether all axes after this one are reduced inside it.
-    bool inOrder = true;
+    /// It is row-major if all axes after this one are reduced inside it.
+    Order order = Order::RowMajor;
     /// Whether plane indices count from the window's start, not the input's.
     bool relative = false;
   };

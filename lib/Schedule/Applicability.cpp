@@ -1,6 +1,7 @@
 //===- Applicability.cpp - Which plans the lowering can follow ------------===//
 
 #include "Schedule/Applicability.h"
+#include "Analysis/KnownRow.h"
 
 using namespace mlir;
 using namespace poolir;
@@ -62,6 +63,8 @@ bool poolir::allowsPacking(const Problem &problem) {
 static bool isApplicableBackward(const Problem &problem, Strategy strategy) {
   if (problem.direction == Direction::Unpool)
     return strategy == Strategy::Scatter;
+  if (strategy == Strategy::Registers)
+    return false;
   if (strategy == Strategy::Scatter)
     return problem.spec.selects();
   if (strategy == Strategy::Scan)
@@ -90,7 +93,7 @@ bool poolir::isApplicable(const Problem &problem, Strategy strategy,
     return lanes == LaneAxis::Channels;
   case Strategy::Window:
     return lanes == LaneAxis::Channels ||
-           (lanes == LaneAxis::Taps && last.dilation == 1);
+           (lanes == LaneAxis::Taps && last.dilation <= kMaxPickedDilation);
   case Strategy::Direct:
     return slides &&
            (lanes == LaneAxis::Channels ||
@@ -102,6 +105,8 @@ bool poolir::isApplicable(const Problem &problem, Strategy strategy,
            last.span() <= kMaxBufferedSpan;
   case Strategy::Scan:
     return lanes != LaneAxis::Taps && allowsScan(problem);
+  case Strategy::Registers:
+    return lanes == LaneAxis::Width;
   case Strategy::Scatter:
     return false;
   }
@@ -150,7 +155,18 @@ static bool hasFittingFields(const Problem &problem, PlanAttr plan) {
        isScan = strategy == Strategy::Scan;
   bool shares = strategy == Strategy::Direct || isBuffered;
   bool packs = plan.getLanes() == LaneAxis::Width;
-  if ((plan.getRows() > 1 && !(shares && allowsSharing(problem, last - 1))) ||
+  // Dilated taps are picked from vectors of several pixels.
+  if (plan.getLanes() == LaneAxis::Taps && !problem.spec.isAdaptive() &&
+      problem.spec.windows.back().dilation > 1 &&
+      pixelsPerVector(plan.getWidth(), problem.inner) < 2)
+    return false;
+  bool inRegisters = strategy == Strategy::Registers;
+  if (inRegisters) {
+    std::optional<KnownRow> row = KnownRow::of(problem, plan.getWidth());
+    if (!row || !row->allowsRun(plan.getRun()) || plan.getColumnTile())
+      return false;
+  }
+  if ((plan.getRun() > 1 && !inRegisters) || (plan.getRows() > 1 && !((shares || inRegisters) && allowsSharing(problem, last - 1))) ||
       (plan.getColumns() > 1 && !(shares && allowsSharing(problem, last))) ||
       (plan.getTaps() > 1 && strategy != Strategy::Window))
     return false;

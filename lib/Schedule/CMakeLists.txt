@@ -5,6 +5,7 @@ add_poolir_library(Schedule
     PlanBackward.cpp
     PlanForward.cpp
     PlanPlanes.cpp
+    PlanRegisters.cpp
     PlanScan.cpp
     Planner.cpp
     SchedulePass.cpp

@@ -14,8 +14,6 @@ constexpr int64_t kMaxScatterVectors = 64;
 constexpr int64_t kRegionWindows = 4;
 /// The size to expect of a dynamic axis.
 constexpr int64_t kLikelySize = 64;
-/// The rows, or the vectors of one row, that share the overhead of a step.
-constexpr int64_t kUsualGroup = 4;
 
 /// Whether some cells of a row lack a window.
 static bool hasBorders(const Problem &problem) {
@@ -70,7 +68,7 @@ static SmallVector<Strategy> preferredStrategies(const Planner &p) {
     return {Strategy::Scatter};
   if (problem.output.back() == 1)
     return {Strategy::Scatter,
-            wantsScan(p) ? Strategy::Scan : Strategy::Window};
+            wantsScan(p) || (p.packs && problem.spec.windows.back().dilation > 1) ? Strategy::Scan : Strategy::Window};
 
   const Window &window = problem.spec.windows.back();
   SmallVector<Strategy> preferred;

@@ -99,6 +99,8 @@ static SmallVector<Strategy> strategiesForPixels(const Planner &p) {
 
 static SmallVector<Strategy> preferredStrategies(const Planner &p) {
   SmallVector<Strategy> preferred;
+  if (wantsRegisters(p))
+    preferred.push_back(Strategy::Registers);
   if (wantsScan(p))
     preferred.push_back(Strategy::Scan);
   if (p.problem.output.back() != 1)
@@ -146,7 +148,7 @@ static void planWindow(Planner &p) {
   p.unroll = p.channelUnroll(sums);
   p.channelTile = kMaxTileVectors * p.width;
   if (problem.maxTaps() >= kLargeWindowTaps && problem.inner > 0 &&
-      sums == kIndependentSums) {
+      sums == kIndependentSums && (problem.maxTaps() < kMaxExtent || problem.isWhole(p.last))) {
     p.taps = kTapsPerStep;
     p.unroll = std::min(p.unroll, kIndependentSums / kTapsPerStep);
     // A prologue's per-channel operands should stay in registers, and serve
@@ -280,20 +282,23 @@ static void planBuffered(Planner &p) {
     p.taskBytes *= kSharedPixelFactor;
 }
 
+/// Whether the strategy writes out the taps of sliding windows.
+static bool slides(const Planner &p) {
+  return !p.problem.spec.isAdaptive() &&
+         llvm::is_contained({Strategy::Direct, Strategy::Buffered, Strategy::Registers}, p.strategy);
+}
+
 /// Several short rows read side by side defeat the hardware's prefetcher.
 static bool wantsPrefetch(const Planner &p) {
   const Problem &problem = p.problem;
-  bool slides =
-      (p.strategy == Strategy::Direct || p.strategy == Strategy::Buffered) &&
-      !problem.spec.isAdaptive();
   bool isNarrow = allowsPacking(problem) &&
                   problem.inner * bytesOf(problem.element) < kCacheLine;
   // Packed rows have enough work to hide the last cache's latency.
   const Caches &caches = p.machine.caches;
   int64_t least =
       p.lanes == LaneAxis::Width ? caches.lastBytes / 4 : caches.secondBytes;
-  return slides && isNarrow && !p.planes &&
-         problem.output.back() <= p.columnTile &&
+  return slides(p) && isNarrow && !p.planes &&
+         (!p.columnTile || problem.output.back() <= p.columnTile) &&
          (problem.input.back() < 0 ||
           problem.leastImageBytes + problem.leastPooledBytes >= least);
 }
@@ -323,9 +328,9 @@ void planForward(Planner &p) {
     planDirect(p);
   else if (p.strategy == Strategy::Buffered)
     planBuffered(p);
-  p.unrolledDepth =
-      p.last == 2 &&
-      (p.strategy == Strategy::Direct || p.strategy == Strategy::Buffered) &&
+  else if (p.strategy == Strategy::Registers)
+    planRegisters(p);
+  p.unrolledDepth = p.last == 2 && slides(p) &&
       problem.maxTaps(0) * problem.maxTaps(1) <= kMaxUnrolledTaps;
   p.optimistic = wantsOptimism(p);
   if (wantsPrefetch(p))

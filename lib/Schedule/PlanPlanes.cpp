@@ -20,7 +20,7 @@ constexpr int64_t kHeavyOverlap = 5;
 std::optional<SizeBounds> boundsForPlanes(const Planner &p) {
   const Problem &problem = p.problem;
   if (p.scheduler.forced || !allowsPlanes(problem, p.width) ||
-      problem.inner >= p.width)
+      problem.inner >= p.width || wantsRegisters(p))
     return std::nullopt;
   int64_t pixelBytes = problem.inner * p.width * bytesOf(problem.element);
   int64_t pixels = ceilDiv(p.width, problem.inner),
@@ -43,11 +43,14 @@ std::optional<SizeBounds> boundsForPlanes(const Planner &p) {
       (stride < 2 * pixels || stride == kMaxExtent)) {
     bounds.mostPixels *= kGatheringCacheFactor;
     bounds.mostColumns = bounds.mostPixels;
+  } else if (!p.packs && 2 * problem.inner < p.width) {
+    // These pixels would each get a vector that is mostly empty.
+    bounds.mostColumns = bounds.mostPixels;
   } else if (wantsScan(p)) {
     bounds.mostColumns = kShortLineVectors * pixels;
   } else if (problem.indexType && problem.direction == Direction::Forward &&
              p.overlap(p.last) >= kHeavyOverlap) {
-    bounds.mostColumns = 2 * pixels - 1;
+    bounds.mostColumns = 2 * pixels * stride - 1;
   } else if (ShapedType::isDynamic(problem.input.back())) {
     // A row of unknown length has so much overhead that its results should fill
     // a vector too.

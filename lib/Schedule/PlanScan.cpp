@@ -17,20 +17,29 @@ constexpr int64_t kMaxPaddedRatio = 4;
 /// A line of this many vectors repays the start of the loops that run along it.
 constexpr int64_t kMinLineVectors = 64;
 
+bool isWide(const Planner &p, unsigned axis) {
+  const Window &window = p.problem.spec.windows[axis];
+  bool shares = p.overlap(axis) > 1 && window.dilation == 1;
+  // The depth is reduced anew for each row that a group of rows spans.
+  if (axis + 2 == p.last && p.rereads(axis) > 2 &&
+      p.rereads(axis) * (p.rereads(axis + 1) + kUsualGroup - 1) >= kSharedRereads * kUsualGroup)
+    return true;
+  return window.kernel > kMaxUnrolledRange &&
+         p.rereads(axis) >= (shares ? kSharedRereads : kLoopedRereads);
+}
+
 bool wantsScan(const Planner &p) {
   const Problem &problem = p.problem;
-  bool isWide = false;
+  bool hasWideAxis = false;
   for (auto [axis, window] : llvm::enumerate(problem.spec.windows)) {
     int64_t input = problem.input[axis];
     if (input > 0 &&
         (problem.output[axis] - 1) * window.stride + window.span() >
             kMaxPaddedRatio * std::max(input, problem.output[axis]))
       return false;
-    bool shares = p.overlap(axis) > 1 && window.dilation == 1;
-    isWide |= window.kernel > kMaxUnrolledRange &&
-              p.rereads(axis) >= (shares ? kSharedRereads : kLoopedRereads);
+    hasWideAxis |= isWide(p, axis);
   }
-  return isWide;
+  return hasWideAxis;
 }
 
 void planScan(Planner &p) {

@@ -101,7 +101,7 @@ void Planner::choose(ArrayRef<Strategy> preferred) {
   candidates.push_back(Strategy::Window);
   for (Strategy each : candidates) {
     strategy = each;
-    if (each == Strategy::Scan && !mayScan)
+    if ((each == Strategy::Scan && !mayScan) || (each == Strategy::Registers && !allowsRegisters(problem, width)))
       continue;
     // A scan treats a row as one run of elements, whatever a pixel's size.
     bool scansPacked = each == Strategy::Scan && allowsPacking(problem) &&
@@ -197,7 +197,7 @@ PlanAttr Planner::finish() const {
       machine.hasNativeF16 &&
           (hasHalves || problem.hasPrologue || problem.hasEpilogue),
       phases, partTaps, isScalar || columns > 1 ? 1 : unrolledSteps,
-      unrolledDepth, jointRows, isMasked, planes);
+      unrolledDepth, jointRows, isMasked, planes, run);
 }
 
 PlanAttr Scheduler::plan(const Problem &problem, bool acrossPlanes) const {

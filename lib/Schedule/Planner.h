@@ -15,6 +15,9 @@
 
 namespace poolir {
 
+/// The rows, or the vectors of one row, that share the overhead of a step.
+constexpr int64_t kUsualGroup = 4;
+
 /// The size of a lane: the accumulator's, or an index's if that is larger.
 int64_t bytesPerLane(const Problem &problem);
 
@@ -78,7 +81,7 @@ struct Planner {
   LaneAxis lanes = LaneAxis::Channels;
   int64_t unroll = 1, rows = 1, columns = 1, taps = 1, phases = 1;
   int64_t rowTile = 0, columnTile = 0, channelTile = 0, partTaps = 0;
-  int64_t prefetch = 0, planes = 0;
+  int64_t prefetch = 0, planes = 0, run = 1;
   int64_t taskBytes = scheduler.taskBytes;
   bool streaming = false, optimistic = false;
   bool unrolledDepth = false, jointRows = false;
@@ -88,9 +91,18 @@ void planForward(Planner &planner);
 /// Plans a gradient or an unpooling.
 void planBackward(Planner &planner);
 
-/// Whether windows overlap so much that a scan beats reading their taps.
+/// Whether windows overlap so much along `axis` that a scan beats reading their
+/// taps.
+bool isWide(const Planner &planner, unsigned axis);
+/// Whether that holds of some axis, and the padding does not outweigh it.
 bool wantsScan(const Planner &planner);
 void planScan(Planner &planner);
+
+/// Whether some plan can keep the rows in vectors of `width` lanes.
+bool allowsRegisters(const Problem &problem, int64_t width);
+/// Whether that beats the other strategies, and transposing planes.
+bool wantsRegisters(const Planner &planner);
+void planRegisters(Planner &planner);
 
 /// The sizes for which transposing planes into channels pays, if there are any.
 std::optional<SizeBounds> boundsForPlanes(const Planner &planner);

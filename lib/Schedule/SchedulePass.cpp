@@ -35,7 +35,7 @@ Scheduler::create(llvm::Expected<Target> target, StringRef strategy,
                       taskBytes, scratchBytes};
   if (!scheduler.forced && strategy != "auto")
     return refuse("strategy",
-                  "auto, scalar, window, direct, buffered, scatter or scan",
+                  "auto, scalar, window, direct, buffered, scatter, scan or registers",
                   strategy);
   if (!llvm::is_contained({0, 128, 256, 512}, vectorBits))
     return refuse("vector-bits", "0, 128, 256 or 512", Twine(vectorBits));
@@ -60,6 +60,9 @@ SmallVector<PoolingOp> Scheduler::schedule(RewriterBase &rewriter,
   SmallVector<PoolingOp> kernels = {op};
   if (chosen.forced != Strategy::Scalar)
     kernels = decompose(rewriter, op);
+  if (!chosen.forced)
+    for (PoolingOp kernel : std::exchange(kernels, {}))
+      kernels.append(swapAdaptiveGradient(rewriter, kernel));
   SmallVector<PoolingOp> planned;
   auto attach = [&](PoolingOp kernel, bool acrossPlanes) {
     if (!kernel.getPlan())
@@ -77,8 +80,6 @@ SmallVector<PoolingOp> Scheduler::schedule(RewriterBase &rewriter,
                                    : SizeVersions{{}, kernel};
     if (within)
       attach(within, /*acrossPlanes=*/true);
-    if (beyond && !chosen.forced)
-      beyond = swapAdaptiveGradient(rewriter, beyond);
     if (beyond)
       attach(beyond, /*acrossPlanes=*/false);
   }

@@ -7,8 +7,9 @@
 //
 // becomes
 //
-//   pool.fused adaptive_pool2d avg divisor = 1 ins(%dy) outs(%dx)
+//   pool.fused pool2d avg kernel = [1, 1] ins(%dy) outs(%shares)
 //     prologue { each element, divided by the size of its window }
+//   pool.adaptive_pool2d avg divisor = 1 ins(%shares) outs(%dx)
 //
 //===----------------------------------------------------------------------===//
 
@@ -19,10 +20,11 @@
 
 namespace poolir {
 
-/// More channels than this fill a good part of a vector by themselves.
-constexpr int64_t kFewChannels = 8;
-/// So do this many elements between the ends of two windows.
-constexpr int64_t kLongRun = 32;
+/// More channels than this repay finding a pixel's windows and their sizes.
+constexpr int64_t kFewChannels = 64;
+/// So do this many packed elements between the ends of two windows, if a pixel
+/// is small enough to share a vector with others.
+constexpr int64_t kLongRun = 32, kPackedChannels = 4;
 
 /// Whether the op is the gradient of an adaptive average whose vectors would
 /// hold only the few pixels between two windows' ends.
@@ -36,7 +38,8 @@ static bool hasShortAdaptiveRuns(const Problem &problem) {
   return problem.direction == Direction::Gradient &&
          problem.spec.kind == Kind::Avg && problem.spec.isAdaptive() &&
          problem.inner > 0 && problem.inner <= kFewChannels && output != 1 &&
-         (input < 0 || output < 0 || input * problem.inner < kLongRun * output);
+         (input < 0 || output < 0 || problem.inner > kPackedChannels ||
+          input * problem.inner < kLongRun * output);
 }
 
 /// The size of adaptive window `index` of `output`, over `input` elements (G6).
@@ -69,9 +72,34 @@ static Value adaptiveSize(Emitter &b, Value index, Value input, Value output) {
       b, whole, apply<AddIOp>(b, isAbove(extra, zero), isAbove(extra, output)));
 }
 
-PoolingOp swapAdaptiveGradient(RewriterBase &rewriter, PoolingOp op) {
+/// The number of taps of the window whose element `body` transforms.
+static Value windowSize(PartsBuilder &parts, BodyBuilder &body) {
+  Emitter &b = parts.b;
+  const PoolSpec &spec = parts.problem.spec;
+  auto sizeOf = [&](Value array, unsigned dim) {
+    Index size = sizesOf(b, array)[dim];
+    return size.isConstant()
+               ? size.value(body.b, b.getI32Type())
+               : body.read(size.value(b, b.getI32Type()),
+                           AffineMap::get(spec.rank(), 0, b.getContext()));
+  };
+  Value count;
+  for (unsigned dim : llvm::seq(spec.firstSpatialDim(),
+                                spec.firstSpatialDim() + spec.spatialRank)) {
+    Value index = arith::IndexCastOp::create(body.b, b.getI32Type(),
+                                             IndexOp::create(body.b, dim));
+    Value input = sizeOf(parts.roles.image, dim),
+          output = sizeOf(parts.roles.pooled, dim);
+    Value size = adaptiveSize(body.b, index, input, output);
+    count = count ? apply<arith::MulIOp>(body.b, count, size) : size;
+  }
+  return count;
+}
+
+SmallVector<PoolingOp> swapAdaptiveGradient(RewriterBase &rewriter,
+                                            PoolingOp op) {
   if (op.getPlan() || !hasShortAdaptiveRuns(Problem(op)))
-    return op;
+    return {op};
   PartsBuilder parts(rewriter, op);
   Emitter &b = parts.b;
   const PoolOperands &roles = parts.roles;
@@ -81,34 +109,26 @@ PoolingOp swapAdaptiveGradient(RewriterBase &rewriter, PoolingOp op) {
       narrow(b.getLoc(), wide);
   Value gradient = convert(
       share.b, share.append(parts.fusion.prologue, share.element()), wide);
-  if (spec.divisor.taps) {
-    auto sizeOf = [&](Value array, unsigned dim) {
-      Index size = sizesOf(b, array)[dim];
-      return size.isConstant()
-                 ? size.value(share.b, b.getI32Type())
-                 : share.read(size.value(b, b.getI32Type()),
-                              AffineMap::get(spec.rank(), 0, b.getContext()));
-    };
-    Value count;
-    for (unsigned dim : llvm::seq(spec.firstSpatialDim(),
-                                  spec.firstSpatialDim() + spec.spatialRank)) {
-      Value index = arith::IndexCastOp::create(share.b, b.getI32Type(),
-                                               IndexOp::create(share.b, dim));
-      Value input = sizeOf(roles.image, dim),
-            output = sizeOf(roles.pooled, dim);
-      Value size = adaptiveSize(share.b, index, input, output);
-      count = count ? apply<arith::MulIOp>(share.b, count, size) : size;
-    }
-    gradient =
-        apply<arith::DivFOp>(share.b, gradient, convert(share.b, count, wide));
-    spec.divisor = {};
-  }
   Value result =
       narrow.append(parts.fusion.epilogue,
                     convert(narrow.b, narrow.element(), parts.problem.element));
-  parts.add(Direction::Forward, spec, {roles.pooled, roles.image},
-            {share.finish(gradient), narrow.finish(result)});
-  return parts.finish().front();
+  Fusion bodies{{}, narrow.finish(result)};
+  Value shares = roles.pooled;
+  if (spec.divisor.taps) {
+    Value size = convert(share.b, windowSize(parts, share), wide);
+    spec.divisor = {};
+    PoolSpec each(Kind::Avg, spec.layout, spec.spatialRank);
+    each.windows.assign(spec.spatialRank, Window());
+    each.divisor = {};
+    Value temporary = parts.temporaries.create(roles.pooled, wide);
+    shares = written(parts.add(Direction::Forward, each, {roles.pooled, temporary},
+                               {share.finish(apply<arith::DivFOp>(share.b, gradient, size)), {}}))
+                 .front();
+  } else {
+    bodies.prologue = share.finish(gradient);
+  }
+  parts.add(Direction::Forward, spec, {shares, roles.image}, bodies);
+  return parts.finish();
 }
 
 } // namespace poolir

@@ -25,7 +25,7 @@ static std::string drawPlan(Random &random) {
   if (random.oneIn(3))
     plan += spell(", unroll = {0}", random.rarely() ? 16 : random.pick({2, 4}));
   for (StringRef field :
-       {"rows", "columns", "taps", "phases", "unrolled_steps", "planes"})
+       {"rows", "columns", "taps", "phases", "unrolled_steps", "planes", "run"})
     if (random.oneIn(5))
       plan += spell(", {0} = {1}", field, random.size(1, 4, 16));
   for (StringRef field : {"row_tile", "column_tile", "channel_tile",

@@ -15,8 +15,8 @@ defvar Pool_TargetOptions = [
 
 defvar Pool_ScheduleOptions = Pool_TargetOptions # [
   Option<"strategy", "strategy", "std::string", [{"auto"}],
-         "auto, or one of scalar, window, direct, buffered, scatter and scan to use "
-         "wherever it applies">,
+         "auto, or one of scalar, window, direct, buffered, scatter, scan and registers "
+         "to use wherever it applies">,
   Option<"vectorBits", "vector-bits", "int64_t", "0",
          "The vector size to plan for; 0 is the target's">,
   Option<"taskBytes", "task-bytes", "int64_t", "131072",

@@ -10,9 +10,12 @@ add_poolir_library(ToAffine
     Forward/NanWatch.cpp
     Forward/Parts.cpp
     Forward/Prefetch.cpp
+    Forward/RegisterRow.cpp
+    Forward/Registers.cpp
     Forward/WindowReducer.cpp
     Nest/Body.cpp
     Nest/Kernel.cpp
+    Nest/Partials.cpp
     Nest/Pixels.cpp
     Nest/Planes.cpp
     Nest/RowBuffer.cpp

@@ -10,6 +10,7 @@ LANES = {
     "direct": ("channels", "width"),
     "buffered": ("channels", "width"),
     "scan": ("channels", "width"),
+    "registers": ("width",),
 }
 FORCED = {
     strategy: Sweep(strategy, pooling_case, quick, 300, options=f"strategy={strategy}")

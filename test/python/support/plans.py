@@ -8,7 +8,7 @@ from commands import BIN
 from rewritten import optimized, rewritten
 
 PLAN = re.compile(r"(?<=#pool\.plan<)[^>]*")
-STRATEGIES = ("window", "direct", "buffered", "scatter", "scan")
+STRATEGIES = ("window", "direct", "buffered", "scatter", "scan", "registers")
 CHOICES = {
     "unroll": (1, 2, 4),
     "rows": (2, 3, 4, 5, 7),
@@ -28,6 +28,7 @@ CHOICES = {
     "joint_rows": ("true", "false"),
     "masked": ("true",),
     "planes": (2, 4),
+    "run": (2, 4, 8),
 }
 
 

@@ -115,8 +115,12 @@ void GatherEmitter::emitRuns(const Span &columns) const {
     return emitBroadcast(columns);
   forEachStep(b, columns, [&](const Index &column) {
     Span windows = axis.covering({column, column + 1});
-    Index change = minOf(axis.reach({windows.begin, windows.begin + 1}).end,
-                         axis.start(windows.end));
+    // A window after the last neither begins nor ends within the row.
+    auto past = [&](const Index &window) {
+      return maxOf(window + 1 - axis.output, 0) * (2 * kMaxExtent);
+    };
+    Index change = minOf(axis.reach({windows.begin, windows.begin + 1}).end + past(windows.begin),
+                         axis.start(windows.end) + past(windows.end));
     Index length = minOf(maxOf(change - column, 1), columns.end - column)
                        .pinned(1, kMaxExtent);
     emitBroadcast({column, column + length});

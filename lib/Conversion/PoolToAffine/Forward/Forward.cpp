@@ -46,6 +46,26 @@ void emitForward(Kernel &kernel) {
   forEachWindow(kernel, storeWindows);
 }
 
+/// Runs `body` with the promise that adaptive windows are short, where a
+/// run-time test finds them so. Their sums then need no blocks, whose overhead
+/// would outweigh a few taps.
+static void withShortWindows(const Kernel &kernel, const Reduction &reduction,
+                             function_ref<void(const Kernel &)> body) {
+  Kernel bounded = kernel;
+  Value areShort;
+  for (Axis &axis : bounded.shape.axes) {
+    if (axis.window || !reduction.drifts() || axis.output.is(1) ||
+        (axis.input.isConstant() && axis.output.isConstant()))
+      continue;
+    axis.mostTaps = kSumBlock;
+    areShort = both(kernel.b, areShort,
+                    isLess(kernel.b, axis.input, axis.output * (kSumBlock - 2)));
+  }
+  if (!areShort)
+    return body(kernel);
+  ifElse(kernel.b, areShort, [&] { body(bounded); }, [&] { body(kernel); });
+}
+
 void forEachWindow(const Kernel &whole, WindowSink sink) {
   PlanAttr plan = whole.plan;
   Reduction reduction = whole.reduction();
@@ -62,8 +82,10 @@ void forEachWindow(const Kernel &whole, WindowSink sink) {
       nest.forEachRow(task, [&](ArrayRef<Index> outer, ArrayRef<Index> row,
                                 const Span &channels) {
         auto reduce = [&](const Reduction &how, NanWatch *watcher) {
-          WindowReducer(kernel, how, sink, watcher, outer, row, tile, channels)
+          withShortWindows(kernel, how, [&](const Kernel &bounded) {
+          WindowReducer(bounded, how, sink, watcher, outer, row, tile, channels)
               .reduceRows(buffer ? &*buffer : nullptr);
+          });
         };
         if (!plan.getOptimistic())
           return reduce(reduction, nullptr);

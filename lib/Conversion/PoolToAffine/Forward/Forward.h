@@ -4,6 +4,7 @@
 #define POOLIR_CONVERSION_POOLTOAFFINE_FORWARD_FORWARD_H
 
 #include "Conversion/PoolToAffine/Forward/NanWatch.h"
+#include "Conversion/PoolToAffine/Forward/RegisterRow.h"
 #include "Conversion/PoolToAffine/Nest/RowBuffer.h"
 
 namespace poolir {
@@ -47,8 +48,11 @@ private:
   bool putsRowsOutermost() const;
   Bundle reduceLeading(Lanes lanes, size_t size,
                        function_ref<Bundle(ArrayRef<Index>)> read) const;
+  Partial takeIn(Value elements) const;
   Bundle readInput(Lanes lanes, ArrayRef<Index> row, const Index &column,
                    const Index &channel) const;
+  Bundle readPiece(ArrayRef<Index> row, const Piece &piece, const Index &origin = 0) const;
+  Bundle readTaps(ArrayRef<Index> row, const Index &column, int64_t count) const;
   Bundle readColumn(Lanes lanes, const Index &column, const Index &lane) const;
   void finish(const Row &row, const PixelGroup &group, const Index &channel,
               Lanes lanes, const Partial &partial) const;
@@ -61,6 +65,10 @@ private:
   void reduceAlongTaps(const Row &row) const;
   void fillBuffer(const RowBuffer &buffer) const;
   void reduceBuffer(const RowBuffer &buffer) const;
+
+  // In Registers.cpp.
+  void finishPiece(const Row &row, const Piece &piece, const Partial &partial) const;
+  void reduceInRegisters(ArrayRef<Row> rows) const;
 
   const Kernel &kernel;
   Emitter &b;
@@ -78,7 +86,7 @@ void forEachWindow(const Kernel &kernel, WindowSink sink);
 /// Computes a kernel whose one axis has one window, in the plan's parts.
 void emitInParts(const Kernel &kernel);
 
-/// Lowers a forward op by the window, direct or buffered strategy.
+/// Lowers a forward op by the window, direct, buffered or registers strategy.
 void emitForward(Kernel &kernel);
 
 } // namespace poolir

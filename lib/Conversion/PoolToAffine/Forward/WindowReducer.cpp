@@ -66,14 +66,26 @@ WindowReducer::reduceLeading(Lanes lanes, size_t size,
       });
 }
 
+Partial WindowReducer::takeIn(Value elements) const {
+  Partial tap = reduction.widen(elements);
+  if (watch)
+    watch->observe(tap.value);
+  return tap;
+}
+
 Bundle WindowReducer::readInput(Lanes lanes, ArrayRef<Index> row,
                                 const Index &column,
                                 const Index &channel) const {
-  Place place = Place::inRow(outer, row, column, channel, lanes);
-  Partial tap = reduction.widen(kernel.read(place));
-  if (watch)
-    watch->observe(tap.value);
-  return {tap};
+  return {takeIn(kernel.read(Place::inRow(outer, row, column, channel, lanes)))};
+}
+
+/// The columns of `piece`, which count from `origin`.
+Bundle WindowReducer::readPiece(ArrayRef<Index> row, const Piece &piece, const Index &origin) const {
+  Values runs;
+  for (int64_t first : piece.firsts)
+    runs.push_back(kernel.read(
+        Place::inRow(outer, row, origin + first, 0, kernel.pixelLanes(piece.length))));
+  return {takeIn(concatenate(b, runs))};
 }
 
 /// One column of the input, reduced over the leading axes for each row.
@@ -193,9 +205,26 @@ void WindowReducer::reduceDirect(ArrayRef<Row> rows) const {
     forRange(b, {interior.end, columns.end}, reduceOne);
 }
 
+/// `count` taps of a window along the last axis, from the one at `column` on.
+Bundle WindowReducer::readTaps(ArrayRef<Index> row, const Index &column,
+                               int64_t count) const {
+  int64_t dilation = kernel.lastAxis().dilation();
+  if (count == 1 || dilation == 1)
+    return readInput(kernel.pixelLanes(count), row, column, 0);
+  SmallVector<Piece, 0> pieces = Piece::cover(kernel, (count - 1) * dilation + 1);
+  return RegisterRow(kernel, reduction, pieces,
+                     [&](const Piece &piece) { return readPiece(row, piece, column); })
+      .pick(llvm::map_to_vector(llvm::seq(count), [&](int64_t tap) { return tap * dilation; }));
+}
+
 /// Fills the lanes with the taps of one window, then folds them.
 void WindowReducer::reduceAlongTaps(const Row &row) const {
   const Axis &axis = kernel.lastAxis();
+  int64_t unit =
+      kernel.spec.indexEncoding == IndexEncoding::Window ? 1 : axis.dilation();
+  Order order = llvm::all_of(kernel.leadingAxes(), std::mem_fn(&Axis::hasOneTap))
+                    ? Order::RowMajor
+                    : Order::Any;
   forRange(b, columns, [&](const Index &column) {
     PixelGroup group(kernel, column, 1);
     Index start = axis.start(column);
@@ -204,18 +233,20 @@ void WindowReducer::reduceAlongTaps(const Row &row) const {
       Lanes lanes = kernel.pixelLanes(pixels);
       auto readFrom = [&](const Index &skipped) {
         Index tap = taps.begin + skipped;
-        Bundle bundle = readColumn(lanes, start + tap, 0);
+        Bundle bundle = reduceLeading(lanes, 1, [&](ArrayRef<Index> at) {
+          return readTaps(at, start + tap * axis.dilation(), pixels);
+        });
         if (reduction.withIndices)
           addToIndices(reduction, bundle,
-                       apply<arith::AddIOp>(b, pixelNumbers(kernel, pixels),
-                                            tap.value(b, b.getI32Type())));
+                       apply<arith::AddIOp>(b, pixelNumbers(kernel, pixels, unit),
+                                            (tap * unit).value(b, b.getI32Type())));
         return bundle;
       };
       Index whole = floorDiv(count, pixels);
       Partial total =
           reduceRange(reduction, {0, whole}, lanes, 1, [&](const Index &step) {
             return readFrom(step * pixels);
-          }).front();
+          }, order).front();
       if (Index rest = count - whole * pixels; !rest.is(0)) {
         Partial tail = readFrom(count - pixels).front();
         if (!reduction.isIdempotent())
@@ -224,7 +255,7 @@ void WindowReducer::reduceAlongTaps(const Row &row) const {
                       pixelNumbers(kernel, pixels),
                       (pixels - rest).value(b, b.getI32Type())),
               tail);
-        total = reduction.combine({tail, total}, /*inOrder=*/false);
+        total = reduction.combine({tail, total}, Order::Any);
       }
       finish(row, group, 0, kernel.pixelLanes(1),
              foldPixels(kernel, reduction, total, pixels));
@@ -292,7 +323,7 @@ void WindowReducer::reduceBuffer(const RowBuffer &buffer) const {
       });
     };
     AxisTaps::Options options;
-    options.inOrder = false;
+    options.order = Order::Any;
     reduceInterior(
         llvm::map_to_vector<1>(
             numbers, [&](const Index &row) { return describeRow(row); }),
@@ -308,16 +339,18 @@ void WindowReducer::reduceBuffer(const RowBuffer &buffer) const {
 
 void WindowReducer::reduceRows(const RowBuffer *buffer) const {
   assert(bool(buffer) == (kernel.plan.getStrategy() == Strategy::Buffered));
-  int64_t rows = kernel.plan.getRows();
   if (buffer) {
     fillBuffer(*buffer);
-    reduceBuffer(*buffer);
-  } else if (kernel.plan.getLanes() == LaneAxis::Taps) {
-    reduceAlongTaps(describeRow(0));
-  } else {
-    reduceDirect(llvm::map_to_vector<1>(
-        llvm::seq(rows), [&](int64_t number) { return describeRow(number); }));
+    return reduceBuffer(*buffer);
   }
+  auto rows = llvm::map_to_vector<1>(
+        llvm::seq(kernel.plan.getRows()), [&](int64_t number) { return describeRow(number); });
+  if (kernel.plan.getLanes() == LaneAxis::Taps)
+    reduceAlongTaps(rows.front());
+  else if (kernel.plan.getStrategy() == Strategy::Registers)
+    reduceInRegisters(rows);
+  else
+    reduceDirect(rows);
 }
 
 } // namespace poolir

@@ -4,7 +4,7 @@
 #define POOLIR_CONVERSION_POOLTOAFFINE_NEST_PARTIALS_H
 
 #include "Conversion/PoolToAffine/Nest/Tasks.h"
-#include "Emit/Reduction.h"
+#include "Emit/Taps.h"
 
 namespace poolir {
 
@@ -29,13 +29,11 @@ struct Partials {
     if (indices)
       poolir::store(b, lanes, partial.index, indices, offset);
   }
-  /// Reads each lane at `offset` plus that lane of `offsets`.
-  Partial gather(Emitter &b, Lanes lanes, const Index &offset,
-                 Value offsets) const {
-    return {poolir::gather(b, lanes, values, offset, offsets),
-            indices ? poolir::gather(b, lanes, indices, offset, offsets)
-                    : Value()};
-  }
+  /// Loads `count` neighbouring pixels of `inner` elements at each of `offsets`,
+  /// and reads less than as much again beyond them. The nth result has the nth
+  /// pixel of each. On most CPUs that is faster than a gather instruction.
+  Bundle loadPixels(Emitter &b, int64_t inner, ArrayRef<Index> offsets,
+                    int64_t count = 1) const;
 
   Value values, indices;
 };

@@ -149,7 +149,7 @@ Bundle reducePhases(const Reduction &reduction, int64_t taps, int64_t phases,
                     Lanes lanes, size_t size,
                     function_ref<Bundle(const Index &)> read) {
   auto combine = [&](const Bundle &a, const Bundle &c) {
-    return c.empty() ? a : combineBundles(reduction, {a, c}, /*inOrder=*/false);
+    return c.empty() ? a : combineBundles(reduction, {a, c}, Order::Any);
   };
   // All phases have `terms` taps, and the first `longer` have one more.
   int64_t terms = taps / phases, longer = taps % phases;
@@ -174,7 +174,7 @@ Bundle reducePhases(const Reduction &reduction, int64_t taps, int64_t phases,
           return lane + phase + (wraps ? lanes.count - phases : 0);
         }));
   }
-  return combineBundles(reduction, parts, /*inOrder=*/false);
+  return combineBundles(reduction, parts, Order::Any);
 }
 
 Partial foldPixels(const Kernel &kernel, const Reduction &reduction,
@@ -186,7 +186,7 @@ Partial foldPixels(const Kernel &kernel, const Reduction &reduction,
                             [&](int64_t lane) { return from + lane; })
           .front();
     };
-    partial = reduction.combine({take(0), take(half)}, /*inOrder=*/false);
+    partial = reduction.combine({take(0), take(half)}, Order::Any);
   }
   return partial;
 }

@@ -39,15 +39,6 @@ static void transposeBlocks(Emitter &b, Values &vectors) {
   }
 }
 
-static Value concatenate(Emitter &b, ArrayRef<Value> pieces) {
-  if (pieces.size() == 1)
-    return pieces.front();
-  Value low = concatenate(b, pieces.take_front(pieces.size() / 2));
-  Value high = concatenate(b, pieces.drop_front(pieces.size() / 2));
-  return vector::ShuffleOp::create(
-      b, low, high, llvm::to_vector(llvm::seq(2 * Lanes::of(low).count)));
-}
-
 namespace {
 /// An operand whose planes pass through scratch space.
 struct Staged {

@@ -1,8 +1,13 @@
 //===- RowBuffer.cpp - Rows already reduced -------------------------------===//
 
 #include "Conversion/PoolToAffine/Nest/RowBuffer.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 namespace poolir {
+
+/// The most taps of a window that `reduceGathered` loads at once. Each is then
+/// shuffled out of all those loads.
+constexpr int64_t kMaxTapsPerLoad = 4;
 
 RowBuffer::RowBuffer(const Kernel &kernel, const Reduction &reduction,
                      const Axis &axis, Task &task, int64_t rows,
@@ -25,7 +30,9 @@ RowBuffer::RowBuffer(const Kernel &kernel, const Reduction &reduction,
         minOf(axis.input, floorDiv(axis.input * windows, axis.output) + 2);
   }
   pitch = ceilDiv(capacity * channels + lead, width) * width;
-  partials = {reduction, task, pitch * rows};
+  // Gathered reads go up to two loads beyond the last window.
+  int64_t slack = kernel.packsPixels() ? 2 * kMaxTapsPerLoad * channels : 0;
+  partials = {reduction, task, pitch * rows + slack};
 }
 
 Index RowBuffer::offsetOf(const Index &row, const Index &column) const {
@@ -78,28 +85,43 @@ Partial RowBuffer::reduceGathered(const PixelGroup &group,
   Emitter &b = kernel.b;
   Lanes lanes = kernel.pixelLanes(group.pixels);
   Type i32 = b.getI32Type();
-  Value starts = apply<SubIOp>(b, group.starts, reach.begin.value(b, i32));
+  SmallVector<Index, 0> starts;
+  for (int64_t pixel = 0; pixel < group.pixels; ++pixel)
+    starts.push_back(
+        axis.window
+            ? axis.start(group.first + pixel)
+            : Index(b, IndexCastOp::create(b, b.getIndexType(),
+                                           vector::ExtractOp::create(b, group.starts, pixel * channels)),
+                    0, axis.input.high()));
   Index taps = axis.window ? Index(axis.window->kernel)
                            : ceilDiv(axis.input - 1, axis.output) + 1;
-  auto readTap = [&](const Index &tap) {
-    Value number = splat(b, lanes, tap.value(b, i32)), inside = number;
-    if (group.sizes)
-      inside = apply<MinSIOp>(b, number, apply<SubIOp>(b, group.sizes, 1));
-    Value step = apply<MulIOp>(b, inside, axis.dilation());
-    Value columns = apply<AddIOp>(b, starts, step);
-    Value offsets = apply<AddIOp>(b, apply<MulIOp>(b, columns, channels),
-                                  channelNumbers(kernel, group.pixels));
-    Bundle bundle = {
-        partials.gather(b, lanes, offsetOf(row, reach.begin), offsets)};
-    bool byTap = kernel.spec.indexEncoding == IndexEncoding::Window;
-    if (reduction.withIndices)
-      addToIndices(reduction, bundle, byTap ? inside : step);
-    if (group.sizes && !reduction.isIdempotent())
-      bundle[0] = reduction.keepIf(
-          compare(b, CmpIPredicate::eq, number, inside), bundle[0]);
-    return bundle;
+  // One load takes the taps that lie in the smallest register.
+  int64_t fitting = kShuffleBytes / channels /
+                    (reduction.withIndices ? std::max<int64_t>(bytesOf(reduction.accumulator), 4) : bytesOf(reduction.accumulator));
+  int64_t together = axis.dilation() > 1
+                         ? 1
+                         : std::clamp<int64_t>(std::min(fitting, taps.high()), 1, kMaxTapsPerLoad);
+  Value sizes = group.sizes;
+  if (!sizes && taps.low() % together != 0)
+    sizes = splat(b, lanes, taps.value(b, i32));
+  bool byTap = kernel.spec.indexEncoding == IndexEncoding::Window;
+  auto reduceStep = [&](const Index &step) {
+    Bundle loaded = partials.loadPixels(
+        b, channels, llvm::map_to_vector<0>(starts, [&](const Index &start) {
+          return offsetOf(row, start + step * together * axis.dilation());
+        }), together);
+    for (auto [number, partial] : llvm::enumerate(loaded)) {
+      Index tap = step * together + int64_t(number);
+      if (reduction.withIndices)
+        partial.index = apply<AddIOp>(
+            b, partial.index, (tap * (byTap ? 1 : axis.dilation())).value(b, i32));
+      if (sizes && tap.high() > 0)
+        partial = reduction.keepIf(
+            compare(b, CmpIPredicate::sgt, sizes, tap.value(b, i32)), partial);
+    }
+    return Bundle{reduction.combine(loaded, Order::Any)};
   };
-  return reduceRange(reduction, {0, taps}, lanes, 1, readTap).front();
+  return reduceRange(reduction, {0, ceilDiv(taps, together)}, lanes, 1, reduceStep).front();
 }
 
 } // namespace poolir

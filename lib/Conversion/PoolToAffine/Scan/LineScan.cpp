@@ -6,8 +6,8 @@
 namespace poolir {
 
 LineScan::LineScan(const Reduction &reduction, Task &task, int64_t width,
-                   int64_t taps, int64_t distance)
-    : reduction(reduction), lanes{width}, distance(distance),
+                   int64_t taps, int64_t distance, Order order)
+    : reduction(reduction), lanes{width}, order(order), distance(distance),
       blockSize((taps - 1) * distance), step(std::max(distance, width)),
       carryType(reduction.drifts() && blockSize > kSumBlock * step
                     ? reduction.b.getF64Type()
@@ -23,6 +23,11 @@ Partial LineScan::accumulate(Partial vector, Bundle &carry,
                              bool isBackward) const {
   Emitter &b = reduction.b;
   int64_t count = lanes.count;
+  // Takes in the taps that the scan has passed.
+  auto extend = [&](const Partial &own, const Partial &passed) {
+    return isBackward ? reduction.combine({own, passed}, order)
+                      : reduction.combine({passed, own}, order);
+  };
   // Where a vector holds several taps of a window, each lane takes in the lane
   // one tap away, then two taps away, and so on.
   for (int64_t shift = distance; shift < count; shift *= 2) {
@@ -33,7 +38,7 @@ Partial LineScan::accumulate(Partial vector, Bundle &carry,
                              isBackward ? lane + shift : lane - shift;
                          return from >= 0 && from < count ? from : count + lane;
                        });
-    vector = reduction.combine({shifted.front(), vector}, /*inOrder=*/false);
+    vector = extend(vector, shifted.front());
   }
   // Each lane continues from its nearest tap in the vector before.
   if (distance < count)
@@ -41,15 +46,28 @@ Partial LineScan::accumulate(Partial vector, Bundle &carry,
       return isBackward ? llvm::mod(lane - count, distance)
                         : count - distance + lane % distance;
     });
-  carry =
-      combineBundles(reduction, {convertBundle(b, {vector}, carryType), carry},
-                     /*inOrder=*/false);
+  carry = {extend(convertBundle(b, {vector}, carryType).front(), carry.front())};
   return convertBundle(b, carry, reduction.accumulator).front();
+}
+
+/// Loads each tap. Blocks this short would leave most lanes of a scan idle.
+void LineScan::reduceShort(const Partials &line, const Span &starts) const {
+  Emitter &b = reduction.b;
+  forRange(b, {0, ceilDiv(starts.size(), lanes.count)}, [&](const Index &vector) {
+    Index first = starts.begin + vector * lanes.count;
+    Bundle taps;
+    for (int64_t offset = 0; offset <= blockSize; offset += distance)
+      taps.push_back(line.load(b, lanes, first + offset));
+    line.store(b, lanes, reduction.combine(taps, order), first);
+  });
 }
 
 void LineScan::reduce(const Partials &line, const Span &starts) const {
   if (blockSize == 0)
     return;
+  // A scan makes three combinations for each element.
+  if (blockSize <= std::max(std::min(lanes.count, kMaxUnrolledTaps), 3 * distance))
+    return reduceShort(line, starts);
   Emitter &b = reduction.b;
   int64_t count = lanes.count;
   // `first` is where the block begins, and `lane` where the vectors do among
@@ -73,8 +91,7 @@ void LineScan::reduce(const Partials &line, const Span &starts) const {
               accumulate(line.load(b, lanes, first + blockSize + at), carry,
                          /*isBackward=*/false);
           Partial window =
-              reduction.combine({suffixes.load(b, lanes, at + slack()), prefix},
-                                /*inOrder=*/false);
+              reduction.combine({suffixes.load(b, lanes, at + slack()), prefix}, order);
           // Keep the inputs beyond this block: later iterations read them.
           if ((step > count ? step : blockSize) % count != 0) {
             Index left = step > count ? step - lane : blockSize - at;

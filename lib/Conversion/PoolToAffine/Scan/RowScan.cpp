@@ -5,8 +5,8 @@
 namespace poolir {
 
 RowScan::RowScan(const Reduction &reduction, Task &task, int64_t width,
-                 int64_t taps, const Index &length, const Index &streams)
-    : reduction(reduction), lanes{width}, blockRows(taps - 1),
+                 int64_t taps, const Index &length, const Index &streams, Order order)
+    : reduction(reduction), lanes{width}, order(order), blockRows(taps - 1),
       pitch(ceilDiv(length, width) * width) {
   if (blockRows == 0)
     return;
@@ -29,11 +29,13 @@ void RowScan::push(const Index &number, const Index &stream,
              [&](const Index &vector) { body(vector * lanes.count); });
   };
   // Takes `next` into the running reduction, which `isFirst` starts anew.
-  auto accumulate = [&](Partial next, const Index &at, bool isFirst) {
+  auto accumulate = [&](Partial next, const Index &at, bool isFirst, bool isBackward) {
     Partial total{convert(b, next.value, wide), next.index};
-    if (!isFirst)
-      total = reduction.combine({running.load(b, lanes, own + at), total},
-                                /*inOrder=*/false);
+    if (!isFirst) {
+      Partial soFar = running.load(b, lanes, own + at);
+      total = isBackward ? reduction.combine({total, soFar}, order)
+                         : reduction.combine({soFar, total}, order);
+    }
     running.store(b, lanes, total, own + at);
     return Partial{convert(b, total.value, reduction.accumulator), total.index};
   };
@@ -50,8 +52,7 @@ void RowScan::push(const Index &number, const Index &stream,
       suffix.value =
           select(b, hasSuffix, suffix.value, reduction.identity(lanes).value);
       line.store(b, lanes,
-                 reduction.combine({suffix, accumulate(next, at, isFirst)},
-                                   /*inOrder=*/false),
+                 reduction.combine({suffix, accumulate(next, at, isFirst, /*isBackward=*/false)}, order),
                  elements.begin + at);
       block.store(b, lanes, next, rowOf(row) + at);
     });
@@ -62,7 +63,7 @@ void RowScan::push(const Index &number, const Index &stream,
   auto takeSuffix = [&](const Index &each, bool isFirst) {
     forEachVector([&](const Index &at) {
       Partial next = block.load(b, lanes, rowOf(each) + at);
-      block.store(b, lanes, accumulate(next, at, isFirst), rowOf(each) + at);
+      block.store(b, lanes, accumulate(next, at, isFirst, /*isBackward=*/true), rowOf(each) + at);
     });
   };
   ifElse(b, isLess(b, blockRows - 2, row), [&] {

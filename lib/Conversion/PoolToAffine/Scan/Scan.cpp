@@ -13,7 +13,6 @@
 #include "Conversion/PoolToAffine/Backward/Shares.h"
 #include "Conversion/PoolToAffine/Forward/Forward.h"
 #include "Emit/Elements.h"
-#include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 namespace poolir {
 using namespace arith;
@@ -71,9 +70,11 @@ private:
   void walk(ArrayRef<Step> steps) const;
   void fillIdentity(const Span &elements, bool isBackward = false) const;
   Value indexAt(const Place &place, int64_t pixels, ArrayRef<Step> steps) const;
+  void storeSpaced(Value shares, const Index &offset, int64_t pixels) const;
   void loadSources(ArrayRef<Index> row, ArrayRef<Step> steps) const;
   void loadLine(ArrayRef<Step> steps) const;
   void passOn(ArrayRef<Step> steps, ArrayRef<Index> row) const;
+  Partial loadWindows(const Index &offset, Lanes lanes, int64_t pixels) const;
   void storeResults(ArrayRef<Index> row) const;
 
   const Kernel &kernel;
@@ -95,18 +96,26 @@ private:
 };
 } // namespace
 
+/// The axes are scanned from the first on. That is row-major only as long as
+/// those before have one tap.
+static Order orderAlong(const Kernel &kernel, size_t axis) {
+  return llvm::all_of(ArrayRef(kernel.shape.axes).take_front(axis), std::mem_fn(&Axis::hasOneTap))
+             ? Order::RowMajorWithGaps
+             : Order::Any;
+}
+
 Scanner::Scanner(const Kernel &kernel, ArrayRef<ScanAxis> axes, Task &task,
                  ArrayRef<Index> largest, int64_t channels)
     : kernel(kernel), b(kernel.b), reduction(kernel.reduction()), axes(axes),
       pitch(channels), lineScan(reduction, task, kernel.plan.getWidth(),
                                 axes.back().window.kernel,
-                                channels * axes.back().window.dilation) {
+                                channels * axes.back().window.dilation, orderAlong(kernel, axes.size() - 1)) {
   int64_t width = kernel.plan.getWidth();
   // Align the first source of the first tile.
   lead = 2 * width + llvm::mod(-axes.back().pad.low() * pitch, width);
   Index positions = axes.back().extent(largest.back());
   Index length = positions * pitch + lead + 2 * lineScan.slack();
-  line = {reduction, task, length + width};
+  line = {reduction, task, length + width + kMaxShuffledStride * pitch};
   // Vectors reach a little beyond the taps, where subnormal junk would be slow.
   fillIdentity({0, lead});
   fillIdentity({length - 2 * lineScan.slack(), length});
@@ -115,7 +124,7 @@ Scanner::Scanner(const Kernel &kernel, ArrayRef<ScanAxis> axes, Task &task,
     rowScans.emplace_back(reduction, task, width, axis.window.kernel,
                           minOf(positions, axes.back().end()) * pitch,
                           number + 2 < axes.size() ? axes[1].extent(largest[1])
-                                                   : 1);
+                                                   : 1, orderAlong(kernel, number));
 }
 
 /// It may fill less than a vector too much, after the elements or before them.
@@ -149,6 +158,25 @@ Value Scanner::indexAt(const Place &place, int64_t pixels,
   return splat(b, place.lanes, apply<AddIOp>(b, columns, row.value(b, i32)));
 }
 
+/// Puts the shares of `pixels` windows into the line, with zeros between them.
+void Scanner::storeSpaced(Value shares, const Index &offset, int64_t pixels) const {
+  int64_t spacing = axes.back().spacing, count = pixels * pitch;
+  if (spacing > kMaxShuffledStride) {
+    for (int64_t pixel = 0; pixel < pixels; ++pixel)
+      store(b, {pitch},
+            shuffle(b, shares, pitch, [&](int64_t lane) { return pixel * pitch + lane; }),
+            line.values, offset + pixel * spacing * pitch);
+    return;
+  }
+  for (int64_t first = 0; first < spacing * count; first += count)
+    store(b, {count},
+          shuffle(b, {shares, floatLike(b, shares, 0)}, count, [&](int64_t lane) {
+            int64_t pixel = (first + lane) / pitch;
+            return pixel % spacing ? count + lane : pixel / spacing * pitch + lane % pitch;
+          }),
+          line.values, offset + first);
+}
+
 void Scanner::loadSources(ArrayRef<Index> row, ArrayRef<Step> steps) const {
   int64_t spacing = axes.back().spacing;
   Span sources{ceilDiv(filled.begin, spacing), ceilDiv(filled.end, spacing)};
@@ -172,12 +200,7 @@ void Scanner::loadSources(ArrayRef<Index> row, ArrayRef<Step> steps) const {
                        place.channel - channels.begin;
         if (spacing == 1 || pixels == 1)
           return line.store(b, place.lanes, source, offset);
-        Value offsets =
-            apply<AddIOp>(b, pixelNumbers(kernel, pixels, spacing * pitch),
-                          channelNumbers(kernel, pixels));
-        vector::ScatterOp::create(
-            b, Type(), line.values, offset.value(b), offsets,
-            constant(b, place.lanes, b.getBoolAttr(true)), source.value);
+        storeSpaced(source.value, offset, pixels);
       });
 }
 
@@ -204,6 +227,23 @@ void Scanner::loadLine(ArrayRef<Step> steps) const {
       [&] { fillIdentity(elements); });
 }
 
+/// The results of `pixels` columns, which lie a stride apart in the line.
+Partial Scanner::loadWindows(const Index &offset, Lanes lanes, int64_t pixels) const {
+  int64_t stride = axes.back().stride;
+  if (stride == 1 || pixels == 1)
+    return line.load(b, lanes, offset);
+  if (stride > kMaxShuffledStride)
+    return line.loadPixels(b, pitch, llvm::map_to_vector<0>(llvm::seq(pixels), [&](int64_t pixel) {
+      return offset + pixel * stride * pitch;
+    })).front();
+  SmallVector<Bundle> pieces;
+  for (int64_t piece = 0; piece < stride; ++piece)
+    pieces.push_back({line.load(b, lanes, offset + piece * lanes.count)});
+  return shuffleBundles(b, pieces, lanes.count, [&](int64_t lane) {
+    return lane / pitch * stride * pitch + lane % pitch;
+  }).front();
+}
+
 void Scanner::storeResults(ArrayRef<Index> row) const {
   const ScanAxis &last = axes.back();
   WindowCounts rowCounts;
@@ -214,14 +254,7 @@ void Scanner::storeResults(ArrayRef<Index> row) const {
       [&](const Place &place, int64_t pixels) {
         Index start = last.start(place.position.back());
         Index offset = offsetOf(start) + place.channel - channels.begin;
-        Partial window =
-            last.stride == 1 || pixels == 1
-                ? line.load(b, place.lanes, offset)
-                : line.gather(b, place.lanes, offset,
-                              apply<AddIOp>(b,
-                                            pixelNumbers(kernel, pixels,
-                                                         last.stride * pitch),
-                                            channelNumbers(kernel, pixels)));
+        Partial window = loadWindows(offset, place.lanes, pixels);
         if (!kernel.isForward())
           return kernel.write(place, narrowFloat(b, window.value,
                                                  kernel.problem.element,

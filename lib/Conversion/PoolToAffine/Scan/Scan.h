@@ -32,7 +32,7 @@ public:
   /// Windows have `taps` rows of up to `length` elements. It serves `streams`
   /// such sequences of rows at once.
   RowScan(const Reduction &reduction, Task &task, int64_t width, int64_t taps,
-          const Index &length, const Index &streams);
+          const Index &length, const Index &streams, Order order);
 
   /// Takes row `number` of `stream` from `elements` of `line`. It leaves there
   /// the window that ends with this row, or junk if there are too few rows yet.
@@ -43,6 +43,7 @@ public:
 private:
   const Reduction &reduction;
   Lanes lanes;
+  Order order;
   int64_t blockRows;
   Index pitch;
   /// Holds the suffixes of the last block. Each gives way to a row of the
@@ -57,7 +58,7 @@ class LineScan {
 public:
   /// Windows have `taps` taps, which lie `distance` elements apart.
   LineScan(const Reduction &reduction, Task &task, int64_t width, int64_t taps,
-           int64_t distance);
+           int64_t distance, Order order);
 
   /// How many elements it may read before the line and after it.
   int64_t slack() const { return step + lanes.count; }
@@ -65,10 +66,12 @@ public:
   void reduce(const Partials &line, const Span &starts) const;
 
 private:
+  void reduceShort(const Partials &line, const Span &starts) const;
   Partial accumulate(Partial vector, Bundle &carry, bool isBackward) const;
 
   const Reduction &reduction;
   Lanes lanes;
+  Order order;
   int64_t distance;
   /// The elements in a block, and from one vector of a scan to the next.
   int64_t blockSize, step;

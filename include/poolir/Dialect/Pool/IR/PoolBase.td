@@ -59,7 +59,8 @@ def Pool_IndexEncoding : Pool_Enum<"IndexEncoding", [
 def Pool_Strategy : Pool_Enum<"Strategy", [
   I32EnumCase<"Scalar", 0, "scalar">, I32EnumCase<"Window", 1, "window">,
   I32EnumCase<"Direct", 2, "direct">, I32EnumCase<"Buffered", 3, "buffered">,
-  I32EnumCase<"Scatter", 4, "scatter">, I32EnumCase<"Scan", 5, "scan">]>;
+  I32EnumCase<"Scatter", 4, "scatter">, I32EnumCase<"Scan", 5, "scan">,
+  I32EnumCase<"Registers", 6, "registers">]>;
 def Pool_LaneAxis : Pool_Enum<"LaneAxis", [
   I32EnumCase<"Channels", 0, "channels">, I32EnumCase<"Width", 1, "width">,
   I32EnumCase<"Taps", 2, "taps">]>;
@@ -114,7 +115,8 @@ def Pool_PlanAttr : AttrDef<Pool_Dialect, "Plan"> {
     DefaultValuedParameter<"bool", "false", "the taps along the depth have no loop">:$unrolled_depth,
     DefaultValuedParameter<"bool", "false", "the rows of the row buffer share one loop">:$joint_rows,
     DefaultValuedParameter<"bool", "false", "a run shorter than a vector takes a mask">:$masked,
-    DefaultValuedParameter<"int64_t", "0", "planes to transpose into channels at a time; 0 is none">:$planes);
+    DefaultValuedParameter<"int64_t", "0", "planes to transpose into channels at a time; 0 is none">:$planes,
+    DefaultValuedParameter<"int64_t", "1", "taps that a row in registers reduces ahead, by doubling">:$run);
   let skipDefaultBuilders = 1;
   let builders = [AttrBuilder<(ins
     "Strategy":$strategy, "LaneAxis":$lanes, "int64_t":$width,
@@ -125,7 +127,7 @@ def Pool_PlanAttr : AttrDef<Pool_Dialect, "Plan"> {
     CArg<"int64_t", "1">:$phases, CArg<"int64_t", "0">:$part_taps,
     CArg<"int64_t", "1">:$unrolled_steps, CArg<"bool", "false">:$unrolled_depth,
     CArg<"bool", "false">:$joint_rows, CArg<"bool", "false">:$masked,
-    CArg<"int64_t", "0">:$planes), [{
+    CArg<"int64_t", "0">:$planes, CArg<"int64_t", "1">:$run), [{
     if (strategy == Strategy::Buffered && phases == 1)
       std::swap(taps, phases);
     if (strategy == Strategy::Window && part_taps == 0)
@@ -134,7 +136,7 @@ def Pool_PlanAttr : AttrDef<Pool_Dialect, "Plan"> {
                  row_tile, column_tile, channel_tile, task_bytes, prefetch,
                  streaming, optimistic, scalable, native_max, native_f16, phases,
                  part_taps, unrolled_steps, unrolled_depth, joint_rows, masked,
-                 planes);
+                 planes, run);
   }]>];
   let assemblyFormat = "`<` struct(params) `>`";
   let genVerifyDecl = 1;

@@ -1,0 +1,93 @@
+//===- PlanRegisters.cpp - The heuristics of short rows -------------------===//
+
+#include "Analysis/KnownRow.h"
+#include "Schedule/Planner.h"
+
+using namespace mlir;
+
+namespace poolir {
+
+/// A row of more vectors repays the loops and the buffer of other strategies.
+constexpr int64_t kShortRowVectors = 8;
+/// The most taps of a window, without indices and with them, that cost less in
+/// half-empty vectors than a transposition of the planes.
+constexpr int64_t kMaxNarrowTaps = 27, kMaxNarrowIndexTaps = 9;
+
+/// The vectors of a row of `size` pixels.
+static int64_t vectorsOf(const Planner &p, int64_t size) {
+  return ceilDiv(size, pixelsPerVector(p.width, p.problem.inner));
+}
+
+/// The run that takes the fewest shuffles, if any is allowed.
+static std::optional<int64_t> bestRun(const Planner &p, const KnownRow &row) {
+  int64_t inputs = vectorsOf(p, row.input),
+          outputs = vectorsOf(p, int64_t(row.windows.size()));
+  // A shuffle takes two vectors, and a reduction follows each pick.
+  int64_t pickCost = std::max(inputs - outputs, outputs) + outputs;
+  auto cost = [&](int64_t run) {
+    int64_t steps = llvm::Log2_64(run);
+    int64_t picks = ceilDiv(row.longest(), run);
+    if (!row.isIdempotent) {
+      int64_t rests = 0;
+      for (const KnownRow::Taps &taps : row.windows)
+        rests |= taps.valid.size() % run;
+      picks = row.longest() / run + llvm::popcount<uint64_t>(rests);
+    }
+    return 2 * steps * inputs + picks * pickCost;
+  };
+  std::optional<int64_t> best;
+  for (int64_t run = 1; run <= std::max<int64_t>(row.longest(), 1); run *= 2)
+    if (row.allowsRun(run) && (!best || cost(run) < cost(*best)))
+      best = run;
+  return best;
+}
+
+bool allowsRegisters(const Problem &problem, int64_t width) {
+  std::optional<KnownRow> row = KnownRow::of(problem, width);
+  return row && llvm::any_of(llvm::seq(kMaxDoublings + 1), [&](int64_t steps) {
+           return row->allowsRun(int64_t(1) << steps);
+         });
+}
+
+bool wantsRegisters(const Planner &p) {
+  const Problem &problem = p.problem;
+  if (!p.packs || problem.direction != Direction::Forward ||
+      !allowsRegisters(problem, p.width))
+    return false;
+  int64_t input = problem.input.back(), output = problem.output.back();
+  // A window that lies two vectors from the next fills the lanes by itself.
+  if (input * problem.inner >= 2 * p.width * output)
+    return false;
+  if (2 * input * problem.inner <= p.width && problem.leastPlanes >= p.width &&
+      allowsPlanes(problem, p.width) && p.rereads(p.last - 1) > 1 &&
+      problem.maxTaps() > (problem.indexType ? kMaxNarrowIndexTaps : kMaxNarrowTaps))
+    return false;
+  if (problem.spec.isAdaptive())
+    return true;
+  if (llvm::any_of(llvm::seq(p.last), [&](unsigned axis) { return isWide(p, axis); }))
+    return false;
+  // At a long stride, the other strategies load each pixel by itself.
+  return vectorsOf(p, input) <= kShortRowVectors ||
+         problem.spec.windows.back().stride > kMaxShuffledStride;
+}
+
+void planRegisters(Planner &p) {
+  const Problem &problem = p.problem;
+  KnownRow row = *KnownRow::of(problem, p.width);
+  p.run = *bestRun(p, row);
+  // Neighbouring vectors of windows need the same runs.
+  if (problem.indexType && p.run > 1)
+    p.unroll = kUsualGroup;
+  unsigned axis = p.last - 1;
+  if (!allowsSharing(problem, axis))
+    return;
+  // Rows go in groups to share their taps, or else a step's overhead. The
+  // hardware prefetches best if few are read side by side.
+  int64_t overlap = p.overlap(axis), size = problem.output[axis];
+  if (overlap >= 2 * kUsualGroup && !problem.indexType)
+    p.rows = evenGroup(size, 2 * kUsualGroup);
+  else if (overlap > 2 || (vectorsOf(p, row.input) == 1 && problem.maxTaps(axis) <= kUsualGroup))
+    p.rows = evenGroup(size, kUsualGroup);
+}
+
+} // namespace poolir

@@ -46,6 +46,8 @@ constexpr int64_t kMaxTileVectors = 32;
 
 /// The size of a cache line on every supported CPU, or a divisor of it.
 constexpr int64_t kCacheLine = 64;
+/// The most cache lines that one step prefetches.
+constexpr int64_t kMaxPrefetches = 32;
 /// The smallest vector register. Larger ones are made of groups of this size,
 /// within which shuffles are cheap.
 constexpr int64_t kShuffleBytes = 16;

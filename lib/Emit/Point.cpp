@@ -30,10 +30,21 @@ Value widenIndex(Emitter &b, Value stored) {
       b, vector::BitCastOp::create(b, cast<VectorType>(type), repeated), 0xff);
 }
 
+/// `position` as an element of `type`.
+static Value narrowIndex(Emitter &b, Value position, Type type) {
+  Lanes lanes = Lanes::of(position);
+  if (!type.isInteger(8) || lanes.scalable || lanes.isScalar())
+    return convert(b, position, type);
+  // LLVM would make all choices among bytes, and must then narrow every mask.
+  Value bytes = vector::BitCastOp::create(b, VectorType::get(lanes.count * 4, type),
+                                          apply<arith::ShLIOp>(b, position, 24));
+  return shuffle(b, bytes, lanes.count, [](int64_t lane) { return 4 * lane + 3; });
+}
+
 Value encodeIndex(Emitter &b, const Problem &problem, const Shape &shape,
                   Value position, const TensorPlace &place, Value isEmpty) {
   Type type = problem.indexType;
-  Value index = convert(b, position, type);
+  Value index = narrowIndex(b, position, type);
   if (problem.spec.indexEncoding == IndexEncoding::Tensor) {
     Index base = place.plane * shape.imagePlane() * shape.inner;
     index = apply<arith::MulIOp>(b, index, shape.inner.value(b, type));

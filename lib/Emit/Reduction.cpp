@@ -141,8 +141,10 @@ Partial Reduction::selectWithIndex(const Partial &first, const Partial &second,
                                 identity(Lanes::of(firstIndex)).index));
   if (order == Order::Any) {
     Value isLater = compare(b, CmpIPredicate::ugt, secondIndex, firstIndex);
-    takeSecond = select(b, isLater, takeSecond,
-                        invert(replaces(first.value, second.value)));
+    // Without mask registers, a select between masks narrows and widens each.
+    Value stays = replaces(first.value, second.value);
+    Value agree = apply<XOrIOp>(b, stays, takeSecond);
+    takeSecond = apply<XOrIOp>(b, takeSecond, invert(either(b, agree, isLater)));
   }
   return {select(b, takeSecond, second.value, first.value),
           select(b, takeSecond, secondIndex, firstIndex)};

@@ -288,6 +288,17 @@ static bool slides(const Planner &p) {
          llvm::is_contained({Strategy::Direct, Strategy::Buffered, Strategy::Registers}, p.strategy);
 }
 
+/// Whether a step uses up so few cache lines that it can prefetch as many.
+static bool canPrefetchStep(const Planner &p) {
+  const Problem &problem = p.problem;
+  int64_t strides = std::min(problem.spec.windows[p.last].stride *
+                                 problem.spec.windows[p.last - 1].stride,
+                             kMaxPrefetches);
+  int64_t pixels = p.lanes == LaneAxis::Width ? pixelsPerVector(p.width, problem.inner) : p.columns;
+  int64_t bytes = strides * p.rows * pixels * problem.inner * bytesOf(problem.sourceElement);
+  return ceilDiv(bytes, kCacheLine) * (p.last == 2 ? problem.maxTaps(0) : 1) <= kMaxPrefetches;
+}
+
 /// Several short rows read side by side defeat the hardware's prefetcher.
 static bool wantsPrefetch(const Planner &p) {
   const Problem &problem = p.problem;
@@ -297,7 +308,7 @@ static bool wantsPrefetch(const Planner &p) {
   const Caches &caches = p.machine.caches;
   int64_t least =
       p.lanes == LaneAxis::Width ? caches.lastBytes / 4 : caches.secondBytes;
-  return slides(p) && isNarrow && !p.planes &&
+  return slides(p) && isNarrow && !p.planes && canPrefetchStep(p) &&
          (!p.columnTile || problem.output.back() <= p.columnTile) &&
          (problem.input.back() < 0 ||
           problem.leastImageBytes + problem.leastPooledBytes >= least);

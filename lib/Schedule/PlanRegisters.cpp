@@ -12,6 +12,11 @@ constexpr int64_t kShortRowVectors = 8;
 /// The most taps of a window, without indices and with them, that cost less in
 /// half-empty vectors than a transposition of the planes.
 constexpr int64_t kMaxNarrowTaps = 27, kMaxNarrowIndexTaps = 9;
+/// A row of this many elements costs more than its transposition, whatever the
+/// window.
+constexpr int64_t kTinyRow = 4;
+/// The most rows of a window with indices that no neighbour shares.
+constexpr int64_t kMaxUnsharedRows = 4;
 
 /// The vectors of a row of `size` pixels.
 static int64_t vectorsOf(const Planner &p, int64_t size) {
@@ -58,9 +63,14 @@ bool wantsRegisters(const Planner &p) {
   // A window that lies two vectors from the next fills the lanes by itself.
   if (input * problem.inner >= 2 * p.width * output)
     return false;
+  bool hasManyTaps = p.rereads(p.last - 1) > 1 &&
+      problem.maxTaps() > (problem.indexType ? kMaxNarrowIndexTaps : kMaxNarrowTaps);
   if (2 * input * problem.inner <= p.width && problem.leastPlanes >= p.width &&
-      allowsPlanes(problem, p.width) && p.rereads(p.last - 1) > 1 &&
-      problem.maxTaps() > (problem.indexType ? kMaxNarrowIndexTaps : kMaxNarrowTaps))
+      allowsPlanes(problem, p.width) && (hasManyTaps || input * problem.inner <= kTinyRow))
+    return false;
+  // With indices, each row of a window is reduced along its width by itself.
+  if (problem.indexType && p.overlap(p.last - 1) <= 2 &&
+      problem.maxTaps() > kMaxUnsharedRows * problem.maxTaps(p.last) && problem.maxTaps(p.last) > 2)
     return false;
   if (problem.spec.isAdaptive())
     return true;

@@ -120,6 +120,10 @@ Expected<poolir::Target> poolir::Target::get(StringRef name, StringRef cpu,
     target->hasNativeF16 = info->checkFeatures("+f16c");
     target->hasStreamingStores = true;
     target->hasMasks = info->checkFeatures("+avx512bw,+avx512vl");
+    // LLVM shuffles bytes with SSE4a, which has no AVX encoding. Among AVX
+    // instructions, each one stalls an AMD core for hundreds of cycles.
+    if (info->checkFeatures("+avx,+sse4a"))
+      target->features += target->features.empty() ? "-sse4a" : ",-sse4a";
   }
   target->isHost = name == "host" && cpu.empty();
   return target;

@@ -68,6 +68,27 @@ static void storeBitsAsIntegers(ModuleOp module) {
   });
 }
 
+/// The descriptor of the memref that `address` points into.
+static Value arrayOf(Value address) {
+  while (isa_and_nonnull<LLVM::GEPOp, LLVM::ExtractValueOp>(address.getDefiningOp()))
+    address = address.getDefiningOp()->getOperand(0);
+  return address;
+}
+
+/// LLVM makes a masked store of one that keeps some lanes as they were. That is
+/// ten times slower on AMD's cores, and stalls the next load on others.
+static void keepStoresWhole(ModuleOp module) {
+  module.walk([](LLVM::StoreOp store) {
+    auto choice = store.getValue().getDefiningOp<LLVM::SelectOp>();
+    if (!choice || !isa<VectorType>(choice.getCondition().getType()))
+      return;
+    for (Value lanes : {choice.getTrueValue(), choice.getFalseValue()})
+      if (auto load = lanes.getDefiningOp<LLVM::LoadOp>();
+          load && arrayOf(load.getAddr()) == arrayOf(store.getAddr()))
+        store.setVolatile_(true);
+  });
+}
+
 static void recordTarget(ModuleOp module, const Target &target) {
   MLIRContext *context = module.getContext();
   module->setDiscardableAttr(LLVM::LLVMDialect::getTargetTripleAttrName(),
@@ -161,6 +182,7 @@ struct ConvertPass : impl::PoolConvertToLLVMBase<ConvertPass> {
         failed(runPipeline(manager, module)) || failed(verifyConverted(module)))
       return signalPassFailure();
     storeBitsAsIntegers(module);
+    keepStoresWhole(module);
     checkAllocations(module);
     lowerParallelCalls(module);
     recordTarget(module, *machine);

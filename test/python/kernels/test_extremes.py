@@ -5,10 +5,11 @@ import subprocess
 import poolir
 import pytest
 from commands import BIN
+from plans import STRATEGIES
 
 HUGE = (1000, 65_537, 2**24)
 TARGETS = ("x86-64", "x86-64-v3", "x86-64-v4", "aarch64", "aarch64-sve")
-STRATEGIES = ("auto", "auto", "auto", "scalar", "window", "direct", "buffered", "scatter")
+CHOICES = ("auto", "auto", "auto", "scalar", *STRATEGIES)
 MAX_ASSEMBLY_BYTES = 8 << 20
 
 
@@ -66,7 +67,7 @@ def extreme_function(rng):
 @pytest.mark.repeat(40, 1000)
 def test_extreme_problem_compiles_or_is_refused(rng):
     text = extreme_function(rng)
-    flags = [f"--target={rng.choice(TARGETS)}", f"--options=strategy={rng.choice(STRATEGIES)}"]
+    flags = [f"--target={rng.choice(TARGETS)}", f"--options=strategy={rng.choice(CHOICES)}"]
     print(*flags, text)
     done = subprocess.run(
         [BIN / "pool-compile", "--emit=asm", *flags],

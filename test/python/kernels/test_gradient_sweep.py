@@ -9,7 +9,7 @@ import pytest
 from geometry import output_shape
 from gradient_cases import gradient_case
 from operands import Presentation
-from plans import STRATEGIES, plans_reached
+from plans import GRADIENT_STRATEGIES, plans_reached
 from random_problems import (
     KINDS,
     numpy_generator,
@@ -30,7 +30,7 @@ def runtime_case(rng):
 RUNTIME = "runtime-gradients=on task-bytes=1"
 FORCED = {
     strategy: Sweep(f"grad-{strategy}", gradient_case, 14, 200, options=f"strategy={strategy}")
-    for strategy in STRATEGIES
+    for strategy in GRADIENT_STRATEGIES
 }
 SWEEPS = [
     Sweep("grad-host", gradient_case, 50, 2000),
@@ -52,7 +52,7 @@ def test_agrees_with_the_oracle(sweeper, sweep, number):
     sweeper.check(sweep, number)
 
 
-@pytest.mark.parametrize("strategy", STRATEGIES)
+@pytest.mark.parametrize("strategy", GRADIENT_STRATEGIES)
 def test_a_forced_sweep_reaches_its_strategy(pytestconfig, strategy):
     """A strategy that does not apply gives way to another, which would test nothing new."""
     reached = plans_reached(pytestconfig, FORCED[strategy], only="_grad")

@@ -58,6 +58,33 @@ def scanned(target="host"):
     return with_random_plan(wide_case, target, ["row_tile", "column_tile"], ["scan"])
 
 
+def short_case(rng):
+    """Static rows of a few vectors, with any window."""
+    kind, dtype = rng.choice(KINDS), rng.choice(FLOATS * 2 + INTEGERS)
+    layout, index_type = rng.choice(("channels_first", "channels_first", "channels_last")), None
+    channels = rng.choice((1, 2, 3, 4))
+    sizes = [rng.randint(1, 9) for _ in range(rng.choice((1, 1, 2)))] + [rng.randint(2, 40)]
+    if rng.random() < 0.2:
+        pooling = Pooling(kind, layout, output_size=tuple(rng.randint(1, n + 3) for n in sizes))
+    else:
+        kernel = tuple(rng.randint(1, min(size, 15)) for size in sizes)
+        dilations = tuple(rng.choice((1, 1, 1, 2, 3)) for _ in sizes)
+        strides = tuple(rng.choice((1, 1, 2, 3, 5)) for _ in sizes)
+        halves = [((taps - 1) * gap + 1) // 2 for taps, gap in zip(kernel, dilations, strict=True)]
+        padding = tuple((half, half) for half in halves)
+        pooling = Pooling(
+            kind, layout, kernel=kernel, strides=strides, dilations=dilations, padding=padding
+        )
+    if kind in ("max", "min") and rng.random() < 0.4:
+        pooling, index_type = with_indices(rng, pooling)
+    x = random_data(rng, shape_of(layout, rng.randint(1, 2), channels, sizes, 4), dtype)
+    return forward_case(rng, pooling, x, Presentation(), index_type)
+
+
+def in_registers(target="host"):
+    return with_random_plan(short_case, target, ["run", "rows"], ["registers"])
+
+
 def on_arm(name, generate, quick):
     """The sweeps of a family of cases, which is made for a target, on NEON and SVE."""
     return [
@@ -72,6 +99,7 @@ def on_arm(name, generate, quick):
 GLOBAL = with_random_plan(global_case, always=["part_taps"], strategies=["auto"])
 WIDE = Sweep("wide", wide_case, 20, 1000)
 NARROW = Sweep("narrow", narrow_case, 24, 1000)
+SHORT = Sweep("plans-registers", in_registers(), 16, 1000)
 SWEEPS = [
     Sweep("plans", with_random_plan(pooling_case), 16, 400, thread_counts=(1, 2)),
     Sweep("plans-dense", with_random_plan(dense_case), 12, 300),
@@ -84,6 +112,10 @@ SWEEPS = [
     Sweep("plans-scan", scanned(), 12, 500, thread_counts=(1, 2)),
     Sweep("plans-scan-asan", scanned(), 8, 200, sanitized=True),
     *on_arm("plans-scan", scanned, 4),
+    SHORT,
+    Sweep("plans-registers-asan", in_registers(), 4, 120, sanitized=True),
+    Sweep("registers-512-bit", short_case, 8, 500, options="strategy=registers vector-bits=512"),
+    *on_arm("plans-registers", in_registers, 4),
     NARROW,
     Sweep(
         "plans-narrow-asan",
@@ -102,6 +134,11 @@ def test_wide_windows_are_scanned_and_narrow_planes_transposed(pytestconfig):
     assert any(lanes == "planes" for _, lanes in narrow), dict(narrow)
 
 
+def test_short_rows_stay_in_registers(pytestconfig):
+    reached = plans_reached(pytestconfig, SHORT)
+    assert reached["registers", "width"] > reached.total() / 2, dict(reached)
+
+
 LAYER = """func.func @f(%x: memref<{x}xf32>, %y: memref<{y}xf32>) {{
   pool.{op} ins(%x : memref<{x}xf32>) outs(%y : memref<{y}xf32>)
   return
@@ -112,9 +149,11 @@ SAME = "strides = [1, 1] auto_pad = same_upper"
 @pytest.mark.parametrize(
     "op, x, y, changes",
     [
-        (f"pool2d max channels_first kernel = [5, 5] {SAME}", "1x2x30x30", "1x2x30x30",
+        (f"pool2d max channels_first kernel = [5, 5] {SAME}", "1x2x30x90", "1x2x30x90",
          {"rows": 3, "phases": 2, "joint_rows": "false", "unrolled_steps": 4, "column_tile": 9,
           "optimistic": "false", "prefetch": 64, "streaming": "true", "width": 4}),
+        (f"pool2d max channels_first kernel = [5, 5] {SAME}", "1x2x30x30", "1x2x30x30",
+         {"rows": 2, "run": 1, "optimistic": "false", "prefetch": 64}),
         ("adaptive_pool2d avg channels_last", "1x20x20x70", "1x1x1x70",
          {"taps": 2, "part_taps": 100, "channel_tile": 32}),
         (f"pool2d max channels_last kernel = [41, 41] {SAME}", "1x90x90x40", "1x90x90x40",

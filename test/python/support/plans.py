@@ -8,7 +8,8 @@ from commands import BIN
 from rewritten import optimized, rewritten
 
 PLAN = re.compile(r"(?<=#pool\.plan<)[^>]*")
-STRATEGIES = ("window", "direct", "buffered", "scatter", "scan", "registers")
+GRADIENT_STRATEGIES = ("window", "direct", "buffered", "scatter", "scan")
+STRATEGIES = (*GRADIENT_STRATEGIES, "registers")
 CHOICES = {
     "unroll": (1, 2, 4),
     "rows": (2, 3, 4, 5, 7),

@@ -6,9 +6,6 @@
 
 namespace poolir {
 
-/// A step that uses up more lines than this is left to the hardware.
-constexpr int64_t kMostLines = 32;
-
 void prefetchInput(const Kernel &kernel, ArrayRef<Index> outer,
                    ArrayRef<Index> firstRow, size_t rows, const Index &first,
                    int64_t width) {
@@ -19,13 +16,12 @@ void prefetchInput(const Kernel &kernel, ArrayRef<Index> outer,
   ArrayRef<Axis> axes = kernel.leadingAxes();
   int64_t pace =
       std::min(kernel.lastAxis().window->stride * axes.back().window->stride,
-               kMostLines) *
+               kMaxPrefetches) *
       int64_t(rows) * std::min(kernel.problem.inner, kMaxExtent);
   int64_t line = kCacheLine / bytesOf(getElementTypeOrSelf(kernel.image.flat));
-  int64_t lines = ceilDiv(width * pace, line);
-  int64_t planes = axes.size() > 1 ? axes.front().window->kernel : 1;
-  if (lines * planes > kMostLines)
-    return;
+  int64_t planes =
+      axes.size() > 1 ? std::min(axes.front().window->kernel, kMaxPrefetches) : 1;
+  int64_t lines = std::min(ceilDiv(width * pace, line), kMaxPrefetches / planes);
   SmallVector<Index> starts;
   for (auto [axis, index] : llvm::zip_equal(axes, firstRow))
     starts.push_back(axis.start(index));

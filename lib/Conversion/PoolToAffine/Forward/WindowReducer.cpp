@@ -4,6 +4,7 @@
 // direct    writes out each tap as a load from the input. The columns whose
 //           windows are cut get loops of their own, before and after the rest.
 // buffered  first reduces the leading axes into a row buffer (RowBuffer.h).
+// registers keeps a whole row in vectors (Registers.cpp).
 //
 //===----------------------------------------------------------------------===//
 

@@ -17,7 +17,7 @@ RowScan::RowScan(const Reduction &reduction, Task &task, int64_t width,
 }
 
 void RowScan::push(const Index &number, const Index &stream,
-                   const Partials &line, const Span &elements) const {
+                   const Partials &line, const Span &elements, Value isWanted) const {
   if (blockRows == 0)
     return;
   Emitter &b = reduction.b;
@@ -42,20 +42,21 @@ void RowScan::push(const Index &number, const Index &stream,
 
   Index row = (number - floorDiv(number, blockRows) * blockRows)
                   .pinned(0, blockRows - 1);
-  // The first block finds junk in place of suffixes. No window needs them, but
-  // arithmetic on subnormal junk is very slow.
+  // The first block finds junk in place of suffixes.
   Value hasSuffix = isLess(b, blockRows - 1, number);
-  auto takeRow = [&](bool isFirst) {
+  auto visitRow = [&](bool isFirst, bool endsWindow) {
     forEachVector([&](const Index &at) {
       Partial next = line.load(b, lanes, elements.begin + at);
-      Partial suffix = block.load(b, lanes, rowOf(row) + at);
-      suffix.value =
-          select(b, hasSuffix, suffix.value, reduction.identity(lanes).value);
-      line.store(b, lanes,
-                 reduction.combine({suffix, accumulate(next, at, isFirst, /*isBackward=*/false)}, order),
-                 elements.begin + at);
+      Partial prefix = accumulate(next, at, isFirst, /*isBackward=*/false);
+      if (endsWindow) {
+        Partial suffix = reduction.keepIf(hasSuffix, block.load(b, lanes, rowOf(row) + at));
+        line.store(b, lanes, reduction.combine({suffix, prefix}, order), elements.begin + at);
+      }
       block.store(b, lanes, next, rowOf(row) + at);
     });
+  };
+  auto takeRow = [&](bool isFirst) {
+    ifElse(b, isWanted, [&] { visitRow(isFirst, true); }, [&] { visitRow(isFirst, false); });
   };
   ifElse(b, isLess(b, row, 1), [&] { takeRow(true); }, [&] { takeRow(false); });
 

@@ -59,9 +59,10 @@ public:
 
 private:
   /// Where a row lies on a leading axis: among the tile's positions, and among
-  /// those of them that are a whole number of dilations apart.
+  /// those of them that are a whole number of dilations apart. The first
+  /// `skipped` of those are padding, and were not visited.
   struct Step {
-    Index offset, number;
+    Index offset, number, skipped;
   };
 
   Index offsetOf(const Index &position) const {
@@ -296,14 +297,14 @@ void Scanner::passOn(ArrayRef<Step> steps, ArrayRef<Index> row) const {
     lineScan.reduce(line, {lead, offsetOf(reach.end - axis.window.span() + 1)});
     return storeResults(row);
   }
-  rowScans[level].push(steps[level].number,
-                       level + 1 < steps.size() ? steps.back().offset : 0, line,
-                       elements);
   Index start = steps[level].offset - (axis.window.span() - 1);
   Index result = floorDiv(start, axis.stride);
+  Value endsWindow = both(b, isLess(b, -1, start), isLess(b, start - result * axis.stride, 1));
+  rowScans[level].push(steps[level].number - steps[level].skipped,
+                       level + 1 < steps.size() ? steps.back().offset : 0, line,
+                       elements, endsWindow);
   ifElse(
-      b,
-      both(b, isLess(b, -1, start), isLess(b, start - result * axis.stride, 1)),
+      b, endsWindow,
       [&] {
         SmallVector<Index> next(row);
         next.push_back(
@@ -323,10 +324,14 @@ void Scanner::walk(ArrayRef<Step> steps) const {
   int64_t dilation = axis.window.dilation;
   Index extent = axis.extent(tile[steps.size()].size());
   forRange(b, {0, dilation}, [&](const Index &first) {
-    forRange(b, {0, ceilDiv(extent - first, dilation)},
-             [&](const Index &number) {
+    // No window ends before its last tap.
+    Index skipped = clampTo<Index>(ceilDiv(Index(0) - axis.start(tile[steps.size()].begin) - first, dilation),
+                            0, axis.window.kernel - 1);
+    forRange(b, {0, ceilDiv(extent - first, dilation) - skipped},
+             [&](const Index &visited) {
                SmallVector<Step, 2> next(steps);
-               next.push_back({first + number * dilation, number});
+               Index number = visited + skipped;
+               next.push_back({first + number * dilation, number, skipped});
                walk(next);
              });
   });

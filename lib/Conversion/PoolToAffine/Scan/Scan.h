@@ -34,11 +34,12 @@ public:
   RowScan(const Reduction &reduction, Task &task, int64_t width, int64_t taps,
           const Index &length, const Index &streams, Order order);
 
-  /// Takes row `number` of `stream` from `elements` of `line`. It leaves there
-  /// the window that ends with this row, or junk if there are too few rows yet.
-  /// It may touch less than a vector beyond the elements.
+  /// Takes row `number` of `stream` from `elements` of `line`. If `isWanted`
+  /// holds or is null, it leaves there the window that ends with this row. Rows
+  /// before the first count as the identity. It may touch less than a vector
+  /// beyond the elements.
   void push(const Index &number, const Index &stream, const Partials &line,
-            const Span &elements) const;
+            const Span &elements, Value isWanted) const;
 
 private:
   const Reduction &reduction;

@@ -248,16 +248,30 @@ static Value divideWide(Emitter &b, const Problem &problem, Value sum,
       select(b, isNegative, apply<MulIOp>(b, quotient, -1), quotient));
 }
 
-/// A plain average by a constant, which LLVM turns into a multiplication in the
-/// sum's own narrow type. It cannot saturate.
+/// The most taps of an average of bytes whose quotient is the high half of one
+/// 16-bit product: 256 * 15 * 15 < 2^16.
+constexpr int64_t kMaxReciprocalCount = 15;
+
+/// Divides i16 magnitudes by a `count` of up to kMaxReciprocalCount. The
+/// reciprocal is rounded down, which one more in the dividend makes up for.
+static Value multiplyByReciprocal(Emitter &b, Value dividend, Value count) {
+  Value real = convert(b, apply<MaxSIOp>(b, count, 1), b.getF32Type());
+  Value reciprocal = convert(b, apply<DivFOp>(b, floatLike(b, real, UINT16_MAX + 0.5), real), b.getI32Type());
+  return MulUIExtendedOp::create(b, apply<AddIOp>(b, dividend, 1),
+             splat(b, Lanes::of(dividend), convert(b, reciprocal, b.getI16Type()))).getHigh();
+}
+
+/// A plain average in the sum's own narrow type. It cannot saturate. LLVM turns
+/// a division by a constant into a multiplication itself.
 static Value divideByCount(Emitter &b, const Problem &problem, Value sum,
-                           int64_t count) {
+                           Value count, bool isConstant) {
   const Quantization &quantization = problem.spec.quantization;
   bool isSigned = !quantization.isUnsigned || quantization.inputZeroPoint != 0;
   Value quotient = isSigned ? math::AbsIOp::create(b, sum) : sum;
+  Value narrow = convert(b, count, b.getI16Type());
   if (quantization.rounding == IntRounding::HalfAway)
-    quotient = apply<AddIOp>(b, quotient, count / 2);
-  quotient = apply<DivUIOp>(b, quotient, count);
+    quotient = apply<AddIOp>(b, quotient, apply<ShRUIOp>(b, narrow, 1));
+  quotient = isConstant ? apply<DivUIOp>(b, quotient, narrow) : multiplyByReciprocal(b, quotient, count);
   if (isSigned)
     quotient =
         select(b, isBelow(b, sum, 0), apply<MulIOp>(b, quotient, -1), quotient);
@@ -271,12 +285,13 @@ Value divideToCode(Emitter &b, const Problem &problem, Value sum,
   if (roundsTwice && matchPattern(divisor, m_One()) &&
       !getElementTypeOrSelf(sum).isInteger(64))
     return shiftRoundingTwice(b, problem, sum);
-  if (APInt count; matchPattern(divisor, m_ConstantInt(&count)) &&
-                   !count.isZero() && problem.spec.divisor.taps &&
+  APInt count;
+  bool isConstant = matchPattern(divisor, m_ConstantInt(&count)) && !count.isZero();
+  if ((isConstant || problem.maxTaps() <= kMaxReciprocalCount) && problem.spec.divisor.taps &&
                    !quantization.requantizes() && !roundsTwice &&
                    quantization.rounding != IntRounding::HalfEven &&
                    getElementTypeOrSelf(sum).isInteger(16))
-    return divideByCount(b, problem, sum, count.getSExtValue());
+    return divideByCount(b, problem, sum, divisor, isConstant);
   FloatType exact = problem.exactQuotient();
   Type real = exact ? exact : b.getF64Type();
   Value numerator = convert(b, sum, real);

@@ -40,7 +40,7 @@ static int64_t mostGatheredTaps(const Planner &p) {
   int64_t outputs = p.problem.output.back();
   bool isStrided = p.problem.spec.windows.back().stride > 1;
   if (!p.packs)
-    return (isStrided || p.last == 2 ? 4 : 3) * p.width;
+    return (isStrided != (p.last == 2) ? 4 : 3) * p.width;
   bool isShort = isStrided && outputs > 0 && outputs < p.width;
   return (isShort ? 1 : 2) * p.width + 1;
 }

@@ -11,11 +11,10 @@ namespace poolir {
 constexpr int64_t kSharingOverlap = 3;
 /// The direct strategy writes out each tap of a window, in each of its borders.
 constexpr int64_t kMaxDirectTaps = 2 * kMaxUnrolledTaps;
-/// How often the direct strategy may read a column. With indices it may do so
+/// How often the direct strategy may read a column, or twice with a stride, as
+/// those windows share little. With indices it may do so
 /// more, because a row buffer then costs twice the memory and dearer ties.
 constexpr int64_t kMaxDirectOverlap = 3, kMaxDirectOverlapWithIndices = 5;
-/// The most taps of a window with indices that packed pixels read directly.
-constexpr int64_t kMaxPackedIndexTaps = 9;
 /// The sums that keep the adders busy: two units, with a latency of four.
 constexpr int64_t kIndependentSums = 8;
 /// A window of this many taps is read in the order of memory, and this many
@@ -61,7 +60,7 @@ static SmallVector<Strategy> strategiesForChannels(const Planner &p) {
   bool isDirect =
       problem.indexType
           ? window.kernel <= kMaxDirectOverlapWithIndices * window.stride
-          : window.kernel <= kMaxDirectOverlap * window.stride &&
+          : window.kernel <= std::max(kMaxDirectOverlap, 2 * window.stride) &&
                 !isMostlyBorder(p) && !isDeep;
   if (isDirect && problem.maxTaps() <= kMaxDirectTaps && !hasCostlyTaps(p))
     return {Strategy::Direct};
@@ -73,7 +72,7 @@ static SmallVector<Strategy> strategiesForChannels(const Planner &p) {
 /// The strategies for vectors of several pixels, the best first.
 static SmallVector<Strategy> strategiesForPixels(const Planner &p) {
   const Problem &problem = p.problem;
-  int64_t outputs = problem.output.back(), taps = problem.maxTaps(p.last);
+  int64_t taps = problem.maxTaps(p.last);
   bool slides = !problem.spec.isAdaptive(), isCut = problem.mayBeCut(p.last);
   int64_t stride = slides ? problem.spec.windows.back().stride : 1;
   SmallVector<Strategy> preferred;
@@ -83,18 +82,26 @@ static SmallVector<Strategy> strategiesForPixels(const Planner &p) {
   if (apart && taps * problem.inner >= 2 * p.width)
     preferred.push_back(Strategy::Window);
   // The direct strategy computes a cut window alone, with one pixel in a
-  // vector. With indices that is still cheaper than the row buffer, which
-  // visits the taps out of order and so needs more work for ties. It is not if
-  // the row is short, or if permutes make the buffer's strided reads cheap.
-  bool isShort = outputs > 0 && outputs < 2 * p.width;
-  if (problem.indexType
-          ? problem.maxTaps() <= kMaxPackedIndexTaps &&
-                (!isCut || (!isShort && !p.machine.hasPermutes)) &&
-                !hasCostlyTaps(p)
-          : !isCut && taps <= stride)
+  // vector.
+  if (!isCut && taps <= stride)
     preferred.push_back(Strategy::Direct);
   preferred.push_back(Strategy::Buffered);
   return preferred;
+}
+
+/// Whether packed pixels should first be reduced down tall windows. Taking one
+/// window at a time reads shared rows again, and splits pixels of three colours
+/// over vectors.
+static bool isTall(const Planner &p) {
+  const Problem &problem = p.problem;
+  if (!p.packs || problem.spec.isAdaptive() || llvm::all_of(llvm::seq(p.last + 1), [&](unsigned axis) { return problem.isWhole(axis); }))
+    return false;
+  int64_t rows = 1, rereads = 1;
+  for (unsigned axis : llvm::seq(p.last)) {
+    rows = std::min(rows * problem.maxTaps(axis), kMaxExtent);
+    rereads = std::min(rereads * p.rereads(axis), kMaxExtent);
+  }
+  return rows >= kMaxUnrolledRange && (rereads >= kSharingOverlap || !llvm::isPowerOf2_64(problem.inner));
 }
 
 static SmallVector<Strategy> preferredStrategies(const Planner &p) {
@@ -103,6 +110,8 @@ static SmallVector<Strategy> preferredStrategies(const Planner &p) {
     preferred.push_back(Strategy::Registers);
   if (wantsScan(p))
     preferred.push_back(Strategy::Scan);
+  if (isTall(p))
+    preferred.push_back(Strategy::Buffered);
   if (p.problem.output.back() != 1)
     preferred.append(p.packs ? strategiesForPixels(p)
                              : strategiesForChannels(p));
@@ -178,6 +187,9 @@ static void planDirect(Planner &p) {
   p.streaming = p.lanes == LaneAxis::Channels && p.columns == 1 &&
                 !problem.indexType && p.canStreamPixels() &&
                 problem.leastPooledBytes >= p.uncachedBytes();
+  // Streaming stores should fill one cache line before they start another.
+  if (p.streaming)
+    p.rows = 1;
   p.tileLongRows();
 }
 

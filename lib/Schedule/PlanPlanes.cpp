@@ -6,16 +6,12 @@ using namespace mlir;
 
 namespace poolir {
 
-/// Scanned rows of at most this many vectors are transposed: their margins and
-/// loop starts cost more than the two transpositions.
+/// Rows of at most this many vectors are transposed if they are scanned, or
+/// overlap heavily: their margins then cost more than two transpositions.
 constexpr int64_t kShortLineVectors = 4;
 /// Transposed planes may take so many times the second cache if the alternative
 /// is to gather each tap.
 constexpr int64_t kGatheringCacheFactor = 2;
-
-/// With indices and at least this overlap, rows shorter than two vectors are
-/// transposed: their windows cost several times a transposition.
-constexpr int64_t kHeavyOverlap = 5;
 
 std::optional<SizeBounds> boundsForPlanes(const Planner &p) {
   const Problem &problem = p.problem;
@@ -50,7 +46,7 @@ std::optional<SizeBounds> boundsForPlanes(const Planner &p) {
     bounds.mostColumns = kShortLineVectors * pixels;
   } else if (problem.indexType && problem.direction == Direction::Forward &&
              p.overlap(p.last) >= kHeavyOverlap) {
-    bounds.mostColumns = 2 * pixels * stride - 1;
+    bounds.mostColumns = kShortLineVectors * pixels * stride - 1;
   } else if (ShapedType::isDynamic(problem.input.back())) {
     // A row of unknown length has so much overhead that its results should fill
     // a vector too.

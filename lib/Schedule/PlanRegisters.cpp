@@ -15,8 +15,8 @@ constexpr int64_t kMaxNarrowTaps = 27, kMaxNarrowIndexTaps = 9;
 /// A row of this many elements costs more than its transposition, whatever the
 /// window.
 constexpr int64_t kTinyRow = 4;
-/// The most rows of a window with indices that no neighbour shares.
-constexpr int64_t kMaxUnsharedRows = 4;
+/// The most rows of a window with indices.
+constexpr int64_t kMaxIndexRows = 3;
 
 /// The vectors of a row of `size` pixels.
 static int64_t vectorsOf(const Planner &p, int64_t size) {
@@ -68,17 +68,23 @@ bool wantsRegisters(const Planner &p) {
   if (2 * input * problem.inner <= p.width && problem.leastPlanes >= p.width &&
       allowsPlanes(problem, p.width) && (hasManyTaps || input * problem.inner <= kTinyRow))
     return false;
-  // With indices, each row of a window is reduced along its width by itself.
-  if (problem.indexType && p.overlap(p.last - 1) <= 2 &&
-      problem.maxTaps() > kMaxUnsharedRows * problem.maxTaps(p.last) && problem.maxTaps(p.last) > 2)
-    return false;
   if (problem.spec.isAdaptive())
     return true;
   if (llvm::any_of(llvm::seq(p.last), [&](unsigned axis) { return isWide(p, axis); }))
     return false;
+  // With indices, each row of a window is reduced along its width by itself.
+  if (problem.indexType && problem.maxTaps() > kMaxIndexRows * problem.maxTaps(p.last))
+    return false;
+  // A stride then takes several shuffles of values and of indices for each.
+  int64_t stride = problem.spec.windows.back().stride;
+  if (problem.indexType && !p.machine.hasPermutes && stride > 1 && stride <= kMaxShuffledStride && input * problem.inner > p.width)
+    return false;
+  // Bytes cross the halves of a vector slowly, which wide windows often do.
+  if (p.laneBytes == 1 && p.overlap(p.last) >= kHeavyOverlap)
+    return false;
   // At a long stride, the other strategies load each pixel by itself.
   return vectorsOf(p, input) <= kShortRowVectors ||
-         problem.spec.windows.back().stride > kMaxShuffledStride;
+         stride > kMaxShuffledStride;
 }
 
 void planRegisters(Planner &p) {

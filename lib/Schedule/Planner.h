@@ -18,6 +18,10 @@ namespace poolir {
 /// The rows, or the vectors of one row, that share the overhead of a step.
 constexpr int64_t kUsualGroup = 4;
 
+/// Windows that overlap this much cost several times a transposition of their
+/// planes, if they have indices or must shuffle bytes.
+constexpr int64_t kHeavyOverlap = 5;
+
 /// The size of a lane: the accumulator's, or an index's if that is larger.
 int64_t bytesPerLane(const Problem &problem);
 

@@ -33,7 +33,8 @@ constexpr int64_t kMaxRowVectors = 40;
 constexpr int64_t kMaxDoublings = 8;
 
 /// The largest stride that is read by loading whole vectors and shuffling them.
-/// That takes one load for each unit of stride, so larger ones load each pixel by itself.
+/// That takes one load for each unit of stride, so larger ones load each pixel
+/// by itself.
 constexpr int64_t kMaxShuffledStride = 4;
 /// The largest dilation at which the taps of one window fill a vector. They are
 /// picked from as many loads.

@@ -60,9 +60,11 @@ Span Axis::validTaps(const Index &index) const {
     if (input.isConstant() && output.isConstant() &&
         input.low() % output.low() == 0)
       return {0, input.low() / output.low()};
-    return {0, reach({index, index + 1})
-                   .size()
-                   .within(clampTo<int64_t>(input.low() / output.high(), 1, most), most)};
+    return {0,
+            reach({index, index + 1})
+                .size()
+                .within(clampTo<int64_t>(input.low() / output.high(), 1, most),
+                        most)};
   }
   if (!mayBeCut())
     return {0, window->kernel};

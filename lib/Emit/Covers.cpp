@@ -7,27 +7,32 @@ namespace poolir {
 
 /// With a dilation, only every nth window around a position has it as a tap.
 static int64_t periodOf(const Axis &axis) {
-  return axis.window ? axis.dilation() / std::gcd(axis.dilation(), axis.window->stride) : 1;
+  return axis.window
+             ? axis.dilation() / std::gcd(axis.dilation(), axis.window->stride)
+             : 1;
 }
 
 /// The inverse of `value` modulo `modulus`, with which it has no common factor.
 static int64_t inverseOf(int64_t value, int64_t modulus) {
   value %= modulus;
-  return value <= 1 ? value : modulus - (modulus * inverseOf(modulus, value) - 1) / value;
+  return value <= 1
+             ? value
+             : modulus - (modulus * inverseOf(modulus, value) - 1) / value;
 }
 
 static Index modulo(const Index &value, int64_t modulus) {
   return value - floorDiv(value, modulus) * modulus;
 }
 
-/// The last window, whether it exists or not, that may have `position` as a tap.
+/// The last window, whether it exists or not, that may have `position` as a
+/// tap.
 static Index lastCover(const Axis &axis, const Index &position) {
   int64_t stride = axis.window->stride, period = periodOf(axis);
   Index last = floorDiv(position + axis.padBegin, stride);
   if (period == 1)
     return last;
-  // Each window further back adds a stride to the position's offset in it, until
-  // that is a multiple of the dilation.
+  // Each window further back adds a stride to the position's offset in it,
+  // until that is a multiple of the dilation.
   int64_t common = axis.dilation() / period;
   Index offset = floorDiv(position - axis.start(last), common);
   return last - modulo(offset * -inverseOf(stride / common, period), period);
@@ -36,13 +41,16 @@ static Index lastCover(const Axis &axis, const Index &position) {
 AxisCovers::AxisCovers(const Reduction &sum, const Axis &axis,
                        const Index &first, int64_t count, bool interior)
     : sum(sum), axis(axis), first(first), positions(count) {
-  bool isFew = axis.window && (interior || count > 1 ||
-                               axis.window->span() <=
-                                   kMaxUnrolledCovers * axis.window->stride * periodOf(axis));
+  bool isFew = axis.window &&
+               (interior || count > 1 ||
+                axis.window->span() <=
+                    kMaxUnrolledCovers * axis.window->stride * periodOf(axis));
   if (!axis.isWhole() && !isFew) {
     looped = axis.covering({first, first + 1});
     if (periodOf(axis) > 1)
-      looped->begin = looped->begin + modulo(lastCover(axis, first) - looped->begin, periodOf(axis));
+      looped->begin =
+          looped->begin +
+          modulo(lastCover(axis, first) - looped->begin, periodOf(axis));
     return;
   }
   for (int64_t step = 0; step < count; ++step)
@@ -66,7 +74,9 @@ void AxisCovers::collect(const Index &position, bool interior) {
   Emitter &b = sum.b;
   int64_t period = periodOf(axis);
   Index last = lastCover(axis, position);
-  for (int64_t back = ceilDiv(axis.window->span(), axis.window->stride * period); back-- > 0;) {
+  for (int64_t back =
+           ceilDiv(axis.window->span(), axis.window->stride * period);
+       back-- > 0;) {
     Index window = last - back * period;
     Cover cover = locate(window, position);
     if (!interior) {
@@ -88,7 +98,8 @@ Cover AxisCovers::locate(const Index &window, const Index &position) const {
   Emitter &b = sum.b;
   if (axis.dilation() > periodOf(axis))
     cover.holds = isLess(b, offset - cover.tap * axis.dilation(), 1);
-  if (!looped && axis.window->span() % (axis.window->stride * periodOf(axis)) != 0)
+  if (!looped &&
+      axis.window->span() % (axis.window->stride * periodOf(axis)) != 0)
     cover.holds = both(b, cover.holds, isLess(b, offset, axis.window->span()));
   return cover;
 }
@@ -103,10 +114,11 @@ Bundle AxisCovers::reduce(Lanes lanes, size_t size,
     return bundle;
   };
   if (int64_t period = periodOf(axis); looped && period > 1)
-    return reduceRange(sum, {0, maxOf(ceilDiv(looped->size(), period), 0)}, lanes, size,
-                       [&](const Index &step) {
-      return masked(locate(looped->begin + step * period, first));
-    });
+    return reduceRange(sum, {0, maxOf(ceilDiv(looped->size(), period), 0)},
+                       lanes, size, [&](const Index &step) {
+                         return masked(
+                             locate(looped->begin + step * period, first));
+                       });
   if (looped)
     return reduceRange(sum, *looped, lanes, size, [&](const Index &window) {
       return masked(locate(window, first));

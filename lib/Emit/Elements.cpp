@@ -203,9 +203,11 @@ static Value shiftRoundingTwice(Emitter &b, const Problem &problem, Value sum) {
 static Value divideWide(Emitter &b, const Problem &problem, Value sum,
                         Value divisor, Value estimate) {
   const Quantization &quantization = problem.spec.quantization;
-  Type i64 = b.getI64Type(), i128 = b.getIntegerType(128);
+  Type i64 = b.getI64Type(), wide = b.getIntegerType(128);
+  if (quantization.multiplier == 1 && quantization.shift == 0)
+    wide = i64;
   auto magnitude = [&](Value value) {
-    return convert(b, math::AbsIOp::create(b, convert(b, value, i64)), i128);
+    return convert(b, math::AbsIOp::create(b, convert(b, value, i64)), wide);
   };
   Value numerator = apply<MulIOp>(b, magnitude(sum), quantization.multiplier);
   Value denominator = apply<ShLIOp>(b, magnitude(divisor), quantization.shift);
@@ -216,7 +218,7 @@ static Value divideWide(Emitter &b, const Problem &problem, Value sum,
   // The estimate errs by less than one, so this is up to two too small.
   quotient = apply<SubIOp>(b, quotient, 1);
   Value rest = apply<SubIOp>(
-      b, numerator, apply<MulIOp>(b, convert(b, quotient, i128), denominator));
+      b, numerator, apply<MulIOp>(b, convert(b, quotient, wide), denominator));
   auto incrementIf = [&](Value condition) {
     quotient = apply<SubIOp>(b, quotient, convert(b, condition, i64));
   };
@@ -229,7 +231,7 @@ static Value divideWide(Emitter &b, const Problem &problem, Value sum,
   if (quantization.rounding == IntRounding::HalfAway)
     incrementIf(compare(b, CmpIPredicate::sge, twice, denominator));
   if (quantization.rounding == IntRounding::HalfEven) {
-    Value odd = convert(b, apply<AndIOp>(b, quotient, 1), i128);
+    Value odd = convert(b, apply<AndIOp>(b, quotient, 1), wide);
     incrementIf(compare(b, CmpIPredicate::sgt, apply<OrIOp>(b, twice, odd),
                         denominator));
   }
@@ -239,7 +241,7 @@ static Value divideWide(Emitter &b, const Problem &problem, Value sum,
     // Its ties go up, which is towards zero for a negative quotient.
     Value bias = apply<MulIOp>(b, magnitude(divisor),
                                2 * firstRoundingBias(quantization));
-    bias = apply<AddIOp>(b, bias, convert(b, isNegative, i128));
+    bias = apply<AddIOp>(b, bias, convert(b, isNegative, wide));
     incrementIf(compare(b, CmpIPredicate::sge, apply<AddIOp>(b, twice, bias),
                         denominator));
   }
@@ -256,9 +258,13 @@ constexpr int64_t kMaxReciprocalCount = 15;
 /// reciprocal is rounded down, which one more in the dividend makes up for.
 static Value multiplyByReciprocal(Emitter &b, Value dividend, Value count) {
   Value real = convert(b, apply<MaxSIOp>(b, count, 1), b.getF32Type());
-  Value reciprocal = convert(b, apply<DivFOp>(b, floatLike(b, real, UINT16_MAX + 0.5), real), b.getI32Type());
+  Value reciprocal =
+      convert(b, apply<DivFOp>(b, floatLike(b, real, UINT16_MAX + 0.5), real),
+              b.getI32Type());
   return MulUIExtendedOp::create(b, apply<AddIOp>(b, dividend, 1),
-             splat(b, Lanes::of(dividend), convert(b, reciprocal, b.getI16Type()))).getHigh();
+                                 splat(b, Lanes::of(dividend),
+                                       convert(b, reciprocal, b.getI16Type())))
+      .getHigh();
 }
 
 /// A plain average in the sum's own narrow type. It cannot saturate. LLVM turns
@@ -271,7 +277,8 @@ static Value divideByCount(Emitter &b, const Problem &problem, Value sum,
   Value narrow = convert(b, count, b.getI16Type());
   if (quantization.rounding == IntRounding::HalfAway)
     quotient = apply<AddIOp>(b, quotient, apply<ShRUIOp>(b, narrow, 1));
-  quotient = isConstant ? apply<DivUIOp>(b, quotient, narrow) : multiplyByReciprocal(b, quotient, count);
+  quotient = isConstant ? apply<DivUIOp>(b, quotient, narrow)
+                        : multiplyByReciprocal(b, quotient, count);
   if (isSigned)
     quotient =
         select(b, isBelow(b, sum, 0), apply<MulIOp>(b, quotient, -1), quotient);
@@ -286,11 +293,12 @@ Value divideToCode(Emitter &b, const Problem &problem, Value sum,
       !getElementTypeOrSelf(sum).isInteger(64))
     return shiftRoundingTwice(b, problem, sum);
   APInt count;
-  bool isConstant = matchPattern(divisor, m_ConstantInt(&count)) && !count.isZero();
-  if ((isConstant || problem.maxTaps() <= kMaxReciprocalCount) && problem.spec.divisor.taps &&
-                   !quantization.requantizes() && !roundsTwice &&
-                   quantization.rounding != IntRounding::HalfEven &&
-                   getElementTypeOrSelf(sum).isInteger(16))
+  bool isConstant =
+      matchPattern(divisor, m_ConstantInt(&count)) && !count.isZero();
+  if ((isConstant || problem.maxTaps() <= kMaxReciprocalCount) &&
+      problem.spec.divisor.taps && !quantization.requantizes() &&
+      !roundsTwice && quantization.rounding != IntRounding::HalfEven &&
+      getElementTypeOrSelf(sum).isInteger(16))
     return divideByCount(b, problem, sum, divisor, isConstant);
   FloatType exact = problem.exactQuotient();
   Type real = exact ? exact : b.getF64Type();

@@ -36,9 +36,11 @@ static Value narrowIndex(Emitter &b, Value position, Type type) {
   if (!type.isInteger(8) || lanes.scalable || lanes.isScalar())
     return convert(b, position, type);
   // LLVM would make all choices among bytes, and must then narrow every mask.
-  Value bytes = vector::BitCastOp::create(b, VectorType::get(lanes.count * 4, type),
-                                          apply<arith::ShLIOp>(b, position, 24));
-  return shuffle(b, bytes, lanes.count, [](int64_t lane) { return 4 * lane + 3; });
+  Value bytes =
+      vector::BitCastOp::create(b, VectorType::get(lanes.count * 4, type),
+                                apply<arith::ShLIOp>(b, position, 24));
+  return shuffle(b, bytes, lanes.count,
+                 [](int64_t lane) { return 4 * lane + 3; });
 }
 
 Value encodeIndex(Emitter &b, const Problem &problem, const Shape &shape,

@@ -144,7 +144,8 @@ Partial Reduction::selectWithIndex(const Partial &first, const Partial &second,
     // Without mask registers, a select between masks narrows and widens each.
     Value stays = replaces(first.value, second.value);
     Value agree = apply<XOrIOp>(b, stays, takeSecond);
-    takeSecond = apply<XOrIOp>(b, takeSecond, invert(either(b, agree, isLater)));
+    takeSecond =
+        apply<XOrIOp>(b, takeSecond, invert(either(b, agree, isLater)));
   }
   return {select(b, takeSecond, second.value, first.value),
           select(b, takeSecond, secondIndex, firstIndex)};

@@ -65,10 +65,12 @@ Bundle reduceRange(const Reduction &reduction, const Span &range, Lanes lanes,
   };
   if (step > 1 && length.high() >= 2 * step) {
     Index steps = floorDiv(length, step);
-    Bundle most =
-        reduceRange(reduction, {0, steps}, lanes, size, [&](const Index &each) {
+    Bundle most = reduceRange(
+        reduction, {0, steps}, lanes, size,
+        [&](const Index &each) {
           return readSeveral(range.begin + each * step, step);
-        }, order);
+        },
+        order);
     Index rest = (length - steps * step).pinned(0, step - 1);
     if (rest.is(0))
       return most;
@@ -85,13 +87,14 @@ Bundle reduceRange(const Reduction &reduction, const Span &range, Lanes lanes,
 
   Bundle none(size, reduction.identity(lanes));
   auto chain = [&](const Index &begin, ArrayRef<Index> ends) {
-    return foldBundles(b, begin, ends, none,
-                       [&](const Index &index, const Bundle &soFar) {
-                         Bundle next = read(index);
-                         // `selectValue` need not test its last operand for NaN.
-                         return reduction.withIndices ? combineBundles(reduction, {soFar, next}, withGaps(order)) :
-                         combineBundles(reduction, {next, soFar}, Order::Any);
-                       });
+    return foldBundles(
+        b, begin, ends, none, [&](const Index &index, const Bundle &soFar) {
+          Bundle next = read(index);
+          // `selectValue` need not test its last operand for NaN.
+          return reduction.withIndices
+                     ? combineBundles(reduction, {soFar, next}, withGaps(order))
+                     : combineBundles(reduction, {next, soFar}, Order::Any);
+        });
   };
   if (!reduction.drifts() || length.high() <= kSumBlock)
     return chain(range.begin, range.end);

@@ -166,7 +166,9 @@ static bool hasFittingFields(const Problem &problem, PlanAttr plan) {
     if (!row || !row->allowsRun(plan.getRun()) || plan.getColumnTile())
       return false;
   }
-  if ((plan.getRun() > 1 && !inRegisters) || (plan.getRows() > 1 && !((shares || inRegisters) && allowsSharing(problem, last - 1))) ||
+  if ((plan.getRun() > 1 && !inRegisters) ||
+      (plan.getRows() > 1 &&
+       !((shares || inRegisters) && allowsSharing(problem, last - 1))) ||
       (plan.getColumns() > 1 && !(shares && allowsSharing(problem, last))) ||
       (plan.getTaps() > 1 && strategy != Strategy::Window))
     return false;

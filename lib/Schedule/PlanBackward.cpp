@@ -41,7 +41,7 @@ static int64_t mostGatheredTaps(const Planner &p) {
   bool isStrided = p.problem.spec.windows.back().stride > 1;
   if (!p.packs)
     return (isStrided != (p.last == 2) ? 4 : 3) * p.width;
-  bool isShort = isStrided && outputs > 0 && outputs < p.width;
+  bool isShort = outputs > 0 && outputs < p.width;
   return (isShort ? 1 : 2) * p.width + 1;
 }
 
@@ -56,10 +56,13 @@ static bool wantsBuffer(const Planner &p) {
   if (!problem.spec.selects() && covers > 2)
     return true;
   // It also has no borders. Those interrupt streaming stores, and where sizes
-  // are dynamic they are computed one element at a time.
+  // are dynamic, or the borders wider than a vector, they are computed one
+  // element at a time.
   bool isLong = window.span() - window.stride > 1 || window.stride == 1;
-  return hasBorders(problem) &&
-         (canStream(p, true) || (problem.input.back() < 0 && isLong));
+  return hasBorders(problem) && (canStream(p, true) ||
+                                 window.span() - window.stride >
+                                     pixelsPerVector(p.width, problem.inner) ||
+                                 (problem.input.back() < 0 && isLong));
 }
 
 static SmallVector<Strategy> preferredStrategies(const Planner &p) {
@@ -68,7 +71,10 @@ static SmallVector<Strategy> preferredStrategies(const Planner &p) {
     return {Strategy::Scatter};
   if (problem.output.back() == 1)
     return {Strategy::Scatter,
-            wantsScan(p) || (p.packs && problem.spec.windows.back().dilation > 1) ? Strategy::Scan : Strategy::Window};
+            wantsScan(p) ||
+                    (p.packs && problem.spec.windows.back().dilation > 1)
+                ? Strategy::Scan
+                : Strategy::Window};
 
   const Window &window = problem.spec.windows.back();
   SmallVector<Strategy> preferred;
@@ -87,9 +93,11 @@ static SmallVector<Strategy> preferredStrategies(const Planner &p) {
   preferred.push_back(Strategy::Scatter);
   int64_t around = 1;
   for (const Window &each : problem.spec.windows)
-    around = std::min(around * ceilDiv(each.span(), each.stride), kMaxExtent);
+    around = std::min(
+        around * std::min(each.kernel, ceilDiv(each.span(), each.stride)),
+        kMaxExtent);
   if (around > kMaxUnrolledRange ||
-      (p.packs && (window.stride < 2 * p.width || window.dilation > 1)))
+      (p.packs && (window.stride < p.width || window.dilation > 1)))
     preferred.push_back(Strategy::Scan);
   return preferred;
 }

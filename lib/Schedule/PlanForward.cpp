@@ -89,19 +89,24 @@ static SmallVector<Strategy> strategiesForPixels(const Planner &p) {
   return preferred;
 }
 
-/// Whether packed pixels should first be reduced down tall windows. Taking one
+/// Whether columns should first be reduced down tall windows. Taking one
 /// window at a time reads shared rows again, and splits pixels of three colours
 /// over vectors.
 static bool isTall(const Planner &p) {
   const Problem &problem = p.problem;
-  if (!p.packs || problem.spec.isAdaptive() || llvm::all_of(llvm::seq(p.last + 1), [&](unsigned axis) { return problem.isWhole(axis); }))
+  if (problem.spec.isAdaptive() ||
+      llvm::all_of(llvm::seq(p.last + 1),
+                   [&](unsigned axis) { return problem.isWhole(axis); }))
     return false;
   int64_t rows = 1, rereads = 1;
   for (unsigned axis : llvm::seq(p.last)) {
     rows = std::min(rows * problem.maxTaps(axis), kMaxExtent);
     rereads = std::min(rereads * p.rereads(axis), kMaxExtent);
   }
-  return rows >= kMaxUnrolledRange && (rereads >= kSharingOverlap || !llvm::isPowerOf2_64(problem.inner));
+  if (!p.packs)
+    return rereads >= kHeavyOverlap && problem.maxTaps() > kMaxDirectTaps;
+  return rows >= kMaxUnrolledRange &&
+         (rereads >= kSharingOverlap || !llvm::isPowerOf2_64(problem.inner));
 }
 
 static SmallVector<Strategy> preferredStrategies(const Planner &p) {
@@ -157,7 +162,8 @@ static void planWindow(Planner &p) {
   p.unroll = p.channelUnroll(sums);
   p.channelTile = kMaxTileVectors * p.width;
   if (problem.maxTaps() >= kLargeWindowTaps && problem.inner > 0 &&
-      sums == kIndependentSums && (problem.maxTaps() < kMaxExtent || problem.isWhole(p.last))) {
+      sums == kIndependentSums &&
+      (problem.maxTaps() < kMaxExtent || problem.isWhole(p.last))) {
     p.taps = kTapsPerStep;
     p.unroll = std::min(p.unroll, kIndependentSums / kTapsPerStep);
     // A prologue's per-channel operands should stay in registers, and serve
@@ -297,7 +303,9 @@ static void planBuffered(Planner &p) {
 /// Whether the strategy writes out the taps of sliding windows.
 static bool slides(const Planner &p) {
   return !p.problem.spec.isAdaptive() &&
-         llvm::is_contained({Strategy::Direct, Strategy::Buffered, Strategy::Registers}, p.strategy);
+         llvm::is_contained(
+             {Strategy::Direct, Strategy::Buffered, Strategy::Registers},
+             p.strategy);
 }
 
 /// Whether a step uses up so few cache lines that it can prefetch as many.
@@ -306,9 +314,13 @@ static bool canPrefetchStep(const Planner &p) {
   int64_t strides = std::min(problem.spec.windows[p.last].stride *
                                  problem.spec.windows[p.last - 1].stride,
                              kMaxPrefetches);
-  int64_t pixels = p.lanes == LaneAxis::Width ? pixelsPerVector(p.width, problem.inner) : p.columns;
-  int64_t bytes = strides * p.rows * pixels * problem.inner * bytesOf(problem.sourceElement);
-  return ceilDiv(bytes, kCacheLine) * (p.last == 2 ? problem.maxTaps(0) : 1) <= kMaxPrefetches;
+  int64_t pixels = p.lanes == LaneAxis::Width
+                       ? pixelsPerVector(p.width, problem.inner)
+                       : p.columns;
+  int64_t bytes = strides * p.rows * pixels * problem.inner *
+                  bytesOf(problem.sourceElement);
+  return ceilDiv(bytes, kCacheLine) * (p.last == 2 ? problem.maxTaps(0) : 1) <=
+         kMaxPrefetches;
 }
 
 /// Several short rows read side by side defeat the hardware's prefetcher.
@@ -354,7 +366,7 @@ void planForward(Planner &p) {
   else if (p.strategy == Strategy::Registers)
     planRegisters(p);
   p.unrolledDepth = p.last == 2 && slides(p) &&
-      problem.maxTaps(0) * problem.maxTaps(1) <= kMaxUnrolledTaps;
+                    problem.maxTaps(0) * problem.maxTaps(1) <= kMaxUnrolledTaps;
   p.optimistic = wantsOptimism(p);
   if (wantsPrefetch(p))
     p.prefetch = kPrefetchBytes / bytesOf(problem.sourceElement);

@@ -63,28 +63,33 @@ bool wantsRegisters(const Planner &p) {
   // A window that lies two vectors from the next fills the lanes by itself.
   if (input * problem.inner >= 2 * p.width * output)
     return false;
-  bool hasManyTaps = p.rereads(p.last - 1) > 1 &&
-      problem.maxTaps() > (problem.indexType ? kMaxNarrowIndexTaps : kMaxNarrowTaps);
+  bool hasManyTaps =
+      p.rereads(p.last - 1) > 1 &&
+      problem.maxTaps() >
+          (problem.indexType ? kMaxNarrowIndexTaps : kMaxNarrowTaps);
   if (2 * input * problem.inner <= p.width && problem.leastPlanes >= p.width &&
-      allowsPlanes(problem, p.width) && (hasManyTaps || input * problem.inner <= kTinyRow))
+      allowsPlanes(problem, p.width) &&
+      (hasManyTaps || input * problem.inner <= kTinyRow))
     return false;
   if (problem.spec.isAdaptive())
     return true;
-  if (llvm::any_of(llvm::seq(p.last), [&](unsigned axis) { return isWide(p, axis); }))
+  if (llvm::any_of(llvm::seq(p.last),
+                   [&](unsigned axis) { return isWide(p, axis); }))
     return false;
   // With indices, each row of a window is reduced along its width by itself.
-  if (problem.indexType && problem.maxTaps() > kMaxIndexRows * problem.maxTaps(p.last))
+  if (problem.indexType &&
+      problem.maxTaps() > kMaxIndexRows * problem.maxTaps(p.last))
     return false;
   // A stride then takes several shuffles of values and of indices for each.
   int64_t stride = problem.spec.windows.back().stride;
-  if (problem.indexType && !p.machine.hasPermutes && stride > 1 && stride <= kMaxShuffledStride && input * problem.inner > p.width)
+  if (problem.indexType && !p.machine.hasPermutes && stride > 1 &&
+      stride <= kMaxShuffledStride && input * problem.inner > p.width)
     return false;
   // Bytes cross the halves of a vector slowly, which wide windows often do.
   if (p.laneBytes == 1 && p.overlap(p.last) >= kHeavyOverlap)
     return false;
   // At a long stride, the other strategies load each pixel by itself.
-  return vectorsOf(p, input) <= kShortRowVectors ||
-         stride > kMaxShuffledStride;
+  return vectorsOf(p, input) <= kShortRowVectors || stride > kMaxShuffledStride;
 }
 
 void planRegisters(Planner &p) {
@@ -102,7 +107,8 @@ void planRegisters(Planner &p) {
   int64_t overlap = p.overlap(axis), size = problem.output[axis];
   if (overlap >= 2 * kUsualGroup && !problem.indexType)
     p.rows = evenGroup(size, 2 * kUsualGroup);
-  else if (overlap > 2 || (vectorsOf(p, row.input) == 1 && problem.maxTaps(axis) <= kUsualGroup))
+  else if (overlap > 2 || (vectorsOf(p, row.input) == 1 &&
+                           problem.maxTaps(axis) <= kUsualGroup))
     p.rows = evenGroup(size, kUsualGroup);
 }
 

@@ -21,10 +21,12 @@ bool isWide(const Planner &p, unsigned axis) {
   const Window &window = p.problem.spec.windows[axis];
   bool shares = p.overlap(axis) > 1 && window.dilation == 1;
   // The depth is reduced anew for each row that a group of rows spans.
-  // That costs twice as much with indices, or in vectors that pixels do not fill.
+  // That costs twice as much with indices, or in vectors that pixels do not
+  // fill.
   bool isDear = p.problem.indexType || (!p.packs && p.likelyInner() < p.width);
   if (axis + 2 == p.last && p.rereads(axis) > 2 &&
-      p.rereads(axis) * (p.rereads(axis + 1) + kUsualGroup - 1) >= kSharedRereads * kUsualGroup / (isDear ? 2 : 1))
+      p.rereads(axis) * (p.rereads(axis + 1) + kUsualGroup - 1) >=
+          kSharedRereads * kUsualGroup / (isDear ? 2 : 1))
     return true;
   return window.kernel > kMaxUnrolledRange &&
          p.rereads(axis) >= (shares ? kSharedRereads : kLoopedRereads);

@@ -101,7 +101,8 @@ void Planner::choose(ArrayRef<Strategy> preferred) {
   candidates.push_back(Strategy::Window);
   for (Strategy each : candidates) {
     strategy = each;
-    if ((each == Strategy::Scan && !mayScan) || (each == Strategy::Registers && !allowsRegisters(problem, width)))
+    if ((each == Strategy::Scan && !mayScan) ||
+        (each == Strategy::Registers && !allowsRegisters(problem, width)))
       continue;
     // A scan treats a row as one run of elements, whatever a pixel's size.
     bool scansPacked = each == Strategy::Scan && allowsPacking(problem) &&

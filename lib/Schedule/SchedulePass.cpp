@@ -34,9 +34,10 @@ Scheduler::create(llvm::Expected<Target> target, StringRef strategy,
   Scheduler scheduler{Machine::of(*target), symbolizeStrategy(strategy),
                       taskBytes, scratchBytes};
   if (!scheduler.forced && strategy != "auto")
-    return refuse("strategy",
-                  "auto, scalar, window, direct, buffered, scatter, scan or registers",
-                  strategy);
+    return refuse(
+        "strategy",
+        "auto, scalar, window, direct, buffered, scatter, scan or registers",
+        strategy);
   if (!llvm::is_contained({0, 128, 256, 512}, vectorBits))
     return refuse("vector-bits", "0, 128, 256 or 512", Twine(vectorBits));
   if (taskBytes < 0 || taskBytes > kMaxExtent)

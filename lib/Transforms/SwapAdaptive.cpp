@@ -121,9 +121,12 @@ SmallVector<PoolingOp> swapAdaptiveGradient(RewriterBase &rewriter,
     each.windows.assign(spec.spatialRank, Window());
     each.divisor = {};
     Value temporary = parts.temporaries.create(roles.pooled, wide);
-    shares = written(parts.add(Direction::Forward, each, {roles.pooled, temporary},
-                               {share.finish(apply<arith::DivFOp>(share.b, gradient, size)), {}}))
-                 .front();
+    shares =
+        written(parts.add(Direction::Forward, each, {roles.pooled, temporary},
+                          {share.finish(
+                               apply<arith::DivFOp>(share.b, gradient, size)),
+                           {}}))
+            .front();
   } else {
     bodies.prologue = share.finish(gradient);
   }

@@ -32,9 +32,10 @@ struct SizeVersions {
 SizeVersions splitBySize(mlir::RewriterBase &rewriter, PoolingOp op,
                          const SizeBounds &bounds);
 
-/// Replaces the gradient of an adaptive average by forward ops, if they fill the
-/// vectors better. Returns the ops that then stand there.
-llvm::SmallVector<PoolingOp> swapAdaptiveGradient(mlir::RewriterBase &rewriter, PoolingOp op);
+/// Replaces the gradient of an adaptive average by forward ops, if they fill
+/// the vectors better. Returns the ops that then stand there.
+llvm::SmallVector<PoolingOp> swapAdaptiveGradient(mlir::RewriterBase &rewriter,
+                                                  PoolingOp op);
 
 /// Replaces a `pool.fused` by the plain op, which it returns, and a
 /// `linalg.generic` for each body. Any other op is returned as it is.

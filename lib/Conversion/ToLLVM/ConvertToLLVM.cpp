@@ -70,7 +70,8 @@ static void storeBitsAsIntegers(ModuleOp module) {
 
 /// The descriptor of the memref that `address` points into.
 static Value arrayOf(Value address) {
-  while (isa_and_nonnull<LLVM::GEPOp, LLVM::ExtractValueOp>(address.getDefiningOp()))
+  while (isa_and_nonnull<LLVM::GEPOp, LLVM::ExtractValueOp>(
+      address.getDefiningOp()))
     address = address.getDefiningOp()->getOperand(0);
   return address;
 }

@@ -119,7 +119,8 @@ void GatherEmitter::emitRuns(const Span &columns) const {
     auto past = [&](const Index &window) {
       return maxOf(window + 1 - axis.output, 0) * (2 * kMaxExtent);
     };
-    Index change = minOf(axis.reach({windows.begin, windows.begin + 1}).end + past(windows.begin),
+    Index change = minOf(axis.reach({windows.begin, windows.begin + 1}).end +
+                             past(windows.begin),
                          axis.start(windows.end) + past(windows.end));
     Index length = minOf(maxOf(change - column, 1), columns.end - column)
                        .pinned(1, kMaxExtent);

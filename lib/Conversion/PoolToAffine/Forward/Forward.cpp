@@ -58,8 +58,9 @@ static void withShortWindows(const Kernel &kernel, const Reduction &reduction,
         (axis.input.isConstant() && axis.output.isConstant()))
       continue;
     axis.mostTaps = kSumBlock;
-    areShort = both(kernel.b, areShort,
-                    isLess(kernel.b, axis.input, axis.output * (kSumBlock - 2)));
+    areShort =
+        both(kernel.b, areShort,
+             isLess(kernel.b, axis.input, axis.output * (kSumBlock - 2)));
   }
   if (!areShort)
     return body(kernel);
@@ -83,8 +84,9 @@ void forEachWindow(const Kernel &whole, WindowSink sink) {
                                 const Span &channels) {
         auto reduce = [&](const Reduction &how, NanWatch *watcher) {
           withShortWindows(kernel, how, [&](const Kernel &bounded) {
-          WindowReducer(bounded, how, sink, watcher, outer, row, tile, channels)
-              .reduceRows(buffer ? &*buffer : nullptr);
+            WindowReducer(bounded, how, sink, watcher, outer, row, tile,
+                          channels)
+                .reduceRows(buffer ? &*buffer : nullptr);
           });
         };
         if (!plan.getOptimistic())

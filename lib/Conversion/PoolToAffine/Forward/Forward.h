@@ -51,8 +51,10 @@ private:
   Partial takeIn(Value elements) const;
   Bundle readInput(Lanes lanes, ArrayRef<Index> row, const Index &column,
                    const Index &channel) const;
-  Bundle readPiece(ArrayRef<Index> row, const Piece &piece, const Index &origin = 0) const;
-  Bundle readTaps(ArrayRef<Index> row, const Index &column, int64_t count) const;
+  Bundle readPiece(ArrayRef<Index> row, const Piece &piece,
+                   const Index &origin = 0) const;
+  Bundle readTaps(ArrayRef<Index> row, const Index &column,
+                  int64_t count) const;
   Bundle readColumn(Lanes lanes, const Index &column, const Index &lane) const;
   void finish(const Row &row, const PixelGroup &group, const Index &channel,
               Lanes lanes, const Partial &partial) const;
@@ -67,7 +69,8 @@ private:
   void reduceBuffer(const RowBuffer &buffer) const;
 
   // In Registers.cpp.
-  void finishPiece(const Row &row, const Piece &piece, const Partial &partial) const;
+  void finishPiece(const Row &row, const Piece &piece,
+                   const Partial &partial) const;
   void reduceInRegisters(ArrayRef<Row> rows) const;
 
   const Kernel &kernel;

@@ -19,9 +19,11 @@ void prefetchInput(const Kernel &kernel, ArrayRef<Index> outer,
                kMaxPrefetches) *
       int64_t(rows) * std::min(kernel.problem.inner, kMaxExtent);
   int64_t line = kCacheLine / bytesOf(getElementTypeOrSelf(kernel.image.flat));
-  int64_t planes =
-      axes.size() > 1 ? std::min(axes.front().window->kernel, kMaxPrefetches) : 1;
-  int64_t lines = std::min(ceilDiv(width * pace, line), kMaxPrefetches / planes);
+  int64_t planes = axes.size() > 1
+                       ? std::min(axes.front().window->kernel, kMaxPrefetches)
+                       : 1;
+  int64_t lines =
+      std::min(ceilDiv(width * pace, line), kMaxPrefetches / planes);
   SmallVector<Index> starts;
   for (auto [axis, index] : llvm::zip_equal(axes, firstRow))
     starts.push_back(axis.start(index));

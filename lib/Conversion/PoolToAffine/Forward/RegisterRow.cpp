@@ -67,9 +67,10 @@ Bundle RegisterRow::pick(ArrayRef<int64_t> columns) {
     sources.emplace_back(sources.front().size(), reduction.identity({count}));
   auto resize = [&](const Bundle &bundle, int64_t size) {
     int64_t own = Lanes::of(bundle.front().value).count;
-    return own == size ? bundle : shuffleBundles(b, bundle, size, [&](int64_t lane) {
-      return lane < own ? lane : kAnyLane;
-    });
+    return own == size ? bundle
+                       : shuffleBundles(b, bundle, size, [&](int64_t lane) {
+                           return lane < own ? lane : kAnyLane;
+                         });
   };
   for (Bundle &source : sources)
     source = resize(source, count);

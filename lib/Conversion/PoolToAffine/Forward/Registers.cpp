@@ -83,9 +83,9 @@ RowWindows::pickOverlapping(ArrayRef<KnownRow::Taps> windows) {
   for (int64_t skipped = 0; skipped < longest; skipped += run)
     parts.push_back(runs.back().pick(
         llvm::map_to_vector(windows, [&](const KnownRow::Taps &taps) {
-          int64_t tap = std::max(
-              std::min(alignedTap(taps, longest) + skipped, taps.valid.end - run),
-              taps.valid.begin);
+          int64_t tap = std::max(std::min(alignedTap(taps, longest) + skipped,
+                                          taps.valid.end - run),
+                                 taps.valid.begin);
           // The result of an empty window is replaced.
           return taps.valid.size() ? taps.start + tap * row.dilation : 0;
         })));
@@ -118,9 +118,10 @@ SmallVector<Bundle> RowWindows::pickDisjoint(ArrayRef<KnownRow::Taps> windows) {
 }
 
 Bundle RowWindows::reduce(const Piece &piece) {
-  auto windows = llvm::map_to_vector(llvm::seq(piece.pixels()), [&](int64_t pixel) {
-    return row.windows[piece.column(pixel)];
-  });
+  auto windows =
+      llvm::map_to_vector(llvm::seq(piece.pixels()), [&](int64_t pixel) {
+        return row.windows[piece.column(pixel)];
+      });
   return combineBundles(reduction,
                         reduction.isIdempotent() ? pickOverlapping(windows)
                                                  : pickDisjoint(windows),
@@ -154,13 +155,15 @@ void WindowReducer::reduceInRegisters(ArrayRef<Row> rows) const {
   assert(known && "the row is short, and its length static");
   const KnownRow &row = *known;
   SmallVector<Piece, 0> inputs = Piece::cover(kernel, row.input),
-                        outputs = Piece::cover(kernel, int64_t(row.windows.size()));
+                        outputs =
+                            Piece::cover(kernel, int64_t(row.windows.size()));
   auto finishAll = [&](ArrayRef<Piece> pieces, const Bundle &results) {
     for (auto [slot, piece] : llvm::enumerate(pieces)) {
       prefetchInput(kernel, outer, firstRow, rows.size(), piece.firsts.front(),
                     piece.pixels());
       for (size_t number = rows.size(); number-- > 0;)
-        finishPiece(rows[number], piece, results[number * pieces.size() + slot]);
+        finishPiece(rows[number], piece,
+                    results[number * pieces.size() + slot]);
     }
   };
   // Reducing the leading axes first leaves fewer rows to shuffle.
@@ -200,9 +203,10 @@ void WindowReducer::reduceInRegisters(ArrayRef<Row> rows) const {
     for (auto [slot, partial] : llvm::enumerate(results))
       partial.index = apply<arith::SubIOp>(
           b, partial.index,
-          numberColumns(kernel, pieces[slot % pieces.size()], [&](int64_t column) {
-            return floorDiv(row.windows[column].start, unit);
-          }));
+          numberColumns(kernel, pieces[slot % pieces.size()],
+                        [&](int64_t column) {
+                          return floorDiv(row.windows[column].start, unit);
+                        }));
     finishAll(pieces, results);
   };
   // The last piece may be narrower, and a bundle has one width.

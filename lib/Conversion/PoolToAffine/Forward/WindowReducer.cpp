@@ -77,15 +77,17 @@ Partial WindowReducer::takeIn(Value elements) const {
 Bundle WindowReducer::readInput(Lanes lanes, ArrayRef<Index> row,
                                 const Index &column,
                                 const Index &channel) const {
-  return {takeIn(kernel.read(Place::inRow(outer, row, column, channel, lanes)))};
+  return {
+      takeIn(kernel.read(Place::inRow(outer, row, column, channel, lanes)))};
 }
 
 /// The columns of `piece`, which count from `origin`.
-Bundle WindowReducer::readPiece(ArrayRef<Index> row, const Piece &piece, const Index &origin) const {
+Bundle WindowReducer::readPiece(ArrayRef<Index> row, const Piece &piece,
+                                const Index &origin) const {
   Values runs;
   for (int64_t first : piece.firsts)
-    runs.push_back(kernel.read(
-        Place::inRow(outer, row, origin + first, 0, kernel.pixelLanes(piece.length))));
+    runs.push_back(kernel.read(Place::inRow(outer, row, origin + first, 0,
+                                            kernel.pixelLanes(piece.length))));
   return {takeIn(concatenate(b, runs))};
 }
 
@@ -212,10 +214,13 @@ Bundle WindowReducer::readTaps(ArrayRef<Index> row, const Index &column,
   int64_t dilation = kernel.lastAxis().dilation();
   if (count == 1 || dilation == 1)
     return readInput(kernel.pixelLanes(count), row, column, 0);
-  SmallVector<Piece, 0> pieces = Piece::cover(kernel, (count - 1) * dilation + 1);
-  return RegisterRow(kernel, reduction, pieces,
-                     [&](const Piece &piece) { return readPiece(row, piece, column); })
-      .pick(llvm::map_to_vector(llvm::seq(count), [&](int64_t tap) { return tap * dilation; }));
+  SmallVector<Piece, 0> pieces =
+      Piece::cover(kernel, (count - 1) * dilation + 1);
+  return RegisterRow(
+             kernel, reduction, pieces,
+             [&](const Piece &piece) { return readPiece(row, piece, column); })
+      .pick(llvm::map_to_vector(llvm::seq(count),
+                                [&](int64_t tap) { return tap * dilation; }));
 }
 
 /// Fills the lanes with the taps of one window, then folds them.
@@ -223,9 +228,10 @@ void WindowReducer::reduceAlongTaps(const Row &row) const {
   const Axis &axis = kernel.lastAxis();
   int64_t unit =
       kernel.spec.indexEncoding == IndexEncoding::Window ? 1 : axis.dilation();
-  Order order = llvm::all_of(kernel.leadingAxes(), std::mem_fn(&Axis::hasOneTap))
-                    ? Order::RowMajor
-                    : Order::Any;
+  Order order =
+      llvm::all_of(kernel.leadingAxes(), std::mem_fn(&Axis::hasOneTap))
+          ? Order::RowMajor
+          : Order::Any;
   forRange(b, columns, [&](const Index &column) {
     PixelGroup group(kernel, column, 1);
     Index start = axis.start(column);
@@ -238,16 +244,18 @@ void WindowReducer::reduceAlongTaps(const Row &row) const {
           return readTaps(at, start + tap * axis.dilation(), pixels);
         });
         if (reduction.withIndices)
-          addToIndices(reduction, bundle,
-                       apply<arith::AddIOp>(b, pixelNumbers(kernel, pixels, unit),
-                                            (tap * unit).value(b, b.getI32Type())));
+          addToIndices(
+              reduction, bundle,
+              apply<arith::AddIOp>(b, pixelNumbers(kernel, pixels, unit),
+                                   (tap * unit).value(b, b.getI32Type())));
         return bundle;
       };
       Index whole = floorDiv(count, pixels);
       Partial total =
-          reduceRange(reduction, {0, whole}, lanes, 1, [&](const Index &step) {
-            return readFrom(step * pixels);
-          }, order).front();
+          reduceRange(
+              reduction, {0, whole}, lanes, 1,
+              [&](const Index &step) { return readFrom(step * pixels); }, order)
+              .front();
       if (Index rest = count - whole * pixels; !rest.is(0)) {
         Partial tail = readFrom(count - pixels).front();
         if (!reduction.isIdempotent())
@@ -345,7 +353,8 @@ void WindowReducer::reduceRows(const RowBuffer *buffer) const {
     return reduceBuffer(*buffer);
   }
   auto rows = llvm::map_to_vector<1>(
-        llvm::seq(kernel.plan.getRows()), [&](int64_t number) { return describeRow(number); });
+      llvm::seq(kernel.plan.getRows()),
+      [&](int64_t number) { return describeRow(number); });
   if (kernel.plan.getLanes() == LaneAxis::Taps)
     reduceAlongTaps(rows.front());
   else if (kernel.plan.getStrategy() == Strategy::Registers)

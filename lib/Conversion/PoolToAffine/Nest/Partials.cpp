@@ -8,8 +8,8 @@ Bundle Partials::loadPixels(Emitter &b, int64_t inner, ArrayRef<Index> offsets,
                             int64_t count) const {
   Lanes run{int64_t(llvm::bit_ceil<uint64_t>(inner * count))};
   Bundle pixels(count);
-  for (auto [array, member] :
-       {std::pair(values, &Partial::value), std::pair(indices, &Partial::index)}) {
+  for (auto [array, member] : {std::pair(values, &Partial::value),
+                               std::pair(indices, &Partial::index)}) {
     if (!array)
       continue;
     Values runs;

@@ -29,9 +29,10 @@ struct Partials {
     if (indices)
       poolir::store(b, lanes, partial.index, indices, offset);
   }
-  /// Loads `count` neighbouring pixels of `inner` elements at each of `offsets`,
-  /// and reads less than as much again beyond them. The nth result has the nth
-  /// pixel of each. On most CPUs that is faster than a gather instruction.
+  /// Loads `count` neighbouring pixels of `inner` elements at each of
+  /// `offsets`, and reads less than as much again beyond them. The nth result
+  /// has the nth pixel of each. On most CPUs that is faster than a gather
+  /// instruction.
   Bundle loadPixels(Emitter &b, int64_t inner, ArrayRef<Index> offsets,
                     int64_t count = 1) const;
 

@@ -90,38 +90,50 @@ Partial RowBuffer::reduceGathered(const PixelGroup &group,
     starts.push_back(
         axis.window
             ? axis.start(group.first + pixel)
-            : Index(b, IndexCastOp::create(b, b.getIndexType(),
-                                           vector::ExtractOp::create(b, group.starts, pixel * channels)),
+            : Index(b,
+                    IndexCastOp::create(b, b.getIndexType(),
+                                        vector::ExtractOp::create(
+                                            b, group.starts, pixel * channels)),
                     0, axis.input.high()));
   Index taps = axis.window ? Index(axis.window->kernel)
                            : ceilDiv(axis.input - 1, axis.output) + 1;
   // One load takes the taps that lie in the smallest register.
   int64_t fitting = kShuffleBytes / channels /
-                    (reduction.withIndices ? std::max<int64_t>(bytesOf(reduction.accumulator), 4) : bytesOf(reduction.accumulator));
+                    (reduction.withIndices
+                         ? std::max<int64_t>(bytesOf(reduction.accumulator), 4)
+                         : bytesOf(reduction.accumulator));
   int64_t together = axis.dilation() > 1
                          ? 1
-                         : std::clamp<int64_t>(std::min(fitting, taps.high()), 1, kMaxTapsPerLoad);
+                         : std::clamp<int64_t>(std::min(fitting, taps.high()),
+                                               1, kMaxTapsPerLoad);
   Value sizes = group.sizes;
   if (!sizes && taps.low() % together != 0)
     sizes = splat(b, lanes, taps.value(b, i32));
   bool byTap = kernel.spec.indexEncoding == IndexEncoding::Window;
   auto reduceStep = [&](const Index &step) {
     Bundle loaded = partials.loadPixels(
-        b, channels, llvm::map_to_vector<0>(starts, [&](const Index &start) {
-          return offsetOf(row, start + step * together * axis.dilation());
-        }), together);
+        b, channels,
+        llvm::map_to_vector<0>(
+            starts,
+            [&](const Index &start) {
+              return offsetOf(row, start + step * together * axis.dilation());
+            }),
+        together);
     for (auto [number, partial] : llvm::enumerate(loaded)) {
       Index tap = step * together + int64_t(number);
       if (reduction.withIndices)
-        partial.index = apply<AddIOp>(
-            b, partial.index, (tap * (byTap ? 1 : axis.dilation())).value(b, i32));
+        partial.index =
+            apply<AddIOp>(b, partial.index,
+                          (tap * (byTap ? 1 : axis.dilation())).value(b, i32));
       if (sizes && tap.high() > 0)
         partial = reduction.keepIf(
             compare(b, CmpIPredicate::sgt, sizes, tap.value(b, i32)), partial);
     }
     return Bundle{reduction.combine(loaded, Order::Any)};
   };
-  return reduceRange(reduction, {0, ceilDiv(taps, together)}, lanes, 1, reduceStep).front();
+  return reduceRange(reduction, {0, ceilDiv(taps, together)}, lanes, 1,
+                     reduceStep)
+      .front();
 }
 
 } // namespace poolir

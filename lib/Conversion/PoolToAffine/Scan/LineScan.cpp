@@ -46,27 +46,29 @@ Partial LineScan::accumulate(Partial vector, Bundle &carry,
       return isBackward ? llvm::mod(lane - count, distance)
                         : count - distance + lane % distance;
     });
-  carry = {extend(convertBundle(b, {vector}, carryType).front(), carry.front())};
+  carry = {
+      extend(convertBundle(b, {vector}, carryType).front(), carry.front())};
   return convertBundle(b, carry, reduction.accumulator).front();
 }
 
 /// Loads each tap. Blocks this short would leave most lanes of a scan idle.
 void LineScan::reduceShort(const Partials &line, const Span &starts) const {
   Emitter &b = reduction.b;
-  forRange(b, {0, ceilDiv(starts.size(), lanes.count)}, [&](const Index &vector) {
-    Index first = starts.begin + vector * lanes.count;
-    Bundle taps;
-    for (int64_t offset = 0; offset <= blockSize; offset += distance)
-      taps.push_back(line.load(b, lanes, first + offset));
-    line.store(b, lanes, reduction.combine(taps, order), first);
-  });
+  forRange(b, {0, ceilDiv(starts.size(), lanes.count)},
+           [&](const Index &vector) {
+             Index first = starts.begin + vector * lanes.count;
+             Bundle taps;
+             for (int64_t offset = 0; offset <= blockSize; offset += distance)
+               taps.push_back(line.load(b, lanes, first + offset));
+             line.store(b, lanes, reduction.combine(taps, order), first);
+           });
 }
 
 void LineScan::reduce(const Partials &line, const Span &starts) const {
   if (blockSize == 0)
     return;
-  // A scan makes three combinations for each element.
-  if (blockSize <= std::max(std::min(lanes.count, kMaxUnrolledTaps), 3 * distance))
+  if (blockSize <=
+      std::max(std::min(lanes.count, kMaxUnrolledTaps), kScanSteps * distance))
     return reduceShort(line, starts);
   Emitter &b = reduction.b;
   int64_t count = lanes.count;
@@ -90,8 +92,8 @@ void LineScan::reduce(const Partials &line, const Span &starts) const {
           Partial prefix =
               accumulate(line.load(b, lanes, first + blockSize + at), carry,
                          /*isBackward=*/false);
-          Partial window =
-              reduction.combine({suffixes.load(b, lanes, at + slack()), prefix}, order);
+          Partial window = reduction.combine(
+              {suffixes.load(b, lanes, at + slack()), prefix}, order);
           // Keep the inputs beyond this block: later iterations read them.
           if ((step > count ? step : blockSize) % count != 0) {
             Index left = step > count ? step - lane : blockSize - at;

@@ -5,7 +5,8 @@
 namespace poolir {
 
 RowScan::RowScan(const Reduction &reduction, Task &task, int64_t width,
-                 int64_t taps, const Index &length, const Index &streams, Order order)
+                 int64_t taps, const Index &length, const Index &streams,
+                 Order order)
     : reduction(reduction), lanes{width}, order(order), blockRows(taps - 1),
       pitch(ceilDiv(length, width) * width) {
   if (blockRows == 0)
@@ -17,7 +18,8 @@ RowScan::RowScan(const Reduction &reduction, Task &task, int64_t width,
 }
 
 void RowScan::push(const Index &number, const Index &stream,
-                   const Partials &line, const Span &elements, Value isWanted) const {
+                   const Partials &line, const Span &elements,
+                   Value isWanted) const {
   if (blockRows == 0)
     return;
   Emitter &b = reduction.b;
@@ -29,7 +31,8 @@ void RowScan::push(const Index &number, const Index &stream,
              [&](const Index &vector) { body(vector * lanes.count); });
   };
   // Takes `next` into the running reduction, which `isFirst` starts anew.
-  auto accumulate = [&](Partial next, const Index &at, bool isFirst, bool isBackward) {
+  auto accumulate = [&](Partial next, const Index &at, bool isFirst,
+                        bool isBackward) {
     Partial total{convert(b, next.value, wide), next.index};
     if (!isFirst) {
       Partial soFar = running.load(b, lanes, own + at);
@@ -49,14 +52,18 @@ void RowScan::push(const Index &number, const Index &stream,
       Partial next = line.load(b, lanes, elements.begin + at);
       Partial prefix = accumulate(next, at, isFirst, /*isBackward=*/false);
       if (endsWindow) {
-        Partial suffix = reduction.keepIf(hasSuffix, block.load(b, lanes, rowOf(row) + at));
-        line.store(b, lanes, reduction.combine({suffix, prefix}, order), elements.begin + at);
+        Partial suffix =
+            reduction.keepIf(hasSuffix, block.load(b, lanes, rowOf(row) + at));
+        line.store(b, lanes, reduction.combine({suffix, prefix}, order),
+                   elements.begin + at);
       }
       block.store(b, lanes, next, rowOf(row) + at);
     });
   };
   auto takeRow = [&](bool isFirst) {
-    ifElse(b, isWanted, [&] { visitRow(isFirst, true); }, [&] { visitRow(isFirst, false); });
+    ifElse(
+        b, isWanted, [&] { visitRow(isFirst, true); },
+        [&] { visitRow(isFirst, false); });
   };
   ifElse(b, isLess(b, row, 1), [&] { takeRow(true); }, [&] { takeRow(false); });
 
@@ -64,7 +71,8 @@ void RowScan::push(const Index &number, const Index &stream,
   auto takeSuffix = [&](const Index &each, bool isFirst) {
     forEachVector([&](const Index &at) {
       Partial next = block.load(b, lanes, rowOf(each) + at);
-      block.store(b, lanes, accumulate(next, at, isFirst, /*isBackward=*/true), rowOf(each) + at);
+      block.store(b, lanes, accumulate(next, at, isFirst, /*isBackward=*/true),
+                  rowOf(each) + at);
     });
   };
   ifElse(b, isLess(b, blockRows - 2, row), [&] {

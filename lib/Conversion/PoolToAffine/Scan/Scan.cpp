@@ -38,6 +38,11 @@ struct ScanAxis {
     return (count - 1) * stride + window.span();
   }
   Index start(const Index &result) const { return result * stride - pad; }
+  /// Whether windows overlap so little that their taps are best read one by
+  /// one.
+  bool isSparse() const {
+    return stride > 1 && window.kernel <= kScanSteps * stride;
+  }
   /// The position after the last source.
   Index end() const { return (sources - 1) * spacing + 1; }
 
@@ -100,7 +105,8 @@ private:
 /// The axes are scanned from the first on. That is row-major only as long as
 /// those before have one tap.
 static Order orderAlong(const Kernel &kernel, size_t axis) {
-  return llvm::all_of(ArrayRef(kernel.shape.axes).take_front(axis), std::mem_fn(&Axis::hasOneTap))
+  return llvm::all_of(ArrayRef(kernel.shape.axes).take_front(axis),
+                      std::mem_fn(&Axis::hasOneTap))
              ? Order::RowMajorWithGaps
              : Order::Any;
 }
@@ -110,7 +116,8 @@ Scanner::Scanner(const Kernel &kernel, ArrayRef<ScanAxis> axes, Task &task,
     : kernel(kernel), b(kernel.b), reduction(kernel.reduction()), axes(axes),
       pitch(channels), lineScan(reduction, task, kernel.plan.getWidth(),
                                 axes.back().window.kernel,
-                                channels * axes.back().window.dilation, orderAlong(kernel, axes.size() - 1)) {
+                                channels * axes.back().window.dilation,
+                                orderAlong(kernel, axes.size() - 1)) {
   int64_t width = kernel.plan.getWidth();
   // Align the first source of the first tile.
   lead = 2 * width + llvm::mod(-axes.back().pad.low() * pitch, width);
@@ -125,7 +132,8 @@ Scanner::Scanner(const Kernel &kernel, ArrayRef<ScanAxis> axes, Task &task,
     rowScans.emplace_back(reduction, task, width, axis.window.kernel,
                           minOf(positions, axes.back().end()) * pitch,
                           number + 2 < axes.size() ? axes[1].extent(largest[1])
-                                                   : 1, orderAlong(kernel, number));
+                                                   : 1,
+                          orderAlong(kernel, number));
 }
 
 /// It may fill less than a vector too much, after the elements or before them.
@@ -160,21 +168,26 @@ Value Scanner::indexAt(const Place &place, int64_t pixels,
 }
 
 /// Puts the shares of `pixels` windows into the line, with zeros between them.
-void Scanner::storeSpaced(Value shares, const Index &offset, int64_t pixels) const {
+void Scanner::storeSpaced(Value shares, const Index &offset,
+                          int64_t pixels) const {
   int64_t spacing = axes.back().spacing, count = pixels * pitch;
   if (spacing > kMaxShuffledStride) {
     for (int64_t pixel = 0; pixel < pixels; ++pixel)
       store(b, {pitch},
-            shuffle(b, shares, pitch, [&](int64_t lane) { return pixel * pitch + lane; }),
+            shuffle(b, shares, pitch,
+                    [&](int64_t lane) { return pixel * pitch + lane; }),
             line.values, offset + pixel * spacing * pitch);
     return;
   }
   for (int64_t first = 0; first < spacing * count; first += count)
     store(b, {count},
-          shuffle(b, {shares, floatLike(b, shares, 0)}, count, [&](int64_t lane) {
-            int64_t pixel = (first + lane) / pitch;
-            return pixel % spacing ? count + lane : pixel / spacing * pitch + lane % pitch;
-          }),
+          shuffle(b, {shares, floatLike(b, shares, 0)}, count,
+                  [&](int64_t lane) {
+                    int64_t pixel = (first + lane) / pitch;
+                    return pixel % spacing
+                               ? count + lane
+                               : pixel / spacing * pitch + lane % pitch;
+                  }),
           line.values, offset + first);
 }
 
@@ -228,21 +241,29 @@ void Scanner::loadLine(ArrayRef<Step> steps) const {
       [&] { fillIdentity(elements); });
 }
 
-/// The results of `pixels` columns, which lie a stride apart in the line.
-Partial Scanner::loadWindows(const Index &offset, Lanes lanes, int64_t pixels) const {
+/// `pixels` columns that lie a stride apart in the line.
+Partial Scanner::loadWindows(const Index &offset, Lanes lanes,
+                             int64_t pixels) const {
   int64_t stride = axes.back().stride;
   if (stride == 1 || pixels == 1)
     return line.load(b, lanes, offset);
   if (stride > kMaxShuffledStride)
-    return line.loadPixels(b, pitch, llvm::map_to_vector<0>(llvm::seq(pixels), [&](int64_t pixel) {
-      return offset + pixel * stride * pitch;
-    })).front();
+    return line
+        .loadPixels(b, pitch,
+                    llvm::map_to_vector<0>(llvm::seq(pixels),
+                                           [&](int64_t pixel) {
+                                             return offset +
+                                                    pixel * stride * pitch;
+                                           }))
+        .front();
   SmallVector<Bundle> pieces;
   for (int64_t piece = 0; piece < stride; ++piece)
     pieces.push_back({line.load(b, lanes, offset + piece * lanes.count)});
-  return shuffleBundles(b, pieces, lanes.count, [&](int64_t lane) {
-    return lane / pitch * stride * pitch + lane % pitch;
-  }).front();
+  return shuffleBundles(b, pieces, lanes.count,
+                        [&](int64_t lane) {
+                          return lane / pitch * stride * pitch + lane % pitch;
+                        })
+      .front();
 }
 
 void Scanner::storeResults(ArrayRef<Index> row) const {
@@ -255,7 +276,17 @@ void Scanner::storeResults(ArrayRef<Index> row) const {
       [&](const Place &place, int64_t pixels) {
         Index start = last.start(place.position.back());
         Index offset = offsetOf(start) + place.channel - channels.begin;
-        Partial window = loadWindows(offset, place.lanes, pixels);
+        Partial window =
+            reduceRange(
+                reduction, {0, last.isSparse() ? last.window.kernel : 1},
+                place.lanes, 1,
+                [&](const Index &tap) {
+                  return Bundle{
+                      loadWindows(offset + tap * last.window.dilation * pitch,
+                                  place.lanes, pixels)};
+                },
+                orderAlong(kernel, axes.size() - 1))
+                .front();
         if (!kernel.isForward())
           return kernel.write(place, narrowFloat(b, window.value,
                                                  kernel.problem.element,
@@ -294,23 +325,24 @@ void Scanner::passOn(ArrayRef<Step> steps, ArrayRef<Index> row) const {
   if (level == steps.size()) {
     fillIdentity({offsetOf(reach.begin), elements.begin}, /*isBackward=*/true);
     fillIdentity({elements.end, offsetOf(reach.end)});
-    lineScan.reduce(line, {lead, offsetOf(reach.end - axis.window.span() + 1)});
+    if (!axis.isSparse())
+      lineScan.reduce(line,
+                      {lead, offsetOf(reach.end - axis.window.span() + 1)});
     return storeResults(row);
   }
   Index start = steps[level].offset - (axis.window.span() - 1);
   Index result = floorDiv(start, axis.stride);
-  Value endsWindow = both(b, isLess(b, -1, start), isLess(b, start - result * axis.stride, 1));
+  Value endsWindow =
+      both(b, isLess(b, -1, start), isLess(b, start - result * axis.stride, 1));
   rowScans[level].push(steps[level].number - steps[level].skipped,
                        level + 1 < steps.size() ? steps.back().offset : 0, line,
                        elements, endsWindow);
-  ifElse(
-      b, endsWindow,
-      [&] {
-        SmallVector<Index> next(row);
-        next.push_back(
-            (tile[level].begin + result).within(0, axis.results.high() - 1));
-        passOn(steps, next);
-      });
+  ifElse(b, endsWindow, [&] {
+    SmallVector<Index> next(row);
+    next.push_back(
+        (tile[level].begin + result).within(0, axis.results.high() - 1));
+    passOn(steps, next);
+  });
 }
 
 /// Visits the rows that the tile's windows span. Those of a dilated window are
@@ -325,8 +357,10 @@ void Scanner::walk(ArrayRef<Step> steps) const {
   Index extent = axis.extent(tile[steps.size()].size());
   forRange(b, {0, dilation}, [&](const Index &first) {
     // No window ends before its last tap.
-    Index skipped = clampTo<Index>(ceilDiv(Index(0) - axis.start(tile[steps.size()].begin) - first, dilation),
-                            0, axis.window.kernel - 1);
+    Index skipped = clampTo<Index>(
+        ceilDiv(Index(0) - axis.start(tile[steps.size()].begin) - first,
+                dilation),
+        0, axis.window.kernel - 1);
     forRange(b, {0, ceilDiv(extent - first, dilation) - skipped},
              [&](const Index &visited) {
                SmallVector<Step, 2> next(steps);

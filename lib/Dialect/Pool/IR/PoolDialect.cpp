@@ -49,12 +49,15 @@ void PoolDialect::getCanonicalizationPatterns(
   populateCanonicalizationPatterns(results);
 }
 
-LogicalResult PlanAttr::verify(
-    function_ref<InFlightDiagnostic()> emitError, Strategy, LaneAxis,
-    int64_t width, int64_t unroll, int64_t rows, int64_t columns, int64_t taps,
-    int64_t rowTile, int64_t columnTile, int64_t channelTile, int64_t taskBytes,
-    int64_t prefetch, bool, bool, bool, bool, bool, int64_t phases,
-    int64_t partTaps, int64_t unrolledSteps, bool, bool, bool, int64_t planes, int64_t run) {
+LogicalResult PlanAttr::verify(function_ref<InFlightDiagnostic()> emitError,
+                               Strategy, LaneAxis, int64_t width,
+                               int64_t unroll, int64_t rows, int64_t columns,
+                               int64_t taps, int64_t rowTile,
+                               int64_t columnTile, int64_t channelTile,
+                               int64_t taskBytes, int64_t prefetch, bool, bool,
+                               bool, bool, bool, int64_t phases,
+                               int64_t partTaps, int64_t unrolledSteps, bool,
+                               bool, bool, int64_t planes, int64_t run) {
   struct Field {
     StringLiteral name;
     int64_t value, low, high;

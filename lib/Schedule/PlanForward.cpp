@@ -11,9 +11,9 @@ namespace poolir {
 constexpr int64_t kSharingOverlap = 3;
 /// The direct strategy writes out each tap of a window, in each of its borders.
 constexpr int64_t kMaxDirectTaps = 2 * kMaxUnrolledTaps;
-/// How often the direct strategy may read a column, or twice with a stride, as
-/// those windows share little. With indices it may do so
-/// more, because a row buffer then costs twice the memory and dearer ties.
+/// How many windows may read one column in the direct strategy. The limit is
+/// higher with indices, where a row buffer costs twice the memory and makes
+/// ties dearer.
 constexpr int64_t kMaxDirectOverlap = 3, kMaxDirectOverlapWithIndices = 5;
 /// The sums that keep the adders busy: two units, with a latency of four.
 constexpr int64_t kIndependentSums = 8;
@@ -89,9 +89,9 @@ static SmallVector<Strategy> strategiesForPixels(const Planner &p) {
   return preferred;
 }
 
-/// Whether columns should first be reduced down tall windows. Taking one
-/// window at a time reads shared rows again, and splits pixels of three colours
-/// over vectors.
+/// Whether the windows are so tall that their rows should first be reduced into
+/// the row buffer. One window at a time would read shared rows again, and would
+/// split pixels of three channels across vectors.
 static bool isTall(const Planner &p) {
   const Problem &problem = p.problem;
   if (problem.spec.isAdaptive() ||

@@ -150,7 +150,7 @@ SAME = "strides = [1, 1] auto_pad = same_upper"
     "op, x, y, changes",
     [
         (f"pool2d max channels_first kernel = [5, 5] {SAME}", "1x2x30x90", "1x2x30x90",
-         {"rows": 3, "phases": 2, "joint_rows": "false", "unrolled_steps": 4, "column_tile": 9,
+         {"rows": 3, "phases": 2, "joint_rows": "false", "unrolled_steps": 12, "column_tile": 9,
           "optimistic": "false", "prefetch": 64, "streaming": "true", "width": 4}),
         (f"pool2d max channels_first kernel = [5, 5] {SAME}", "1x2x30x30", "1x2x30x30",
          {"rows": 2, "run": 1, "optimistic": "false", "prefetch": 64}),

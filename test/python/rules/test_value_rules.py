@@ -144,6 +144,23 @@ def test_V7_integer_ties(dtype, scale, int_rounding, expected):
     assert_exact(y, expected)
 
 
+@pytest.mark.parametrize("int_rounding", ["half_away", "toward_zero"])
+@pytest.mark.parametrize("zero_point", [0, 255])
+def test_V7_divides_every_sum_of_bytes_by_every_small_count(zero_point, int_rounding):
+    # A channel's first `count` taps add up to `total`, and cut windows hold 1 to 15 taps.
+    taps = np.arange(15)
+    series = [(total + taps) // count for count in taps + 1 for total in range(255 * count + 1)]
+    x = np.minimum(series, 255).T
+    points = {"input_zero_point": zero_point, "output_zero_point": zero_point}
+    y = poolir.pool2d(
+        np.ascontiguousarray(x, np.uint8)[None, None], "avg", (1, 15), strides=1, padding=(0, 14),
+        layout="channels_last", divisor="valid", int_rounding=int_rounding, **points,
+    )  # fmt: skip
+    sums, counts = np.cumsum(x - zero_point, axis=0), taps[:, None] + 1
+    half = counts // 2 if int_rounding == "half_away" else 0
+    assert_exact(y[0, 0, :15], np.sign(sums) * ((abs(sums) + half) // counts) + zero_point)
+
+
 def test_V7_rounds_once_around_the_zero_point_then_saturates():
     # The centred averages 0.5, -0.5, 127 and -128, times 5/2, are 1.25, -1.25, 317.5 and -320.
     x = [128, 129, 127, 128, 255, 255, 0, 0]

@@ -1,0 +1,18 @@
+// RUN: pool-compile %s --target=x86-64 --cpu=znver3 --emit=asm -o - | FileCheck %s --implicit-check-not=insertq --implicit-check-not=extrq --implicit-check-not=maskmov --implicit-check-not=vpblendvb
+
+// LLVM likes some instructions that cost ten times as much as a kernel's own: SSE4a among AVX,
+// masked stores, and choices between masks that it has narrowed to bytes.
+
+// CHECK-LABEL: byte_shuffles:
+func.func @byte_shuffles(%x: memref<1x8x9x10xi8>, %y: memref<1x8x9x10xi8>, %i: memref<1x8x9x10xi8>) {
+  pool.pool2d max channels_first kernel = [2, 9] strides = [1, 1] auto_pad = same_upper index_encoding = window
+    ins(%x : memref<1x8x9x10xi8>) outs(%y, %i : memref<1x8x9x10xi8>, memref<1x8x9x10xi8>)
+  return
+}
+
+// CHECK-LABEL: scanned_indices:
+func.func @scanned_indices(%x: memref<1x2x99x99xf32>, %y: memref<1x2x60x60xf32>, %i: memref<1x2x60x60xi32>) {
+  pool.pool2d max channels_first kernel = [40, 40] strides = [1, 1]
+    ins(%x : memref<1x2x99x99xf32>) outs(%y, %i : memref<1x2x60x60xf32>, memref<1x2x60x60xi32>)
+  return
+}

@@ -126,6 +126,9 @@ Problem Problem::acrossPlanes(int64_t count) const {
   assert(inner > 0 && "the pixels have a known size");
   Problem result = *this;
   result.spec.layout = Layout::Blocked;
+  // A tensor index would count through the transposed layout.
+  if (spec.indexEncoding == IndexEncoding::Tensor)
+    result.spec.indexEncoding = IndexEncoding::Plane;
   result.inner = inner * count;
   result.leastPlanes = 1;
   result.leastImageBytes = leastSize(input) * result.inner * bytesOf(element);

@@ -18,10 +18,8 @@ bool poolir::allowsPlanes(const Problem &problem, int64_t count) {
   if (problem.hasBroadcasts && (problem.spec.layout != Layout::ChannelsFirst ||
                                 problem.leastPlanes < count))
     return false;
-  // A tensor index would count through the transposed layout.
   return problem.isContiguous && allowsPacking(problem) &&
-         problem.direction != Direction::Unpool &&
-         problem.spec.indexEncoding != IndexEncoding::Tensor && count > 1 &&
+         problem.direction != Direction::Unpool && count > 1 &&
          llvm::isPowerOf2_64(count);
 }
 

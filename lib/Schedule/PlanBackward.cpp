@@ -50,9 +50,9 @@ static bool wantsBuffer(const Planner &p) {
   const Window &window = problem.spec.windows.back();
   int64_t covers = ceilDiv(window.span(), window.stride);
   // The row buffer lets an average add its shares one axis at a time, and frees
-  // the registers that a max in three dimensions would run out of.
+  // the registers that three dimensions would run out of.
   if (!p.packs)
-    return problem.spec.selects() ? p.last == 2 && covers > 2 : covers > 3;
+    return p.last == 2 ? covers > 2 : !problem.spec.selects() && covers > 3;
   if (!problem.spec.selects() && covers > 2)
     return true;
   // It also has no borders. Those interrupt streaming stores, and where sizes

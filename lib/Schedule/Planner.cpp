@@ -197,7 +197,10 @@ PlanAttr Planner::finish() const {
       isScalable, machine.hasNativeMax,
       machine.hasNativeF16 &&
           (hasHalves || problem.hasPrologue || problem.hasEpilogue),
-      phases, partTaps, isScalar || strategy == Strategy::Registers || columns > 1 ? 1 : unrolledSteps,
+      phases, partTaps,
+      isScalar || strategy == Strategy::Registers || columns > 1
+          ? 1
+          : unrolledSteps,
       unrolledDepth, jointRows, isMasked, planes, run);
 }
 

@@ -12,6 +12,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/PoolToAffine/Nest/Kernel.h"
+#include "Emit/Point.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -49,9 +50,28 @@ struct Staged {
 };
 } // namespace
 
+/// Turns `plane` indices into `tensor` ones if `isResult`, and back otherwise.
+/// `origins` has the tensor index of each lane's first pixel. An index that is
+/// not of its own plane and channel becomes one that names no element.
+static Value recode(Emitter &b, Value index, Value origins, int64_t inner,
+                    bool isResult) {
+  using namespace arith;
+  Value none = integerLike(b, index, -1);
+  if (isResult)
+    return select(b, compare(b, CmpIPredicate::eq, index, none), none,
+                  apply<AddIOp>(b, apply<MulIOp>(b, index, inner), origins));
+  Value offset = apply<SubIOp>(b, index, origins);
+  Value pixel = apply<DivUIOp>(b, offset, inner);
+  Value isOwn = both(
+      b, compare(b, CmpIPredicate::sge, index, origins),
+      compare(b, CmpIPredicate::eq, apply<MulIOp>(b, pixel, inner), offset));
+  return select(b, isOwn, pixel, none);
+}
+
 /// Copies planes to or from the scratch space. `starts` has the offset of each.
-static void transpose(Emitter &b, const Staged &staged,
-                      ArrayRef<Index> starts) {
+/// `adjust` may change the vector that holds one element of all planes.
+static void transpose(Emitter &b, const Staged &staged, ArrayRef<Index> starts,
+                      function_ref<Value(Value, const Index &)> adjust) {
   const View &view = staged.original;
   Type element = getElementTypeOrSelf(view.flat);
   int64_t planes = int64_t(starts.size());
@@ -77,8 +97,9 @@ static void transpose(Emitter &b, const Staged &staged,
         for (int64_t row = 0; row < side; ++row) {
           Values pieces;
           if (staged.isResult)
-            pieces.push_back(bitsOf(
-                b, load(b, {planes}, staged.scratch, (pixel + row) * planes)));
+            pieces.push_back(bitsOf(b, adjust(load(b, {planes}, staged.scratch,
+                                                   (pixel + row) * planes),
+                                              pixel + row)));
           for (int64_t block = 0; !staged.isResult && block < planes / side;
                ++block)
             pieces.push_back(vector::LoadOp::create(b, piece, view.flat,
@@ -92,7 +113,8 @@ static void transpose(Emitter &b, const Staged &staged,
         for (int64_t row = 0; row < side; ++row) {
           Value whole = bitcast(b, vectors[row], element);
           if (!staged.isResult)
-            store(b, {planes}, whole, staged.scratch, (pixel + row) * planes);
+            store(b, {planes}, adjust(whole, pixel + row), staged.scratch,
+                  (pixel + row) * planes);
           for (int64_t block = 0; staged.isResult && block < planes / side;
                ++block)
             vector::StoreOp::create(b,
@@ -158,6 +180,20 @@ void emitAcrossPlanes(const Kernel &whole, function_ref<void(Kernel &)> emit) {
                  {0},
                  view->axisStrides,
                  view->outerStrides.back()};
+      auto recodeAt = [&](Value index, const Index &element) {
+        Type type = problem.indexType;
+        int64_t channels = kernel.problem.inner;
+        Index size = kernel.shape.imagePlane() * channels;
+        Value plane =
+            apply<arith::MinSIOp>(b, convert(b, laneNumbers(b, {planes}), type),
+                                  (count - 1).value(b, type));
+        Index origin = flatten(outer, kernel.shape.outer) * size + element -
+                       floorDiv(element, channels) * channels;
+        Value origins = apply<arith::AddIOp>(
+            b, apply<arith::MulIOp>(b, plane, size.value(b, type)),
+            origin.value(b, type));
+        return recode(b, index, origins, channels, isForward);
+      };
       auto transposeAll = [&](bool isResult) {
         for (const Staged &each : staged) {
           SmallVector<Index, 0> starts;
@@ -166,8 +202,12 @@ void emitAcrossPlanes(const Kernel &whole, function_ref<void(Kernel &)> emit) {
             starts.push_back(each.original.at(outer, {}) +
                              each.original.outerStrides.back() *
                                  minOf(plane, count - 1));
+          bool recodes = each.scratch == inner.indices.flat &&
+                         kernel.spec.indexEncoding == IndexEncoding::Tensor;
           if (!starts.empty())
-            transpose(b, each, starts);
+            transpose(b, each, starts, [&](Value all, const Index &element) {
+              return recodes ? recodeAt(all, element) : all;
+            });
         }
       };
       transposeAll(/*isResult=*/false);

@@ -4,6 +4,7 @@
 #include "Analysis/Problem.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Transforms/RegionUtils.h"
 #include "poolir/Passes.h"
 
 namespace poolir {
@@ -79,7 +80,43 @@ Value Task::allocateCell(Type type) {
   return memref::AllocaOp::create(b, MemRefType::get({}, type));
 }
 
+/// Makes `buffers` the parts of one block. glibc keeps a freed block for the
+/// next call, but gives the pages of several back to the system, and faulting
+/// those in again can take longer than the pooling.
+static FailureOr<Value> joinBuffers(Emitter &b, ValueRange buffers) {
+  auto allocations = llvm::map_to_vector(buffers, [](Value buffer) {
+    return buffer.getDefiningOp<memref::AllocOp>();
+  });
+  Values sizes = llvm::map_to_vector(
+      allocations, [](memref::AllocOp each) { return each->getOperand(0); });
+  memref::AllocOp first = allocations.front();
+  IRRewriter rewriter(b);
+  if (failed(moveValueDefinitions(rewriter, sizes, first)))
+    return failure();
+
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPoint(first);
+  SmallVector<Index> offsets = {0};
+  for (auto [each, size] : llvm::zip_equal(allocations, sizes)) {
+    Index bytes = Index(b, size) * bytesOf(each.getType().getElementType());
+    offsets.push_back(offsets.back() + ceilDiv(bytes, kCacheLine) * kCacheLine);
+  }
+  Value block = memref::AllocOp::create(
+      b, MemRefType::get(ShapedType::kDynamic, b.getI8Type()),
+      offsets.back().value(b), first.getAlignmentAttr());
+  for (auto [each, size, offset] : llvm::zip(allocations, sizes, offsets))
+    rewriter.replaceAllOpUsesWith(
+        each, memref::ViewOp::create(b, each.getType(), block, offset.value(b),
+                                     size));
+  for (memref::AllocOp each : allocations)
+    each.erase();
+  return block;
+}
+
 void Task::release() {
+  if (onHeap.size() > 1)
+    if (FailureOr<Value> block = joinBuffers(b, onHeap); succeeded(block))
+      onHeap = {*block};
   for (Value buffer : onHeap)
     memref::DeallocOp::create(b, buffer);
 }

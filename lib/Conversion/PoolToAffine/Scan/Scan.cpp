@@ -5,7 +5,9 @@
 // and then holds the windows of stride 1. A stride picks some of those.
 //
 // An average's gradient is the same sum over the windows' shares, spread out by
-// the stride with zeros between them.
+// the stride with zeros between them. Where that spreads the rows too, there
+// are fewer rows before the leading axes' scans than after, so the line is
+// scanned along itself first.
 //
 //===----------------------------------------------------------------------===//
 
@@ -78,6 +80,9 @@ private:
   Value indexAt(const Place &place, int64_t pixels, ArrayRef<Step> steps) const;
   void storeSpaced(Value shares, const Index &offset, int64_t pixels) const;
   void loadSources(ArrayRef<Index> row, ArrayRef<Step> steps) const;
+  Value hasSource(size_t level, const Step &step) const;
+  Span rowElements() const;
+  void reduceLine() const;
   void loadLine(ArrayRef<Step> steps) const;
   void passOn(ArrayRef<Step> steps, ArrayRef<Index> row) const;
   Partial loadWindows(const Index &offset, Lanes lanes, int64_t pixels) const;
@@ -89,6 +94,7 @@ private:
   ArrayRef<ScanAxis> axes;
   /// The elements of a pixel in the line, and before its first pixel.
   int64_t pitch, lead;
+  bool scansLineFirst;
   LineScan lineScan;
   Partials line;
   SmallVector<RowScan, 0> rowScans;
@@ -114,10 +120,14 @@ static Order orderAlong(const Kernel &kernel, size_t axis) {
 Scanner::Scanner(const Kernel &kernel, ArrayRef<ScanAxis> axes, Task &task,
                  ArrayRef<Index> largest, int64_t channels)
     : kernel(kernel), b(kernel.b), reduction(kernel.reduction()), axes(axes),
-      pitch(channels), lineScan(reduction, task, kernel.plan.getWidth(),
-                                axes.back().window.kernel,
-                                channels * axes.back().window.dilation,
-                                orderAlong(kernel, axes.size() - 1)) {
+      pitch(channels),
+      scansLineFirst(
+          llvm::any_of(axes.drop_back(),
+                       [](const ScanAxis &axis) { return axis.spacing > 1; })),
+      lineScan(reduction, task, kernel.plan.getWidth(),
+               axes.back().window.kernel,
+               channels * axes.back().window.dilation,
+               orderAlong(kernel, axes.size() - 1)) {
   int64_t width = kernel.plan.getWidth();
   // Align the first source of the first tile.
   lead = 2 * width + llvm::mod(-axes.back().pad.low() * pitch, width);
@@ -127,13 +137,14 @@ Scanner::Scanner(const Kernel &kernel, ArrayRef<ScanAxis> axes, Task &task,
   // Vectors reach a little beyond the taps, where subnormal junk would be slow.
   fillIdentity({0, lead});
   fillIdentity({length - 2 * lineScan.slack(), length});
+  Index columns =
+      scansLineFirst ? largest.back() : minOf(positions, axes.back().end());
   // The depth is scanned first, for each row of the tile apart.
   for (auto [number, axis] : llvm::enumerate(axes.drop_back()))
-    rowScans.emplace_back(reduction, task, width, axis.window.kernel,
-                          minOf(positions, axes.back().end()) * pitch,
-                          number + 2 < axes.size() ? axes[1].extent(largest[1])
-                                                   : 1,
-                          orderAlong(kernel, number));
+    rowScans.emplace_back(
+        reduction, task, width, axis.window.kernel, columns * pitch,
+        number + 2 < axes.size() ? axes[1].extent(largest[1]) : 1,
+        orderAlong(kernel, number));
 }
 
 /// It may fill less than a vector too much, after the elements or before them.
@@ -218,27 +229,52 @@ void Scanner::loadSources(ArrayRef<Index> row, ArrayRef<Step> steps) const {
       });
 }
 
+/// Whether `step` is at a source of its axis, and not between or around them.
+Value Scanner::hasSource(size_t level, const Step &step) const {
+  const ScanAxis &axis = axes[level];
+  Index position = axis.start(tile[level].begin) + step.offset;
+  return both(
+      b, both(b, isLess(b, -1, position), isLess(b, position, axis.end())),
+      isLess(b, position - floorDiv(position, axis.spacing) * axis.spacing, 1));
+}
+
+/// The elements of the line that pass through the leading axes' scans.
+Span Scanner::rowElements() const {
+  if (scansLineFirst)
+    return {lead, tile.back().size() * pitch + lead};
+  return {offsetOf(filled.begin), offsetOf(filled.end)};
+}
+
+/// Pads the line, and leaves at each position the window that starts there.
+void Scanner::reduceLine() const {
+  const ScanAxis &axis = axes.back();
+  fillIdentity({offsetOf(reach.begin), offsetOf(filled.begin)},
+               /*isBackward=*/true);
+  fillIdentity({offsetOf(filled.end), offsetOf(reach.end)});
+  if (!axis.isSparse())
+    lineScan.reduce(line, {lead, offsetOf(reach.end - axis.window.span() + 1)});
+}
+
 /// Fills the line from the row at `steps`, if there is one.
 void Scanner::loadLine(ArrayRef<Step> steps) const {
   SmallVector<Index> row;
   Value exists;
-  for (auto [axis, step, results] : llvm::zip(axes, steps, tile)) {
-    Index position = axis.start(results.begin) + step.offset;
-    row.push_back(floorDiv(position, axis.spacing));
-    for (Value condition :
-         {isLess(b, -1, position), isLess(b, position, axis.end()),
-          isLess(b, position - row.back() * axis.spacing, 1)})
-      exists = both(b, exists, condition);
+  for (auto [level, step] : llvm::enumerate(steps)) {
+    const ScanAxis &axis = axes[level];
+    row.push_back(
+        floorDiv(axis.start(tile[level].begin) + step.offset, axis.spacing));
+    exists = both(b, exists, hasSource(level, step));
   }
-  Span elements{offsetOf(filled.begin), offsetOf(filled.end)};
   ifElse(
       b, exists,
       [&] {
         if (axes.back().spacing > 1)
-          fillIdentity(elements);
+          fillIdentity({offsetOf(filled.begin), offsetOf(filled.end)});
         loadSources(row, steps);
+        if (scansLineFirst)
+          reduceLine();
       },
-      [&] { fillIdentity(elements); });
+      [&] { fillIdentity(rowElements()); });
 }
 
 /// `pixels` columns that lie a stride apart in the line.
@@ -321,22 +357,22 @@ void Scanner::storeResults(ArrayRef<Index> row) const {
 void Scanner::passOn(ArrayRef<Step> steps, ArrayRef<Index> row) const {
   size_t level = row.size();
   const ScanAxis &axis = axes[level];
-  Span elements{offsetOf(filled.begin), offsetOf(filled.end)};
   if (level == steps.size()) {
-    fillIdentity({offsetOf(reach.begin), elements.begin}, /*isBackward=*/true);
-    fillIdentity({elements.end, offsetOf(reach.end)});
-    if (!axis.isSparse())
-      lineScan.reduce(line,
-                      {lead, offsetOf(reach.end - axis.window.span() + 1)});
+    if (!scansLineFirst)
+      reduceLine();
     return storeResults(row);
   }
   Index start = steps[level].offset - (axis.window.span() - 1);
   Index result = floorDiv(start, axis.stride);
   Value endsWindow =
       both(b, isLess(b, -1, start), isLess(b, start - result * axis.stride, 1));
-  rowScans[level].push(steps[level].number - steps[level].skipped,
-                       level + 1 < steps.size() ? steps.back().offset : 0, line,
-                       elements, endsWindow);
+  // A row that has no source at any depth stays the identity.
+  bool isDepth = level + 1 < steps.size();
+  ifElse(b, isDepth ? hasSource(level + 1, steps.back()) : Value(), [&] {
+    rowScans[level].push(steps[level].number - steps[level].skipped,
+                         isDepth ? steps.back().offset : 0, line, rowElements(),
+                         endsWindow);
+  });
   ifElse(b, endsWindow, [&] {
     SmallVector<Index> next(row);
     next.push_back(

@@ -24,7 +24,7 @@ _MOST_RUNS = 20
 
 @dataclasses.dataclass(frozen=True)
 class Trial:
-    """What a child has found out. Times are seconds of CPU."""
+    """What a child has found out. Times are seconds."""
 
     copy: float = math.nan
     compilation: float = math.nan
@@ -40,10 +40,9 @@ class Trial:
 
 def _time(run: Callable[[], object], limit: float) -> float:
     signal.setitimer(signal.ITIMER_PROF, limit)
-    # CPU time leaves out other processes' turns, and the wall clock is the quicker to read.
-    cpu_start, start = time.thread_time(), time.perf_counter()
+    start = time.perf_counter()
     run()
-    seconds = min(time.perf_counter() - start, time.thread_time() - cpu_start)
+    seconds = time.perf_counter() - start
     signal.setitimer(signal.ITIMER_PROF, 0)
     return seconds
 

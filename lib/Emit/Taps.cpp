@@ -18,25 +18,53 @@ Bundle combineBundles(const Reduction &reduction, ArrayRef<Bundle> bundles,
   return result;
 }
 
+/// Shorter parts would cost more than they save.
+constexpr int64_t kMinCarriedLanes = 4;
+
+/// The lanes of each part in which a loop carries `value`. LLVM would carry a
+/// long vector lane by lane, unless its length is a power of two.
+static int64_t carriedLanes(Value value) {
+  int64_t count = Lanes::of(value).count, part = count & -count;
+  return part >= kMinCarriedLanes ? part : count;
+}
+
 Bundle foldBundles(Emitter &b, ArrayRef<Index> begins, ArrayRef<Index> ends,
                    const Bundle &initial,
                    function_ref<Bundle(const Index &, const Bundle &)> body) {
-  auto flatten = [](const Bundle &bundle) {
+  auto flatten = [&](const Bundle &bundle) {
     Values values;
+    auto split = [&](Value whole) {
+      int64_t count = Lanes::of(whole).count, part = carriedLanes(whole);
+      for (int64_t first = 0; first < count; first += part)
+        values.push_back(
+            part == count ? whole : shuffle(b, whole, part, [&](int64_t lane) {
+              return first + lane;
+            }));
+    };
     for (const Partial &partial : bundle) {
-      values.push_back(partial.value);
+      split(partial.value);
       if (partial.index)
-        values.push_back(partial.index);
+        split(partial.index);
     }
     return values;
   };
   auto rebuild = [&](ValueRange values) {
     Bundle bundle = initial;
-    auto next = values.begin();
+    auto join = [&](Value &whole) {
+      int64_t count = Lanes::of(whole).count;
+      Values parts = values.take_front(count / carriedLanes(whole));
+      values = values.drop_front(parts.size());
+      // The padding is dropped again.
+      bool isWhole = parts.size() == 1;
+      parts.resize(llvm::bit_ceil(parts.size()), Value(parts.back()));
+      whole = concatenate(b, parts);
+      if (!isWhole)
+        whole = shuffle(b, whole, count, [](int64_t lane) { return lane; });
+    };
     for (Partial &partial : bundle) {
-      partial.value = *next++;
+      join(partial.value);
       if (partial.index)
-        partial.index = *next++;
+        join(partial.index);
     }
     return bundle;
   };

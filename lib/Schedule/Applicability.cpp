@@ -32,6 +32,14 @@ static bool allowsScan(const Problem &problem) {
           problem.spec.kind == Kind::Avg);
 }
 
+int64_t poolir::mostScannedDepth(const Problem &problem) {
+  if (problem.spec.indexEncoding != IndexEncoding::Window)
+    return 0;
+  const Window &depth = problem.spec.windows.front();
+  int64_t positions = kMaxExtent / (problem.maxTaps() / depth.kernel + 1);
+  return std::max<int64_t>((positions - depth.span()) / depth.stride, 1);
+}
+
 /// A scan numbers the taps through a whole tile, in an i32.
 static bool scanNumbersFit(const Problem &problem, PlanAttr plan) {
   if (problem.spec.indexEncoding != IndexEncoding::Window)
@@ -44,7 +52,7 @@ static bool scanNumbersFit(const Problem &problem, PlanAttr plan) {
         problem.output[axis] < 0 ? kMaxExtent : problem.output[axis];
     int64_t tile = axis == last       ? plan.getColumnTile()
                    : axis + 1 == last ? plan.getRowTile()
-                                      : 0;
+                                      : mostScannedDepth(problem);
     greatest += weight * double((tile ? std::min(tile, windows) : windows) *
                                     window.stride +
                                 window.span());

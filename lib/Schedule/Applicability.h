@@ -16,6 +16,10 @@ bool isApplicable(const Problem &problem, PlanAttr plan);
 /// Whether `count` planes at a time may be transposed into channels.
 bool allowsPlanes(const Problem &problem, int64_t count);
 
+/// The most windows along the depth in a tile of a scan, whose taps must all
+/// have a number; 0 is no limit.
+int64_t mostScannedDepth(const Problem &problem);
+
 /// Whether a vector may hold several pixels.
 bool allowsPacking(const Problem &problem);
 

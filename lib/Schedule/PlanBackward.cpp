@@ -12,6 +12,9 @@ constexpr int64_t kMaxScatterVectors = 64;
 /// A region of a scatter holds this many windows' rows, because it decodes
 /// again the windows that also reach into its neighbour.
 constexpr int64_t kRegionWindows = 4;
+/// Wider vectors hardly speed up a gather: their loads cross cache lines, and
+/// their comparisons run on one port.
+constexpr int64_t kMaxGatherGain = 8;
 /// The size to expect of a dynamic axis.
 constexpr int64_t kLikelySize = 64;
 
@@ -39,10 +42,28 @@ static bool canStream(const Planner &p, bool packs) {
 static int64_t mostGatheredTaps(const Planner &p) {
   int64_t outputs = p.problem.output.back();
   bool isStrided = p.problem.spec.windows.back().stride > 1;
+  int64_t lanes = std::min(p.width, kMaxGatherGain);
+  // With dynamic sizes a border takes a loop, over all that its windows span.
+  // Transposed planes are mostly border.
+  if (outputs < 0 && p.problem.spec.windows.back().dilation > 1)
+    return kUsualGroup;
+  if (outputs < 0 && p.planes)
+    return lanes + 1;
   if (!p.packs)
-    return (isStrided != (p.last == 2) ? 4 : 3) * p.width;
-  bool isShort = outputs > 0 && outputs < p.width;
-  return (isShort ? 1 : 2) * p.width + 1;
+    return (isStrided != (p.last == 2) ? 4 : 3) * lanes;
+  bool isShort = outputs > 0 && outputs < lanes;
+  return (isShort ? 1 : 2) * lanes + 1;
+}
+
+/// The most windows that hold one element.
+static int64_t windowsAround(const Problem &problem) {
+  int64_t around = 1;
+  for (auto [each, outputs] : llvm::zip(problem.spec.windows, problem.output))
+    around = std::min(
+        around * std::min({each.kernel, ceilDiv(each.span(), each.stride),
+                           outputs < 0 ? kMaxExtent : outputs}),
+        kMaxExtent);
+  return around;
 }
 
 static bool wantsBuffer(const Planner &p) {
@@ -72,6 +93,7 @@ static SmallVector<Strategy> preferredStrategies(const Planner &p) {
   if (problem.output.back() == 1)
     return {Strategy::Scatter,
             wantsScan(p) ||
+                    (!p.packs && windowsAround(problem) >= kUsualGroup) ||
                     (p.packs && problem.spec.windows.back().dilation > 1)
                 ? Strategy::Scan
                 : Strategy::Window};
@@ -91,12 +113,8 @@ static SmallVector<Strategy> preferredStrategies(const Planner &p) {
   // slow for a max, and for an average unless the windows are few and the runs
   // long.
   preferred.push_back(Strategy::Scatter);
-  int64_t around = 1;
-  for (const Window &each : problem.spec.windows)
-    around = std::min(
-        around * std::min(each.kernel, ceilDiv(each.span(), each.stride)),
-        kMaxExtent);
-  if (around > kMaxUnrolledRange ||
+  if (windowsAround(problem) >=
+          (p.packs ? kMaxUnrolledRange + 1 : kUsualGroup) ||
       (p.packs && (window.stride < p.width || window.dilation > 1)))
     preferred.push_back(Strategy::Scan);
   return preferred;

@@ -77,8 +77,10 @@ static SmallVector<Strategy> strategiesForPixels(const Planner &p) {
   int64_t stride = slides ? problem.spec.windows.back().stride : 1;
   SmallVector<Strategy> preferred;
   // Long windows that barely overlap fill the lanes by themselves.
-  bool apart = slides ? stride > kMaxShuffledStride && stride * 2 > taps
-                      : taps != kMaxExtent;
+  bool apart =
+      slides ? stride > kMaxShuffledStride &&
+                   (stride * 2 > taps || stride * problem.inner >= 2 * p.width)
+             : taps != kMaxExtent;
   if (apart && taps * problem.inner >= 2 * p.width)
     preferred.push_back(Strategy::Window);
   // The direct strategy computes a cut window alone, with one pixel in a
@@ -105,8 +107,9 @@ static bool isTall(const Planner &p) {
   }
   if (!p.packs)
     return rereads >= kHeavyOverlap && problem.maxTaps() > kMaxDirectTaps;
-  return rows >= kMaxUnrolledRange &&
-         (rereads >= kSharingOverlap || !llvm::isPowerOf2_64(problem.inner));
+  if (!llvm::isPowerOf2_64(problem.inner))
+    return rows >= kUsualGroup;
+  return rows >= kMaxUnrolledRange && rereads >= kSharingOverlap;
 }
 
 static SmallVector<Strategy> preferredStrategies(const Planner &p) {

@@ -13,17 +13,32 @@ constexpr int64_t kShortLineVectors = 4;
 /// is to gather each tap.
 constexpr int64_t kGatheringCacheFactor = 2;
 
+int64_t planesAtOnce(const Planner &p) {
+  const Problem &problem = p.problem;
+  if (problem.inner < 2 || p.width < 4)
+    return p.width;
+  // With several channels, half as many planes fill a vector too. They are
+  // transposed more slowly, but leave fewer idle and take less of the cache.
+  int64_t bytes = (problem.leastImageBytes + problem.leastPooledBytes) /
+                  std::max<int64_t>(problem.leastPlanes, 1);
+  bool isLarge = bytes > p.machine.caches.secondBytes / 2 / p.width;
+  return isLarge || groupFor(problem.leastPlanes, p.width) < p.width
+             ? p.width / 2
+             : p.width;
+}
+
 std::optional<SizeBounds> boundsForPlanes(const Planner &p) {
   const Problem &problem = p.problem;
-  if (p.scheduler.forced || !allowsPlanes(problem, p.width) ||
+  int64_t planes = planesAtOnce(p);
+  if (p.scheduler.forced || !allowsPlanes(problem, planes) ||
       problem.inner >= p.width || wantsRegisters(p))
     return std::nullopt;
-  int64_t pixelBytes = problem.inner * p.width * bytesOf(problem.element);
+  int64_t pixelBytes = problem.inner * planes * bytesOf(problem.element);
   int64_t pixels = ceilDiv(p.width, problem.inner),
           taps = problem.maxTaps(p.last);
   SizeBounds bounds{/*mostColumns=*/pixels - 1,
                     /*mostPixels=*/p.machine.caches.secondBytes / pixelBytes,
-                    /*leastPlanes=*/p.width / 2};
+                    /*leastPlanes=*/planes / 2};
   // One window fills the lanes with its own taps, unless it has very few.
   if (llvm::all_of(llvm::seq(p.last + 1),
                    [&](unsigned axis) { return problem.isWhole(axis); })) {
@@ -31,26 +46,37 @@ std::optional<SizeBounds> boundsForPlanes(const Planner &p) {
     return bounds;
   }
 
-  // Where windows are not a small, fixed distance apart, the lanes of a row
-  // must gather their taps. That is slow until one window fills a vector.
+  bool isForward = problem.direction == Direction::Forward;
   int64_t stride =
       problem.spec.isAdaptive() ? taps : problem.spec.windows.back().stride;
-  if ((problem.spec.isAdaptive() || stride > kMaxShuffledStride) &&
-      (stride < 2 * pixels || stride == kMaxExtent)) {
+  if (wantsScan(p) && (isForward || !problem.spec.selects())) {
+    // The lanes that a last group of planes repeats count against it.
+    int64_t used = problem.hasDynamicPlanes
+                       ? planes
+                       : std::max<int64_t>(problem.leastPlanes, 1);
+    // A scan through the depth keeps many rows, which must fit the cache too.
+    int64_t vectors = p.last == 2 ? kShortLineVectors / 2 : kShortLineVectors;
+    bounds.mostColumns =
+        vectors * pixels * used / (ceilDiv(used, planes) * planes);
+  } else if ((problem.spec.isAdaptive() || stride > kMaxShuffledStride) &&
+             (stride < 2 * pixels || stride == kMaxExtent)) {
+    // Where windows are not a small, fixed distance apart, the lanes of a row
+    // must gather their taps. That is slow until one window fills a vector.
     bounds.mostPixels *= kGatheringCacheFactor;
     bounds.mostColumns = bounds.mostPixels;
   } else if (!p.packs && 2 * problem.inner < p.width) {
     // These pixels would each get a vector that is mostly empty.
     bounds.mostColumns = bounds.mostPixels;
-  } else if (wantsScan(p)) {
-    bounds.mostColumns = kShortLineVectors * pixels;
-  } else if (problem.indexType && problem.direction == Direction::Forward &&
+  } else if (problem.indexType && isForward &&
              p.overlap(p.last) >= kHeavyOverlap) {
     bounds.mostColumns = kShortLineVectors * pixels * stride - 1;
   } else if (ShapedType::isDynamic(problem.input.back())) {
     // A row of unknown length has so much overhead that its results should fill
     // a vector too.
     bounds.mostColumns = std::min(stride, kMaxShuffledStride) * pixels;
+  } else if (!isForward && stride <= kMaxShuffledStride) {
+    // A gradient's lanes hold windows, which should fill half a vector.
+    bounds.mostColumns = std::max(bounds.mostColumns, stride * pixels / 2);
   }
   return bounds;
 }

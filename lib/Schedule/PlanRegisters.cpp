@@ -67,14 +67,20 @@ bool wantsRegisters(const Planner &p) {
       p.rereads(p.last - 1) > 1 &&
       problem.maxTaps() >
           (problem.indexType ? kMaxNarrowIndexTaps : kMaxNarrowTaps);
-  if (2 * input * problem.inner <= p.width && problem.leastPlanes >= p.width &&
-      allowsPlanes(problem, p.width) &&
-      (hasManyTaps || input * problem.inner <= kTinyRow))
+  // A root other than the square root is most of the work.
+  bool hasCostlyResults = problem.spec.kind == Kind::Lp && problem.spec.p > 2;
+  if (2 * (hasCostlyResults ? output : input) * problem.inner <= p.width &&
+      problem.leastPlanes >= p.width && allowsPlanes(problem, p.width) &&
+      (hasManyTaps || hasCostlyResults || input * problem.inner <= kTinyRow))
     return false;
   if (problem.spec.isAdaptive())
     return true;
   if (llvm::any_of(llvm::seq(p.last),
                    [&](unsigned axis) { return isWide(p, axis); }))
+    return false;
+  // Pixels of three channels make each of a tall window's loads a shuffle.
+  if (!llvm::isPowerOf2_64(problem.inner) &&
+      problem.maxTaps() >= kMaxUnrolledRange * problem.maxTaps(p.last))
     return false;
   // With indices, each row of a window is reduced along its width by itself.
   if (problem.indexType &&

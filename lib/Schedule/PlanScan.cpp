@@ -19,7 +19,10 @@ constexpr int64_t kMinLineVectors = 64;
 
 bool isWide(const Planner &p, unsigned axis) {
   const Window &window = p.problem.spec.windows[axis];
-  bool shares = p.overlap(axis) > 1 && window.dilation == 1;
+  // Rows share their taps in the row buffer, which suits only short strides.
+  bool shares =
+      p.overlap(axis) > 1 && window.dilation == 1 &&
+      !(p.packs && p.problem.spec.windows.back().stride > 2 * p.width);
   // The depth is reduced anew for each row that a group of rows spans.
   // That costs twice as much with indices, or in vectors that pixels do not
   // fill.
@@ -35,6 +38,7 @@ bool isWide(const Planner &p, unsigned axis) {
 bool wantsScan(const Planner &p) {
   const Problem &problem = p.problem;
   bool hasWideAxis = false;
+  int64_t visits = 1;
   for (auto [axis, window] : llvm::enumerate(problem.spec.windows)) {
     int64_t input = problem.input[axis];
     if (input > 0 &&
@@ -42,8 +46,17 @@ bool wantsScan(const Planner &p) {
             kMaxPaddedRatio * std::max(input, problem.output[axis]))
       return false;
     hasWideAxis |= isWide(p, axis);
+    if (axis < p.last)
+      visits = std::min(visits * std::min(ceilDiv(window.span(), window.stride),
+                                          problem.output[axis] < 0
+                                              ? kMaxExtent
+                                              : problem.output[axis]),
+                        kMaxExtent);
   }
-  return hasWideAxis;
+  // For each row, a gather visits every window that spans it, even if the row
+  // lies between that window's taps.
+  return hasWideAxis ||
+         (problem.direction == Direction::Gradient && visits >= kSharedRereads);
 }
 
 void planScan(Planner &p) {

@@ -205,7 +205,7 @@ PlanAttr Planner::finish() const {
 }
 
 PlanAttr Scheduler::plan(const Problem &problem, bool acrossPlanes) const {
-  int64_t planes = acrossPlanes ? Planner(*this, problem).width : 0;
+  int64_t planes = acrossPlanes ? planesAtOnce(Planner(*this, problem)) : 0;
   Problem solved = planes ? problem.acrossPlanes(planes) : problem;
   auto attempt = [&](bool mayScan) {
     Planner planner(*this, solved);

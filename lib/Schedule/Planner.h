@@ -108,6 +108,8 @@ bool allowsRegisters(const Problem &problem, int64_t width);
 bool wantsRegisters(const Planner &planner);
 void planRegisters(Planner &planner);
 
+/// How many planes to transpose into channels at a time.
+int64_t planesAtOnce(const Planner &planner);
 /// The sizes for which transposing planes into channels pays, if there are any.
 std::optional<SizeBounds> boundsForPlanes(const Planner &planner);
 

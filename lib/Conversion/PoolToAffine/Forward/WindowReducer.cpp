@@ -250,24 +250,8 @@ void WindowReducer::reduceAlongTaps(const Row &row) const {
                                    (tap * unit).value(b, b.getI32Type())));
         return bundle;
       };
-      Index whole = floorDiv(count, pixels);
-      Partial total =
-          reduceRange(
-              reduction, {0, whole}, lanes, 1,
-              [&](const Index &step) { return readFrom(step * pixels); }, order)
-              .front();
-      if (Index rest = count - whole * pixels; !rest.is(0)) {
-        Partial tail = readFrom(count - pixels).front();
-        if (!reduction.isIdempotent())
-          tail = reduction.keepIf(
-              compare(b, arith::CmpIPredicate::sge,
-                      pixelNumbers(kernel, pixels),
-                      (pixels - rest).value(b, b.getI32Type())),
-              tail);
-        total = reduction.combine({tail, total}, Order::Any);
-      }
       finish(row, group, 0, kernel.pixelLanes(1),
-             foldPixels(kernel, reduction, total, pixels));
+             reducePixels(kernel, reduction, count, pixels, order, readFrom));
     };
     withFittingWidth(b, taps.size(),
                      kernel.pixelWidths(taps.size(), kernel.plan.getUnroll()),

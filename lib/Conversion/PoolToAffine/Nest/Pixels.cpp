@@ -177,8 +177,9 @@ Bundle reducePhases(const Reduction &reduction, int64_t taps, int64_t phases,
   return combineBundles(reduction, parts, Order::Any);
 }
 
-Partial foldPixels(const Kernel &kernel, const Reduction &reduction,
-                   Partial partial, int64_t pixels) {
+/// Combines the `pixels` pixels of a vector into one.
+static Partial foldPixels(const Kernel &kernel, const Reduction &reduction,
+                          Partial partial, int64_t pixels) {
   for (; pixels > 1; pixels /= 2) {
     int64_t half = pixels / 2 * kernel.problem.inner;
     auto take = [&](int64_t from) {
@@ -189,6 +190,28 @@ Partial foldPixels(const Kernel &kernel, const Reduction &reduction,
     partial = reduction.combine({take(0), take(half)}, Order::Any);
   }
   return partial;
+}
+
+Partial reducePixels(const Kernel &kernel, const Reduction &reduction,
+                     const Index &count, int64_t pixels, Order order,
+                     function_ref<Bundle(const Index &)> readFrom) {
+  Emitter &b = kernel.b;
+  Index whole = floorDiv(count, pixels);
+  Partial total =
+      reduceRange(
+          reduction, {0, whole}, kernel.pixelLanes(pixels), 1,
+          [&](const Index &step) { return readFrom(step * pixels); }, order)
+          .front();
+  if (Index rest = count - whole * pixels; !rest.is(0)) {
+    Partial tail = readFrom(count - pixels).front();
+    if (!reduction.isIdempotent())
+      tail = reduction.keepIf(compare(b, CmpIPredicate::sge,
+                                      pixelNumbers(kernel, pixels),
+                                      (pixels - rest).value(b, b.getI32Type())),
+                              tail);
+    total = reduction.combine({tail, total}, Order::Any);
+  }
+  return foldPixels(kernel, reduction, total, pixels);
 }
 
 } // namespace poolir

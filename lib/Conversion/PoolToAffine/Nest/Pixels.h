@@ -65,9 +65,11 @@ Bundle reducePhases(const Reduction &reduction, int64_t taps, int64_t phases,
                     Lanes lanes, size_t size,
                     function_ref<Bundle(const Index &)> read);
 
-/// Reduces the pixels of a vector to one.
-Partial foldPixels(const Kernel &kernel, const Reduction &reduction,
-                   Partial partial, int64_t pixels);
+/// Reduces `count` pixels to one, in vectors of `pixels`, which are no more.
+/// `readFrom(n)` gives the vector that begins with the nth.
+Partial reducePixels(const Kernel &kernel, const Reduction &reduction,
+                     const Index &count, int64_t pixels, Order order,
+                     function_ref<Bundle(const Index &)> readFrom);
 
 } // namespace poolir
 

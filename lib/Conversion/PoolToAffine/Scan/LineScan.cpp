@@ -67,8 +67,9 @@ void LineScan::reduceShort(const Partials &line, const Span &starts) const {
 void LineScan::reduce(const Partials &line, const Span &starts) const {
   if (blockSize == 0)
     return;
+  int64_t shortest = lanes.count * (reduction.withIndices ? 1 : 2);
   if (blockSize <=
-      std::max(std::min(lanes.count, kMaxUnrolledTaps), kScanSteps * distance))
+      std::max(std::min(shortest, kMaxUnrolledTaps), kScanSteps * distance))
     return reduceShort(line, starts);
   Emitter &b = reduction.b;
   int64_t count = lanes.count;

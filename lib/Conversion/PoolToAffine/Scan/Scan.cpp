@@ -7,7 +7,8 @@
 // An average's gradient is the same sum over the windows' shares, spread out by
 // the stride with zeros between them. Where that spreads the rows too, there
 // are fewer rows before the leading axes' scans than after, so the line is
-// scanned along itself first.
+// scanned along itself first. So it is with indices at stride 1, whose ties
+// then come in row-major order.
 //
 //===----------------------------------------------------------------------===//
 
@@ -15,6 +16,7 @@
 #include "Conversion/PoolToAffine/Backward/Shares.h"
 #include "Conversion/PoolToAffine/Forward/Forward.h"
 #include "Emit/Elements.h"
+#include "Schedule/Applicability.h"
 
 namespace poolir {
 using namespace arith;
@@ -44,6 +46,14 @@ struct ScanAxis {
   /// one.
   bool isSparse() const {
     return stride > 1 && window.kernel <= kScanSteps * stride;
+  }
+  /// Whether they are best read `pixels` at a time. A scan along the lanes, and
+  /// the folding of a vector, take a step for each doubling.
+  bool isLongAndSparse(int64_t pixels) const {
+    int64_t steps = llvm::Log2_64(pixels);
+    return pixels > 1 && stride > kMaxShuffledStride && window.dilation == 1 &&
+           window.kernel >= 2 * pixels &&
+           window.kernel + steps * pixels <= (2 * steps + kScanSteps) * stride;
   }
   /// The position after the last source.
   Index end() const { return (sources - 1) * spacing + 1; }
@@ -86,6 +96,7 @@ private:
   void loadLine(ArrayRef<Step> steps) const;
   void passOn(ArrayRef<Step> steps, ArrayRef<Index> row) const;
   Partial loadWindows(const Index &offset, Lanes lanes, int64_t pixels) const;
+  Partial readWindows(const Index &offset, Lanes lanes, int64_t pixels) const;
   void storeResults(ArrayRef<Index> row) const;
 
   const Kernel &kernel;
@@ -95,6 +106,8 @@ private:
   /// The elements of a pixel in the line, and before its first pixel.
   int64_t pitch, lead;
   bool scansLineFirst;
+  /// The taps of one window that a vector holds, if results are found so.
+  int64_t tapsAtOnce = 1;
   LineScan lineScan;
   Partials line;
   SmallVector<RowScan, 0> rowScans;
@@ -117,18 +130,27 @@ static Order orderAlong(const Kernel &kernel, size_t axis) {
              : Order::Any;
 }
 
+static bool startsWithLine(ArrayRef<ScanAxis> axes, bool withIndices) {
+  if (withIndices)
+    return llvm::all_of(axes,
+                        [](const ScanAxis &axis) { return axis.stride == 1; });
+  return llvm::any_of(axes.drop_back(),
+                      [](const ScanAxis &axis) { return axis.spacing > 1; });
+}
+
 Scanner::Scanner(const Kernel &kernel, ArrayRef<ScanAxis> axes, Task &task,
                  ArrayRef<Index> largest, int64_t channels)
     : kernel(kernel), b(kernel.b), reduction(kernel.reduction()), axes(axes),
       pitch(channels),
-      scansLineFirst(
-          llvm::any_of(axes.drop_back(),
-                       [](const ScanAxis &axis) { return axis.spacing > 1; })),
+      scansLineFirst(startsWithLine(axes, reduction.withIndices)),
       lineScan(reduction, task, kernel.plan.getWidth(),
                axes.back().window.kernel,
                channels * axes.back().window.dilation,
-               orderAlong(kernel, axes.size() - 1)) {
+               orderAlong(kernel, scansLineFirst ? 0 : axes.size() - 1)) {
   int64_t width = kernel.plan.getWidth();
+  if (int64_t pixels = pixelsPerVector(width, pitch);
+      kernel.packsPixels() && axes.back().isLongAndSparse(pixels))
+    tapsAtOnce = pixels;
   // Align the first source of the first tile.
   lead = 2 * width + llvm::mod(-axes.back().pad.low() * pitch, width);
   Index positions = axes.back().extent(largest.back());
@@ -251,7 +273,7 @@ void Scanner::reduceLine() const {
   fillIdentity({offsetOf(reach.begin), offsetOf(filled.begin)},
                /*isBackward=*/true);
   fillIdentity({offsetOf(filled.end), offsetOf(reach.end)});
-  if (!axis.isSparse())
+  if (!axis.isSparse() && tapsAtOnce == 1)
     lineScan.reduce(line, {lead, offsetOf(reach.end - axis.window.span() + 1)});
 }
 
@@ -302,54 +324,66 @@ Partial Scanner::loadWindows(const Index &offset, Lanes lanes,
       .front();
 }
 
+/// The results of `pixels` windows, the first of which starts at `offset`.
+Partial Scanner::readWindows(const Index &offset, Lanes lanes,
+                             int64_t pixels) const {
+  const ScanAxis &last = axes.back();
+  Order order = orderAlong(kernel, axes.size() - 1);
+  if (tapsAtOnce > 1)
+    return reducePixels(kernel, reduction, last.window.kernel, tapsAtOnce,
+                        order, [&](const Index &tap) {
+                          return Bundle{line.load(b,
+                                                  kernel.pixelLanes(tapsAtOnce),
+                                                  offset + tap * pitch)};
+                        });
+  return reduceRange(
+             reduction, {0, last.isSparse() ? last.window.kernel : 1}, lanes, 1,
+             [&](const Index &tap) {
+               return Bundle{loadWindows(
+                   offset + tap * last.window.dilation * pitch, lanes, pixels)};
+             },
+             order)
+      .front();
+}
+
 void Scanner::storeResults(ArrayRef<Index> row) const {
   const ScanAxis &last = axes.back();
   WindowCounts rowCounts;
   if (kernel.isForward())
     rowCounts = countTaps(b, kernel.spec, kernel.leadingAxes(), row);
-  kernel.forEachPlace(
-      outer, row, tile.back(), channels,
-      [&](const Place &place, int64_t pixels) {
-        Index start = last.start(place.position.back());
-        Index offset = offsetOf(start) + place.channel - channels.begin;
-        Partial window =
-            reduceRange(
-                reduction, {0, last.isSparse() ? last.window.kernel : 1},
-                place.lanes, 1,
-                [&](const Index &tap) {
-                  return Bundle{
-                      loadWindows(offset + tap * last.window.dilation * pitch,
-                                  place.lanes, pixels)};
-                },
-                orderAlong(kernel, axes.size() - 1))
-                .front();
-        if (!kernel.isForward())
-          return kernel.write(place, narrowFloat(b, window.value,
-                                                 kernel.problem.element,
-                                                 reduction.nativeF16));
+  auto store = [&](const Place &place, int64_t pixels) {
+    Index start = last.start(place.position.back());
+    Index offset = offsetOf(start) + place.channel - channels.begin;
+    Partial window = readWindows(offset, place.lanes, pixels);
+    if (!kernel.isForward())
+      return kernel.write(place,
+                          narrowFloat(b, window.value, kernel.problem.element,
+                                      reduction.nativeF16));
 
-        PixelGroup group(kernel, place.position.back(), pixels);
-        if (reduction.withIndices) {
-          // Make the winner's number relative to its window's first tap.
-          Value first = group.starts;
-          if (kernel.spec.indexEncoding == IndexEncoding::Window) {
-            Index rows = 0;
-            for (auto [axis, result, results, weighed] :
-                 llvm::zip(axes, row, tile, kernel.leadingAxes()))
-              rows = rows + floorDiv((result - results.begin) * axis.stride,
-                                     axis.window.dilation) *
-                                weighed.indexWeight;
-            first =
-                apply<SubIOp>(b, first, reach.begin.value(b, b.getI32Type()));
-            first =
-                apply<AddIOp>(b, apply<DivUIOp>(b, first, last.window.dilation),
+    PixelGroup group(kernel, place.position.back(), pixels);
+    if (reduction.withIndices) {
+      // Make the winner's number relative to its window's first tap.
+      Value first = group.starts;
+      if (kernel.spec.indexEncoding == IndexEncoding::Window) {
+        Index rows = 0;
+        for (auto [axis, result, results, weighed] :
+             llvm::zip(axes, row, tile, kernel.leadingAxes()))
+          rows = rows + floorDiv((result - results.begin) * axis.stride,
+                                 axis.window.dilation) *
+                            weighed.indexWeight;
+        first = apply<SubIOp>(b, first, reach.begin.value(b, b.getI32Type()));
+        first = apply<AddIOp>(b, apply<DivUIOp>(b, first, last.window.dilation),
                               rows.value(b, b.getI32Type()));
-          }
-          window.index = apply<SubIOp>(b, window.index, first);
-        }
-        storeWindows(kernel, place, group, window,
-                     group.countsWith(b, rowCounts));
-      });
+      }
+      window.index = apply<SubIOp>(b, window.index, first);
+    }
+    storeWindows(kernel, place, group, window, group.countsWith(b, rowCounts));
+  };
+  if (tapsAtOnce == 1)
+    return kernel.forEachPlace(outer, row, tile.back(), channels, store);
+  forRange(b, tile.back(), [&](const Index &column) {
+    store(Place::inRow(outer, row, column, 0, kernel.pixelLanes(1)), 1);
+  });
 }
 
 /// Hands the line to the scan of the next axis. It holds the results at `row`
@@ -433,9 +467,10 @@ void emitScan(const Kernel &whole) {
   for (const Axis &axis : shape.axes) {
     size_t after = shape.axes.size() - axes.size() - 1;
     const Index &results = axes.emplace_back(axis, whole.isForward()).results;
-    tilings.emplace_back(results, after == 0   ? plan.getColumnTile()
-                                  : after == 1 ? plan.getRowTile()
-                                               : 0);
+    tilings.emplace_back(results, after == 0 ? plan.getColumnTile()
+                                  : after == 1
+                                      ? plan.getRowTile()
+                                      : mostScannedDepth(whole.problem));
     counts.push_back(tilings.back().count);
     largest.push_back(minOf(results, tilings.back().largest));
   }

@@ -35,7 +35,22 @@ static bool canScatter(const Plan &plan) {
   return problem.inputPlane() * problem.inner <= kMaxExtent;
 }
 
-void rt::chooseStrategy(Plan &plan) {
+/// Whether each phase of a row fills the narrowest vector of a transposition.
+static bool suitsRows(const Axis &axis) {
+  const Window &window = axis.window;
+  return !axis.adaptive && window.stride <= 2 && window.span() <= kMaxRowSpan &&
+         axis.input >= kMaxLanes * window.stride;
+}
+
+/// Whether one window holds every input.
+static bool isGlobal(const Plan &plan) {
+  for (const Axis &axis : plan.problem->axes)
+    if (axis.output > 1 || axis.taps(0, {0, axis.input}).size() < axis.input)
+      return false;
+  return true;
+}
+
+void rt::chooseStrategy(Plan &plan, Direction direction) {
   const Problem &problem = *plan.problem;
   int64_t links = 1, taps = 1;
   for (const AxisMap &map : plan.maps) {
@@ -44,6 +59,14 @@ void rt::chooseStrategy(Plan &plan) {
   }
   for (const Axis &axis : problem.axes)
     taps *= axis.taps(axis.output / 2, {0, axis.input}).size();
+
+  if (direction == Direction::Backward && problem.inner == 1) {
+    plan.fills = plan.reduction == Reduction::Sum && isGlobal(plan);
+    plan.alongRows = !plan.fills && suitsRows(problem.axes[kAxes - 1]) &&
+                     links <= kMaxDirectLinks;
+    if (plan.fills || plan.alongRows)
+      return;
+  }
 
   bool narrow = !fillsVectors(plan);
   plan.packed =

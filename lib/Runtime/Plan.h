@@ -11,8 +11,12 @@ namespace poolir::rt {
 
 /// The most floats in a vector.
 constexpr int kMaxLanes = 8;
-/// Only pixels with at least this many channels get wider ones.
+/// Only rows, and pixels with at least this many channels, get wider ones.
 constexpr int kWidestLanes = 16;
+/// The planes whose rows are summed side by side, sharing their links.
+constexpr int64_t kRowPlanes = 4;
+/// The widest window whose gradient runs along the rows.
+constexpr int64_t kMaxRowSpan = 16;
 
 /// What a target makes of its sources.
 enum class Reduction : uint8_t {
@@ -36,10 +40,20 @@ struct Plan {
   bool longSums = false;
   /// Transpose each tile, so that vector lanes run across its planes.
   bool packed = false;
+  /// With one channel: run the lanes along the rows, or fill each plane with
+  /// its one share.
+  bool alongRows = false, fills = false;
 };
 
+/// The windows that span some of `columns`, those that do not exist included.
+inline Range windowsAround(const Window &window, const Range &columns) {
+  return {ceilDiv(columns.begin + window.padBegin - window.span() + 1,
+                  window.stride),
+          floorDiv(columns.end - 1 + window.padBegin, window.stride) + 1};
+}
+
 /// Makes the choices of a plan that has its maps.
-void chooseStrategy(Plan &plan);
+void chooseStrategy(Plan &plan, Direction direction);
 
 } // namespace poolir::rt
 

@@ -35,11 +35,14 @@ Sweep::Split::Split(int64_t total, int64_t size, int64_t leastPiece)
 void Sweep::chooseTiles() {
   const Problem &problem = *plan.problem;
   int64_t budget = taskBytes(problem) / int64_t(sizeof(float));
-  int64_t planes = plan.packed ? planesToPack(problem, budget) : 1;
+  int64_t planes = plan.packed      ? planesToPack(problem, budget)
+                   : plan.alongRows ? minOf(kRowPlanes, problem.outer)
+                                    : 1;
   int64_t channels = problem.inner;
   int64_t extents[kAxes], least[kAxes];
   bool overlaps = false;
-  bool repeatsWork = plan.packed || plan.separable || plan.scatter;
+  bool repeatsWork =
+      plan.packed || plan.separable || plan.scatter || plan.alongRows;
   for (int axis = 0; axis < kAxes; ++axis) {
     const AxisMap &map = plan.maps[axis];
     extents[axis] = map.targets;
@@ -48,6 +51,8 @@ void Sweep::chooseTiles() {
     least[axis] = keepsHaloSmall ? maxOf(kLeastHalos * halo, 1) : 1;
     overlaps |= least[axis] > 1;
   }
+  int64_t leastColumns = plan.alongRows ? 2 * kMaxLanes : 1;
+  least[kAxes - 1] = maxOf(least[kAxes - 1], leastColumns);
   auto elements = [&] {
     int64_t targets = 1, sources = 1;
     for (int axis = 0; axis < kAxes; ++axis) {
@@ -67,10 +72,14 @@ void Sweep::chooseTiles() {
   for (int axis = 0; axis < kAxes; ++axis) {
     while (elements() > budget && extents[axis] >= 2 * least[axis])
       extents[axis] = ceilDiv(extents[axis], 2);
-    spatial[axis] = {plan.maps[axis].targets, extents[axis]};
+    spatial[axis] = {plan.maps[axis].targets, extents[axis],
+                     axis == kAxes - 1 ? leastColumns : 1};
   }
   halveChannels();
-  if (!plan.packed)
+  // Along the rows, each plane is a stream through memory.
+  if (plan.alongRows)
+    planes *= std::clamp<int64_t>(budget / elements(), 1, 2);
+  else if (!plan.packed)
     planes = maxOf(budget / elements(), 1);
 
   outer = {problem.outer, planes, plan.packed ? kMaxLanes : 1};
@@ -114,6 +123,10 @@ poolrt_status Sweep::allocateScratch() {
     volume *= double(
         maxOf(spatial[axis].largest(), holdsSources ? widestSources(axis) : 0));
   }
+  if (plan.alongRows)
+    volume = double(outer.largest()) *
+             double(widestSources(0) * widestSources(1)) *
+             double(spatial[2].largest() + kMaxRowSpan);
   int64_t stageWords = toWords(volume);
   int64_t scatterWords =
       plan.scatter
@@ -129,6 +142,8 @@ poolrt_status Sweep::allocateScratch() {
     product = plan.separable ? std::max(product, count) : product * count;
     linkCount += product;
   }
+  if (plan.alongRows)
+    linkCount += product * kMaxRowSpan;
   int64_t slotLinks = plan.scatter ? 0 : toWords(linkCount);
 
   slotCount = minOf(tiles, poolrt_get_num_threads());
@@ -156,7 +171,7 @@ poolrt_status Sweep::prepare(const Problem &problem, Direction direction,
   for (int axis = 0; axis < kAxes; ++axis)
     POOLRT_TRY(
         tables[axis].build(problem, axis, direction, labels, plan.maps[axis]));
-  chooseStrategy(plan);
+  chooseStrategy(plan, direction);
   chooseTiles();
   return allocateScratch();
 }
@@ -164,7 +179,7 @@ poolrt_status Sweep::prepare(const Problem &problem, Direction direction,
 static TileKernel *kernelFor([[maybe_unused]] const Plan &plan) {
 #ifdef __x86_64__
   __builtin_cpu_init();
-  if (plan.problem->inner >= kWidestLanes &&
+  if ((plan.problem->inner >= kWidestLanes || plan.alongRows || plan.fills) &&
       __builtin_cpu_supports("avx512bw") &&
       __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))
     return runTileAvx512;

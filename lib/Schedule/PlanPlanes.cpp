@@ -64,8 +64,9 @@ std::optional<SizeBounds> boundsForPlanes(const Planner &p) {
     // must gather their taps. That is slow until one window fills a vector.
     bounds.mostPixels *= kGatheringCacheFactor;
     bounds.mostColumns = bounds.mostPixels;
-  } else if (!p.packs && 2 * problem.inner < p.width) {
-    // These pixels would each get a vector that is mostly empty.
+  } else if (!p.packs && 2 * problem.inner < p.width &&
+             (p.rereads(p.last) > 1 || p.rereads(p.last - 1) > 1)) {
+    // These pixels would each get a vector that is mostly empty, several times.
     bounds.mostColumns = bounds.mostPixels;
   } else if (problem.indexType && isForward &&
              p.overlap(p.last) >= kHeavyOverlap) {

@@ -18,6 +18,8 @@ constexpr int64_t kMaxWasteFraction = 5;
 constexpr int64_t kLikelyChannelVectors = 16;
 /// A row of fewer vectors has too few whole cache lines to stream.
 constexpr int64_t kMinStreamedVectors = 6;
+/// In a row this long, the cache lines at its ends hardly count.
+constexpr int64_t kLongRowBytes = 32 * kCacheLine;
 /// The most steps of a row, and the most taps in them all, that are written
 /// out. A longer row repays its loop, and more taps compile slowly.
 constexpr int64_t kMaxUnrolledSteps = 5, kMaxUnrolledLoads = 200;
@@ -168,9 +170,11 @@ bool Planner::canStream() const {
 
 bool Planner::canStreamRows(int64_t size) const {
   // A cache line that also gets plain stores, or is streamed twice, is very
-  // slow. In an aligned row only the two ends risk that.
+  // slow, and so is one that two rows share. In an aligned row only the two
+  // ends risk that.
+  int64_t bytes = size * bytesOf(problem.element);
   return canStream() && size >= kMinStreamedVectors * width &&
-         size * bytesOf(problem.element) % kStreamedBytes == 0;
+         bytes % (bytes < kLongRowBytes ? kCacheLine : kStreamedBytes) == 0;
 }
 
 PlanAttr Planner::finish() const {

@@ -5,6 +5,7 @@
 
 #include "Gather.h"
 #include "Reductions.h"
+#include "Rows.h"
 #include "Scatter.h"
 #include "Transpose.h"
 
@@ -20,7 +21,7 @@ public:
       const AxisMap &map = plan.maps[axis];
       allSources[axis] = {0, map.sources};
       allTargets[axis] = {0, map.targets};
-      if (plan.packed || plan.separable || plan.scatter)
+      if (plan.packed || plan.separable || plan.scatter || plan.alongRows)
         sources[axis] = map.sourcesOf(tile.box[axis]);
     }
   }
@@ -30,6 +31,11 @@ public:
                gridOf(allSources), target,   gridOf(allTargets)};
     if (plan.packed)
       return runPacked(whole);
+    if (plan.alongRows)
+      return Rows<Lanes>(plan, whole, tile.outer.size(), sources, scratch)
+          .run();
+    if (plan.fills)
+      return fillPlanes<Lanes>(plan, whole, tile.outer.size());
     auto forEachPlane = [&](auto body) {
       for (int64_t i = 0; i < tile.outer.size(); ++i) {
         body();

@@ -73,8 +73,9 @@ std::optional<SizeBounds> boundsForPlanes(const Planner &p) {
     bounds.mostColumns = kShortLineVectors * pixels * stride - 1;
   } else if (ShapedType::isDynamic(problem.input.back())) {
     // A row of unknown length has so much overhead that its results should fill
-    // a vector too.
-    bounds.mostColumns = std::min(stride, kMaxShuffledStride) * pixels;
+    // most of a vector too.
+    bounds.mostColumns =
+        std::max(pixels, std::min(stride, kMaxShuffledStride) * pixels * 3 / 4);
   } else if (!isForward && stride <= kMaxShuffledStride) {
     // A gradient's lanes hold windows, which should fill half a vector.
     bounds.mostColumns = std::max(bounds.mostColumns, stride * pixels / 2);

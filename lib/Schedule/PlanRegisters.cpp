@@ -78,6 +78,10 @@ bool wantsRegisters(const Planner &p) {
   if (llvm::any_of(llvm::seq(p.last),
                    [&](unsigned axis) { return isWide(p, axis); }))
     return false;
+  // Tall windows need large groups of rows, which would spill.
+  if (p.overlap(p.last - 1) >= 2 * kUsualGroup &&
+      vectorsOf(p, input) > kShortRowVectors / 2)
+    return false;
   // Pixels of three channels make each of a tall window's loads a shuffle.
   if (!llvm::isPowerOf2_64(problem.inner) &&
       problem.maxTaps() >= kMaxUnrolledRange * problem.maxTaps(p.last))

@@ -138,3 +138,23 @@ def test_a_dynamic_reduction_keeps_its_result_even_if_empty(combiner, start, oth
         with np.errstate(invalid="ignore"):
             expected /= height * (width if other == "w" else height) if result == "mean" else 1
         np.testing.assert_allclose(function(x), expected, rtol=1e-5, atol=1e-5)
+
+
+def test_a_pad_that_passes_through_another_op_keeps_its_new_value():
+    text = """!x = tensor<1x2x2x1xf32>
+    !wide = tensor<1x2x3x1xf32>
+    func.func @f(%x: !x) -> !x {
+      %lowest = arith.constant 0xFF800000 : f32
+      %padded = tensor.pad %x low[0, 0, 1, 0] high[0, 0, 0, 0] {
+      ^bb0(%n: index, %h: index, %w: index, %c: index):
+        tensor.yield %lowest : f32
+      } : !x to !wide
+      %empty = tensor.empty() : !wide
+      %abs = linalg.abs ins(%padded : !wide) outs(%empty : !wide) -> !wide
+      %window = tensor.empty() : tensor<1x2xf32>
+      %init = arith.constant dense<0xFF800000> : !x
+      %y = linalg.pooling_nhwc_max ins(%abs, %window : !wide, tensor<1x2xf32>) outs(%init : !x) -> !x
+      return %y : !x
+    }"""
+    y = poolir.compile(text)["f"](np.float32([1, -2, -4, 3]).reshape(1, 2, 2, 1))
+    np.testing.assert_array_equal(y.ravel(), [np.inf, 2, np.inf, 4])

@@ -18,9 +18,9 @@ def array(values):
     return f"array<i64: {', '.join(map(str, values))}>"
 
 
-def region(op, scalar, attributes="", result=None):
+def region(op, scalar, attributes="", result=None, operands="%a, %b"):
     return f"""{{ ^bb0(%a: {scalar}, %b: {scalar}):
-      %r = "stablehlo.{op}"(%a, %b) {attributes} : ({scalar}, {scalar}) -> {result or scalar}
+      %r = "stablehlo.{op}"({operands}) {attributes} : ({scalar}, {scalar}) -> {result or scalar}
       "stablehlo.return"(%r) : ({result or scalar}) -> () }}"""
 
 
@@ -105,7 +105,9 @@ def test_random_reduce_window_follows_the_specification(rng):
 def test_random_select_and_scatter_gives_each_window_to_its_first_winner(rng):
     shape, draw, pads = random_geometry(rng, lambda: rng.choice((0, 1)))
     kernel, strides, ones = draw(2, 3, 4), draw(1, 2, 3), draw(1)
-    direction, sign = rng.choice((("GE", 1), ("LE", -1)))
+    direction, operands, sign = rng.choice(
+        (("GE", "%a, %b", 1), ("LE", "%a, %b", -1), ("GE", "%b, %a", -1), ("LE", "%b, %a", 1))
+    )
     source = numpy_generator(rng)
     x = source.integers(0, 3, shape).astype(np.float32)
     winners = windows(pad(sign * x, -np.inf, pads, ones), kernel, strides, ones).argmax(-1)
@@ -119,13 +121,40 @@ def test_random_select_and_scatter_gives_each_window_to_its_first_winner(rng):
       {constant("zero", 0)}
       %dx = "stablehlo.select_and_scatter"(%x, %dy, %zero)
         <{{{window_attributes(kernel, strides, pads)}}}>
-        ({region("compare", scalar, compare, "tensor<i1>")}, {region("add", scalar)})
+        ({region("compare", scalar, compare, "tensor<i1>", operands)}, {region("add", scalar)})
         : ({image}, {pooled}, {scalar}) -> {image}
       return %dx : {image}
     }}"""
     print(text)
     assert "stablehlo" not in converted(text)
     np.testing.assert_array_equal(poolir.compile(text)["f"](x, dy), expected)
+
+
+@pytest.mark.parametrize("end", [5, 6, 7])
+def test_a_gradient_of_a_padded_input_keeps_the_slice_that_follows(end):
+    x, dy = np.float32([[3, 1, 4, 1, 5]]), np.float32([[10, 20, 30]])
+    image, padded, pooled, result = (tensor((1, size)) for size in (5, 7, 3, end - 1))
+    compare = "<{comparison_direction = #stablehlo<comparison_direction GE>}>"
+    scalar = tensor(())
+    text = f"""func.func @f(%x: {image}, %dy: {pooled}) -> {result} {{
+      {constant("zero", 0)}
+      {constant("lowest", -np.inf)}
+      %wide = "stablehlo.pad"(%x, %lowest) <{{edge_padding_low = {array((0, 1))},
+        edge_padding_high = {array((0, 1))}, interior_padding = {array((0, 0))}}}>
+        : ({image}, {scalar}) -> {padded}
+      %all = "stablehlo.select_and_scatter"(%wide, %dy, %zero)
+        <{{{window_attributes((1, 3), (1, 2), [(0, 0), (0, 0)])}}}>
+        ({region("compare", scalar, compare, "tensor<i1>")}, {region("add", scalar)})
+        : ({padded}, {pooled}, {scalar}) -> {padded}
+      %dx = "stablehlo.slice"(%all) <{{start_indices = {array((0, 1))},
+        limit_indices = {array((1, end))}, strides = {array((1, 1))}}}> : ({padded}) -> {result}
+      return %dx : {result}
+    }}"""
+    is_undone = end == 6
+    assert ("stablehlo.slice" not in converted(text)) == is_undone
+    assert "select_and_scatter" not in converted(text)
+    if is_undone:
+        np.testing.assert_array_equal(poolir.compile(text)["f"](x, dy), [[10, 0, 20, 0, 30]])
 
 
 def test_an_op_that_is_left_is_named():

@@ -100,7 +100,8 @@ static SmallVector<Strategy> preferredStrategies(const Planner &p) {
 
   const Window &window = problem.spec.windows.back();
   SmallVector<Strategy> preferred;
-  if (problem.maxTaps() > mostGatheredTaps(p) ||
+  if ((problem.maxTaps() > mostGatheredTaps(p) &&
+       (windowsAround(problem) > 1 || problem.maxTaps() > kMaxUnrolledTaps)) ||
       window.stride > kMaxShuffledStride)
     preferred.push_back(Strategy::Scatter);
   if (wantsScan(p))

@@ -27,11 +27,23 @@ int64_t planesAtOnce(const Planner &p) {
              : p.width;
 }
 
+/// Whether a forward op skips half of its input, all of which would be
+/// transposed.
+static bool skipsMuch(const Problem &problem) {
+  double share = 1;
+  for (auto [window, input, output] :
+       llvm::zip(problem.spec.windows, problem.input, problem.output))
+    share *= double(window.kernel) * (input > 0 && output > 0
+                                          ? double(output) / double(input)
+                                          : 1 / double(window.stride));
+  return problem.direction == Direction::Forward && 2 * share <= 1;
+}
+
 std::optional<SizeBounds> boundsForPlanes(const Planner &p) {
   const Problem &problem = p.problem;
   int64_t planes = planesAtOnce(p);
   if (p.scheduler.forced || !allowsPlanes(problem, planes) ||
-      problem.inner >= p.width || wantsRegisters(p))
+      problem.inner >= p.width || wantsRegisters(p) || skipsMuch(problem))
     return std::nullopt;
   int64_t pixelBytes = problem.inner * planes * bytesOf(problem.element);
   int64_t pixels = ceilDiv(p.width, problem.inner),
@@ -47,9 +59,10 @@ std::optional<SizeBounds> boundsForPlanes(const Planner &p) {
   }
 
   bool isForward = problem.direction == Direction::Forward;
+  bool readsTaps = isForward || !problem.spec.selects();
   int64_t stride =
       problem.spec.isAdaptive() ? taps : problem.spec.windows.back().stride;
-  if (wantsScan(p) && (isForward || !problem.spec.selects())) {
+  if (readsTaps && wantsScan(p)) {
     // The lanes that a last group of planes repeats count against it.
     int64_t used = problem.hasDynamicPlanes
                        ? planes
@@ -58,7 +71,8 @@ std::optional<SizeBounds> boundsForPlanes(const Planner &p) {
     int64_t vectors = p.last == 2 ? kShortLineVectors / 2 : kShortLineVectors;
     bounds.mostColumns =
         vectors * pixels * used / (ceilDiv(used, planes) * planes);
-  } else if ((problem.spec.isAdaptive() || stride > kMaxShuffledStride) &&
+  } else if (readsTaps &&
+             (problem.spec.isAdaptive() || stride > kMaxShuffledStride) &&
              (stride < 2 * pixels || stride == kMaxExtent)) {
     // Where windows are not a small, fixed distance apart, the lanes of a row
     // must gather their taps. That is slow until one window fills a vector.

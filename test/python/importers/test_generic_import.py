@@ -153,7 +153,8 @@ def test_a_pad_that_passes_through_another_op_keeps_its_new_value():
       %abs = linalg.abs ins(%padded : !wide) outs(%empty : !wide) -> !wide
       %window = tensor.empty() : tensor<1x2xf32>
       %init = arith.constant dense<0xFF800000> : !x
-      %y = linalg.pooling_nhwc_max ins(%abs, %window : !wide, tensor<1x2xf32>) outs(%init : !x) -> !x
+      %y = linalg.pooling_nhwc_max ins(%abs, %window : !wide, tensor<1x2xf32>)
+        outs(%init : !x) -> !x
       return %y : !x
     }"""
     y = poolir.compile(text)["f"](np.float32([1, -2, -4, 3]).reshape(1, 2, 2, 1))

@@ -36,6 +36,7 @@ def test_a_producer_that_repeats_one_row_of_an_operand():
       %y = {MAX} ins(%t : !x) outs(%init : !y) -> !y
       return %y : !y
     }}"""
+    assert "ins(%arg1 : " in optimized(text, "--pool-fuse")
     np.testing.assert_array_equal(poolir.compile(text)["f"](X * X, X), pooled((X * X)[:, :1] - X))
 
 
@@ -46,6 +47,7 @@ def test_a_consumer_that_repeats_one_row_of_the_pooled_values():
       %z = {top_row_minus("%y", "%y", "!y")}
       return %z : !y
     }}"""
+    assert "pool.fused" not in optimized(text, "--pool-fuse")
     np.testing.assert_array_equal(poolir.compile(text)["f"](X), pooled(X)[:, :1] - pooled(X))
 
 

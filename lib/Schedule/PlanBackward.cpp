@@ -43,9 +43,10 @@ static int64_t mostGatheredTaps(const Planner &p) {
   int64_t outputs = p.problem.output.back();
   bool isStrided = p.problem.spec.windows.back().stride > 1;
   int64_t lanes = std::min(p.width, kMaxGatherGain);
-  // With dynamic sizes a border takes a loop, over all that its windows span.
-  // Transposed planes are mostly border.
-  if (outputs < 0 && p.problem.spec.windows.back().dilation > 1)
+  // A border takes a loop, over all that its windows span. A row may be all
+  // border if its size is dynamic, and transposed planes mostly are.
+  const Window &window = p.problem.spec.windows.back();
+  if (window.dilation > 1 && outputs < window.span())
     return kUsualGroup;
   if (outputs < 0 && p.planes)
     return lanes + 1;
@@ -108,6 +109,10 @@ static SmallVector<Strategy> preferredStrategies(const Planner &p) {
     preferred.push_back(Strategy::Scan);
   if (wantsBuffer(p))
     preferred.push_back(Strategy::Buffered);
+  // In three dimensions, each vector of a packed row would loop over many
+  // windows.
+  if (p.packs && p.last == 2 && windowsAround(problem) >= 2 * kMaxUnrolledRange)
+    preferred.push_back(Strategy::Scan);
   preferred.push_back(Strategy::Direct);
   // If none of these applies, `window` runs. It visits every window over an
   // element, anew for each run of columns that the same windows hold. That is

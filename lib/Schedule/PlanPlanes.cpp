@@ -43,7 +43,7 @@ std::optional<SizeBounds> boundsForPlanes(const Planner &p) {
   const Problem &problem = p.problem;
   int64_t planes = planesAtOnce(p);
   if (p.scheduler.forced || !allowsPlanes(problem, planes) ||
-      problem.inner >= p.width || wantsRegisters(p) || skipsMuch(problem))
+      problem.inner >= p.width || wantsRegisters(p))
     return std::nullopt;
   int64_t pixelBytes = problem.inner * planes * bytesOf(problem.element);
   int64_t pixels = ceilDiv(p.width, problem.inner),
@@ -62,7 +62,9 @@ std::optional<SizeBounds> boundsForPlanes(const Planner &p) {
   bool readsTaps = isForward || !problem.spec.selects();
   int64_t stride =
       problem.spec.isAdaptive() ? taps : problem.spec.windows.back().stride;
-  if (readsTaps && wantsScan(p)) {
+  if (skipsMuch(problem)) {
+    bounds.mostColumns = pixels / kShortLineVectors;
+  } else if (readsTaps && wantsScan(p)) {
     // The lanes that a last group of planes repeats count against it.
     int64_t used = problem.hasDynamicPlanes
                        ? planes
@@ -81,7 +83,10 @@ std::optional<SizeBounds> boundsForPlanes(const Planner &p) {
   } else if (!p.packs && 2 * problem.inner < p.width &&
              (p.rereads(p.last) > 1 || p.rereads(p.last - 1) > 1)) {
     // These pixels would each get a vector that is mostly empty, several times.
+    // A scatter gains nothing from lanes that repeat a plane.
     bounds.mostColumns = bounds.mostPixels;
+    if (!readsTaps)
+      bounds.leastPlanes = planes * 3 / 4;
   } else if (problem.indexType && isForward &&
              p.overlap(p.last) >= kHeavyOverlap) {
     bounds.mostColumns = kShortLineVectors * pixels * stride - 1;

@@ -82,9 +82,11 @@ bool wantsRegisters(const Planner &p) {
   if (p.overlap(p.last - 1) >= 2 * kUsualGroup &&
       vectorsOf(p, input) > kShortRowVectors / 2)
     return false;
-  // Pixels of three channels make each of a tall window's loads a shuffle.
+  // Pixels of three channels make each of a tall window's loads a shuffle,
+  // and LLVM moves such pixels of bf16 lane by lane.
   if (!llvm::isPowerOf2_64(problem.inner) &&
-      problem.maxTaps() >= kMaxUnrolledRange * problem.maxTaps(p.last))
+      (problem.element.isBF16() ||
+       problem.maxTaps() >= kMaxUnrolledRange * problem.maxTaps(p.last)))
     return false;
   // With indices, each row of a window is reduced along its width by itself.
   if (problem.indexType &&

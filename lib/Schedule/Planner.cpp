@@ -169,12 +169,13 @@ bool Planner::canStream() const {
 }
 
 bool Planner::canStreamRows(int64_t size) const {
+  if (!canStream() || size < kMinStreamedVectors * width)
+    return false;
   // A cache line that also gets plain stores, or is streamed twice, is very
   // slow, and so is one that two rows share. In an aligned row only the two
   // ends risk that.
   int64_t bytes = size * bytesOf(problem.element);
-  return canStream() && size >= kMinStreamedVectors * width &&
-         bytes % (bytes < kLongRowBytes ? kCacheLine : kStreamedBytes) == 0;
+  return bytes % (bytes < kLongRowBytes ? kCacheLine : kStreamedBytes) == 0;
 }
 
 PlanAttr Planner::finish() const {

@@ -31,7 +31,7 @@ static std::optional<PoolSpec> mirror(const Problem &problem) {
   if (problem.direction != Direction::Gradient || spec.kind != Kind::Avg ||
       spec.isAdaptive() || problem.isWhole(spec.spatialRank - 1))
     return std::nullopt;
-  for (Window &window : spec.windows) {
+  for (auto [window, output] : llvm::zip(spec.windows, problem.output)) {
     // With stride 1, the pads of SAME do not depend on the size.
     int64_t reach = window.span() - 1;
     int64_t begin = window.resolvedPadBegin(int64_t(1));
@@ -41,6 +41,9 @@ static std::optional<PoolSpec> mirror(const Problem &problem) {
         (spec.divisor.taps == TapCount::Valid && begin + end > 0))
       return std::nullopt;
     window = {window.kernel, 1, window.dilation, reach - begin, reach - end};
+    // No image has a pooled side this small, and the run-time checks say so.
+    if (output > 0 && window.outputSize(output) < 1)
+      return std::nullopt;
   }
   spec.emptyValue = {};
   if (spec.divisor.taps)
@@ -60,6 +63,13 @@ static void expandMath(FusedOp op) {
   (void)applyPatternsGreedily(op, std::move(patterns));
 }
 
+/// The forward op's input. Its own static sizes need not fit the pooled side's,
+/// as those of the image do.
+static Value forwardInput(PartsBuilder &parts) {
+  return castToShape(parts.b, parts.roles.savedInput,
+                     cast<ShapedType>(parts.roles.image.getType()).getShape());
+}
+
 /// The gradient of a max or min from its input: find the winners again, in the
 /// smallest encoding, and send the output gradient to them.
 static void searchThenRoute(PartsBuilder &parts) {
@@ -71,9 +81,9 @@ static void searchThenRoute(PartsBuilder &parts) {
   bool isByte = !spec.isAdaptive() && spec.kernelTaps() <= UINT8_MAX;
   Value indices =
       parts.temporaries.create(roles.pooled, b.getIntegerType(isByte ? 8 : 32));
-  PoolingOp search =
-      parts.add(Direction::Forward, spec, {roles.savedInput, indices, indices},
-                {{}, {}, /*indicesOnly=*/true});
+  PoolingOp search = parts.add(Direction::Forward, spec,
+                               {forwardInput(parts), indices, indices},
+                               {{}, {}, /*indicesOnly=*/true});
   parts.add(Direction::Gradient, spec,
             {roles.image, roles.pooled, written(search).front()}, parts.fusion);
 }
@@ -98,7 +108,7 @@ static void splitLp(PartsBuilder &parts) {
       share.b, spec.p, convert(share.b, gradient, wide), share.element()));
   Value shares = parts.temporaries.create(roles.pooled, wide);
   shares = written(parts.add(Direction::Forward, spec,
-                             {roles.savedInput, shares}, forward))
+                             {forwardInput(parts), shares}, forward))
                .front();
 
   BodyBuilder slope(b.getLoc(), wide);

@@ -3,6 +3,8 @@
 #include "Transforms/Parts.h"
 #include "Emit/Axis.h"
 #include "Emit/Tidy.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 namespace poolir {
 
@@ -36,6 +38,12 @@ SmallVector<PoolingOp> PartsBuilder::finish() {
   temporaries.release();
   rewriter.replaceOp(op, parts.back()->getResults());
   return parts;
+}
+
+Value castToShape(Emitter &b, Value array, ArrayRef<int64_t> shape) {
+  Type type = cast<ShapedType>(array.getType()).clone(shape);
+  return isa<TensorType>(type) ? b.createOrFold<tensor::CastOp>(type, array)
+                               : b.createOrFold<memref::CastOp>(type, array);
 }
 
 } // namespace poolir

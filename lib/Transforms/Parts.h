@@ -33,6 +33,9 @@ private:
   SmallVector<PoolingOp> parts;
 };
 
+/// A tensor or memref, cast to a `shape` that the checks have shown it to have.
+Value castToShape(Emitter &b, Value array, ArrayRef<int64_t> shape);
+
 /// Whether `op` has dynamic sizes that may make its one window the whole image.
 bool mayBeGlobal(PoolingOp op, const Problem &problem);
 /// Adds a run-time test for that, and a part for each outcome.

@@ -15,40 +15,74 @@
 #include "Emit/Loops.h"
 #include "Transforms/Parts.h"
 #include "Transforms/Transforms.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/TypeUtilities.h"
 
 namespace poolir {
 
 /// Marks the `scf.if` of a test for a global window, so that it is made once.
 constexpr StringLiteral kGlobalTestAttrName = "pool.global_test";
 
+/// The image's sizes if its one window is all of it.
+static SmallVector<int64_t, 3> globalInput(const Problem &problem) {
+  SmallVector<int64_t, 3> input = problem.input;
+  for (auto [size, window] : llvm::zip(input, problem.spec.windows))
+    size = window.span();
+  return input;
+}
+
+/// Whether no static size of an operand rules out a global window.
+static bool allowsGlobal(PoolingOp op, const Problem &problem) {
+  const PoolSpec &spec = problem.spec;
+  SmallVector<int64_t, 3> input = globalInput(problem),
+                          ones(spec.spatialRank, 1);
+  auto fits = [&](Value operand, AffineMap map, ArrayRef<int64_t> spatial) {
+    return !operand ||
+           llvm::all_of(llvm::seq(map.getNumResults()), [&](unsigned own) {
+             auto dim = dyn_cast<AffineDimExpr>(map.getResult(own));
+             auto axis = dim ? spec.axisOf(dim.getPosition()) : std::nullopt;
+             auto type = cast<ShapedType>(operand.getType());
+             return !axis || succeeded(verifyCompatibleDims(
+                                 {type.getDimSize(own), spatial[*axis]}));
+           });
+  };
+  auto bodyFits = [&](const FusedBody &body, bool isOverImage) {
+    return llvm::all_of(llvm::seq(body.operands.size()), [&](size_t each) {
+      return fits(body.operands[each], body.maps[each],
+                  isOverImage ? input : ones);
+    });
+  };
+  auto same = AffineMap::getMultiDimIdentityMap(spec.rank(), op->getContext());
+  PoolOperands roles = op.getRoles();
+  Fusion fusion = op.getFusion();
+  bool isForward = problem.direction == Direction::Forward;
+  return fits(roles.image, same, input) && fits(roles.pooled, same, ones) &&
+         fits(roles.indices, same, ones) &&
+         bodyFits(fusion.prologue, isForward) &&
+         bodyFits(fusion.epilogue, !isForward);
+}
+
 bool mayBeGlobal(PoolingOp op, const Problem &problem) {
   if (!op.hasPureBufferSemantics() || problem.direction == Direction::Unpool ||
       ShapedType::isStatic(problem.output.back()) ||
       op->getParentOp()->hasAttr(kGlobalTestAttrName) ||
-      llvm::any_of(problem.output, [](int64_t size) { return size > 1; }))
+      !allowsGlobal(op, problem))
     return false;
   if (problem.spec.isAdaptive())
     return true;
   // Models often spell global pooling as a large unpadded window.
   return problem.direction == Direction::Forward &&
          problem.maxTaps() > kMaxUnrolledTaps &&
-         llvm::all_of(llvm::seq(problem.spec.spatialRank), [&](unsigned axis) {
-           return !problem.mayBeCut(axis) &&
-                  (problem.input[axis] < 0 ||
-                   problem.input[axis] == problem.spec.windows[axis].span());
-         });
+         llvm::none_of(llvm::seq(problem.spec.spatialRank),
+                       [&](unsigned axis) { return problem.mayBeCut(axis); });
 }
 
 void testForGlobal(PartsBuilder &parts) {
   Emitter &b = parts.b;
   const PoolSpec &spec = parts.problem.spec;
   const PoolOperands &roles = parts.roles;
-  SmallVector<int64_t, 3> input = parts.problem.input,
+  SmallVector<int64_t, 3> input = globalInput(parts.problem),
                           ones(spec.spatialRank, 1);
-  for (auto [size, window] : llvm::zip(input, spec.windows))
-    size = window.span();
   // Valid sizes are at least the window's span, so "at most" means "equal".
   SmallVector<Index> sizes =
       sizesOf(b, spec.isAdaptive() ? roles.pooled : roles.image);
@@ -60,14 +94,12 @@ void testForGlobal(PartsBuilder &parts) {
   auto withSizes = [&](Value memref, ArrayRef<int64_t> spatial) -> Value {
     if (!memref)
       return memref;
-    auto type = cast<MemRefType>(memref.getType());
-    SmallVector<int64_t> shape(type.getShape());
+    SmallVector<int64_t> shape(cast<MemRefType>(memref.getType()).getShape());
     for (auto [axis, size] : llvm::enumerate(spatial))
       if (int64_t &own = shape[spec.firstSpatialDim() + axis];
           ShapedType::isDynamic(own))
         own = size;
-    return b.createOrFold<memref::CastOp>(
-        MemRefType(MemRefType::Builder(type).setShape(shape)), memref);
+    return castToShape(b, memref, shape);
   };
   auto test = scf::IfOp::create(b, isGlobal, /*withElseRegion=*/true);
   test->setDiscardableAttr(kGlobalTestAttrName, b.getUnitAttr());

@@ -42,3 +42,50 @@ func.func @may_be_global(%x: memref<1x?x?x16xf32>, %y: memref<1x?x?x16xf32>) {
     ins(%x : memref<1x?x?x16xf32>) outs(%y : memref<1x?x?x16xf32>)
   return
 }
+
+!any = memref<1x?x?x16xf32>
+
+// CHECK-LABEL: @indices_rule_out_global
+// CHECK-NOT: scf.if
+func.func @indices_rule_out_global(%x: !x, %y: !any, %i: memref<1x4x4x16xi32>) {
+  pool.adaptive_pool2d max channels_last index_encoding = plane ins(%x : !x) outs(%y, %i : !any, memref<1x4x4x16xi32>)
+  return
+}
+
+// CHECK-LABEL: @epilogue_rules_out_global
+// CHECK-NOT: scf.if
+func.func @epilogue_rules_out_global(%x: !x, %y: !any, %bias: memref<4xf32>) {
+  pool.fused adaptive_pool2d max channels_last ins(%x : !x) outs(%y : !any)
+    epilogue(%bias : memref<4xf32> at affine_map<(n, h, w, c) -> (w)>) {
+  ^bb0(%value: f32, %more: f32):
+    %sum = arith.addf %value, %more : f32
+    pool.yield %sum : f32
+  }
+  return
+}
+
+// CHECK-LABEL: @prologue_rules_out_global
+// CHECK-NOT: scf.if
+func.func @prologue_rules_out_global(%x: !any, %y: !any, %bias: memref<9xf32>) {
+  pool.fused pool2d avg channels_last kernel = [7, 7] strides = [1, 1] ins(%x : !any) outs(%y : !any)
+    prologue(%bias : memref<9xf32> at affine_map<(n, h, w, c) -> (h)>) {
+  ^bb0(%value: f32, %more: f32):
+    %sum = arith.addf %value, %more : f32
+    pool.yield %sum : f32
+  }
+  return
+}
+
+// No sizes of %dx satisfy these ops, which must fail only when they run.
+// CHECK-LABEL: @impossible_sizes
+// CHECK: cf.assert {{.*}} "pool.pool2d_grad expected an input in the gradient's shape"
+// CHECK: pool.fused pool2d max {{.*}} ins(%{{.*}} : memref<1x?x?x16xf32>)
+// CHECK: pool.fused pool2d lp {{.*}} ins(%{{.*}} : memref<1x?x?x16xf32>)
+// CHECK: pool.pool2d_grad avg
+func.func @impossible_sizes(%dy: !y, %x: !x, %dx: !any) {
+  pool.pool2d_grad max channels_last kernel = [9, 9] strides = [2, 2] ins(%dy : !y) input(%x : !x) outs(%dx : !any)
+  pool.pool2d_grad lp channels_last kernel = [3, 3] strides = [3, 3] ins(%dy : !y) input(%x : !x) outs(%dx : !any)
+  pool.pool2d_grad avg channels_last kernel = [7, 7] strides = [1, 1] pad_begin = [6, 6] pad_end = [6, 6]
+    divisor = kernel ins(%dy : !y) outs(%dx : !any)
+  return
+}

@@ -60,14 +60,20 @@ static bool addTerm(linalg::LinalgOp op, AffineExpr expr, int64_t scale,
          addTerm(op, binary.getLHS(), scale * factor.getValue(), access);
 }
 
-/// The size that bounds `loop`: a static one if there is any.
-static Size getBound(linalg::LinalgOp op, int loop) {
-  SmallVector<std::pair<Value, unsigned>> sizes;
+/// The sizes of the operands' dimensions that `loop` alone indexes.
+static SmallVector<Size> getBounds(linalg::LinalgOp op, int loop) {
+  SmallVector<Size> sizes;
   for (OpOperand &operand : op->getOpOperands())
     if (auto dim = op.getMatchingIndexingMap(&operand).getResultPosition(
             getAffineDimExpr(loop, op.getContext())))
       sizes.emplace_back(operand.get(), *dim);
   assert(!sizes.empty() && "the verifier wants a bound for each loop");
+  return sizes;
+}
+
+/// The size that bounds `loop`: a static one if there is any.
+static Size getBound(linalg::LinalgOp op, int loop) {
+  SmallVector<Size> sizes = getBounds(op, loop);
   for (auto [tensor, dim] : sizes)
     if (ShapedType::isStatic(shapeOf(tensor)[dim]))
       return {tensor, dim};
@@ -108,6 +114,12 @@ static OrRefusal<Axis> readAxis(linalg::LinalgOp op, const Access &access,
 /// Sets the axes of `pooling` from the maps of its input and its result.
 static std::optional<Refusal> readMaps(linalg::LinalgOp op, OpOperand &input,
                                        Pooling &pooling) {
+  // Upstream's verifier compares no sizes once the bound of a loop is dynamic.
+  for (int loop : llvm::seq<int>(op.getNumLoops()))
+    for (auto [tensor, dim] : getBounds(op, loop))
+      if (int64_t size = shapeOf(tensor)[dim];
+          ShapedType::isStatic(size) && size != getExtent(op, loop))
+        return Refusal{"the operands' sizes disagree"};
   Refusal unlike{"the input is not read in windows, one for each result"};
   Dims axisOfLoop(op.getNumLoops(), kNoDim);
   for (auto [dim, expr] :

@@ -56,3 +56,10 @@ func.func @wide_integers(%x: tensor<1x4x2xi128>, %k: !window) {
   %y = linalg.pooling_nwc_max ins(%x, %k : tensor<1x4x2xi128>, !window) outs(%init : tensor<1x2x2xi128>) -> tensor<1x2x2xi128>
   return
 }
+
+func.func @sizes_disagree(%x: tensor<?x4x3xf32>, %k: !window) {
+  %init = arith.constant dense<0.0> : !out
+  // expected-remark @below {{the operands' sizes disagree}}
+  %y = linalg.pooling_nwc_sum ins(%x, %k : tensor<?x4x3xf32>, !window) outs(%init : !out) -> !out
+  return
+}

@@ -261,10 +261,17 @@ static Value multiplyByReciprocal(Emitter &b, Value dividend, Value count) {
   Value reciprocal =
       convert(b, apply<DivFOp>(b, floatLike(b, real, UINT16_MAX + 0.5), real),
               b.getI32Type());
-  return MulUIExtendedOp::create(b, apply<AddIOp>(b, dividend, 1),
-                                 splat(b, Lanes::of(dividend),
-                                       convert(b, reciprocal, b.getI16Type())))
-      .getHigh();
+  Lanes lanes = Lanes::of(dividend);
+  Value raised = apply<AddIOp>(b, dividend, 1);
+  if (!lanes.scalable)
+    return MulUIExtendedOp::create(
+               b, raised,
+               splat(b, lanes, convert(b, reciprocal, b.getI16Type())))
+        .getHigh();
+  // Upstream cannot lower that op on scalable vectors.
+  Value wide = ExtUIOp::create(b, lanes.type(b.getI32Type()), raised);
+  return convert(b, apply<ShRUIOp>(b, apply<MulIOp>(b, wide, reciprocal), 16),
+                 b.getI16Type());
 }
 
 /// A plain average in the sum's own narrow type. It cannot saturate. LLVM turns

@@ -2,7 +2,13 @@
 
 import pytest
 from plans import plans_reached
-from random_cases import any_forward_case, pooling_case, static_f32_case, uneven_adaptive_case
+from random_cases import (
+    any_forward_case,
+    byte_average_case,
+    pooling_case,
+    static_f32_case,
+    uneven_adaptive_case,
+)
 from sweeps import NEON, SVE_128_AND_256, Sweep
 
 LANES = {
@@ -37,6 +43,7 @@ SWEEPS = [
     Sweep("512-bit", any_forward_case, 20, 300, options="vector-bits=512"),
     Sweep("neon", any_forward_case, 20, 300, "aarch64", qemu_cpus=NEON),
     Sweep("sve", any_forward_case, 20, 300, "aarch64-sve", qemu_cpus=SVE_128_AND_256),
+    Sweep("sve-bytes", byte_average_case, 6, 60, "aarch64-sve", qemu_cpus=SVE_128_AND_256),
 ]
 
 

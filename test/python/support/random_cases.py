@@ -52,6 +52,15 @@ def static_f32_case(rng):
     return forward_case(rng, pooling, random_data(rng, shape, np.float32), Presentation())
 
 
+def byte_average_case(rng):
+    """A quantized network's padded average, whose divisor changes at the borders."""
+    kernel, stride = rng.choice((2, 3)), rng.choice((1, 2))
+    layout, dtype = rng.choice(("channels_last", "blocked")), rng.choice((np.int8, np.uint8))
+    pooling = Pooling("avg", layout, (kernel,) * 2, (stride,) * 2, padding=((1, 1),) * 2)
+    shape = shape_of(layout, 1, rng.choice((8, 24, 33)), (rng.randint(3, 9), rng.randint(3, 9)), 16)
+    return forward_case(rng, pooling, random_data(rng, shape, dtype), Presentation.random(rng))
+
+
 def pooling_case(rng, problem=random_pooling):
     kind, dtype = rng.choice(KINDS), rng.choice(FLOATS * 2 + INTEGERS)
     pooling, shape = problem(rng, kind, dtype)

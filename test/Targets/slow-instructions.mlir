@@ -16,3 +16,13 @@ func.func @scanned_indices(%x: memref<1x2x99x99xf32>, %y: memref<1x2x60x60xf32>,
     ins(%x : memref<1x2x99x99xf32>) outs(%y, %i : memref<1x2x60x60xf32>, memref<1x2x60x60xi32>)
   return
 }
+
+// Each row has a divisor of its own, whose reciprocal LLVM hoists out of the loop.
+// CHECK-LABEL: padded_byte_average:
+// CHECK-NOT: vpmulld
+// CHECK: vpmulhuw
+func.func @padded_byte_average(%x: memref<1x35x35x64xi8>, %y: memref<1x35x35x64xi8>) {
+  pool.pool2d avg channels_last kernel = [3, 3] strides = [1, 1] auto_pad = same_upper
+    ins(%x : memref<1x35x35x64xi8>) outs(%y : memref<1x35x35x64xi8>)
+  return
+}

@@ -7,6 +7,7 @@
 #include "Conversion/ToLLVM/Allocations.h"
 #include "Conversion/ToLLVM/ParallelCalls.h"
 #include "mlir/Conversion/Passes.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -55,6 +56,25 @@ static void expandStridedCopies(ModuleOp module) {
     linalg::CopyOp::create(builder, copy.getLoc(), copy.getSource(),
                            copy.getTarget());
     copy.erase();
+  });
+}
+
+/// Keeps the high half of a 16-bit product one instruction. Upstream widens the
+/// factors, and LLVM loses the pattern once it hoists one out of a loop.
+static void keepHighProducts(ModuleOp module) {
+  module.walk([](arith::MulUIExtendedOp product) {
+    auto type = dyn_cast<VectorType>(product.getHigh().getType());
+    if (!type || type.getRank() != 1 || !type.getElementType().isInteger(16) ||
+        !product.getLow().use_empty())
+      return;
+    ImplicitLocOpBuilder b(product.getLoc(), product);
+    Value scale = LLVM::ConstantOp::create(b, b.getI32IntegerAttr(16));
+    product.getHigh().replaceAllUsesWith(
+        LLVM::CallIntrinsicOp::create(
+            b, type, b.getStringAttr("llvm.umul.fix"),
+            ValueRange{product.getLhs(), product.getRhs(), scale})
+            .getResult(0));
+    product.erase();
   });
 }
 
@@ -177,6 +197,7 @@ struct ConvertPass : impl::PoolConvertToLLVMBase<ConvertPass> {
       return signalPassFailure();
     }
     expandStridedCopies(module);
+    keepHighProducts(module);
     OpPassManager manager(ModuleOp::getOperationName());
     addConversions(manager);
     if (failed(verifyVectors(module, *machine)) ||

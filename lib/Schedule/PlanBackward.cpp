@@ -15,6 +15,8 @@ constexpr int64_t kRegionWindows = 4;
 /// Wider vectors hardly speed up a gather: their loads cross cache lines, and
 /// their comparisons run on one port.
 constexpr int64_t kMaxGatherGain = 8;
+/// A scan costs as much as visiting this many windows for each stored vector.
+constexpr int64_t kMaxWindowsPerVector = 2;
 /// The size to expect of a dynamic axis.
 constexpr int64_t kLikelySize = 64;
 
@@ -56,15 +58,32 @@ static int64_t mostGatheredTaps(const Planner &p) {
   return (isShort ? 1 : 2) * lanes + 1;
 }
 
-/// The most windows that hold one element.
-static int64_t windowsAround(const Problem &problem) {
+/// The most windows that hold one element, leaving out the last `skipped` axes.
+static int64_t windowsAround(const Problem &problem, unsigned skipped = 0) {
   int64_t around = 1;
-  for (auto [each, outputs] : llvm::zip(problem.spec.windows, problem.output))
+  for (auto [each, outputs] : llvm::zip(
+           ArrayRef(problem.spec.windows).drop_back(skipped), problem.output))
     around = std::min(
         around * std::min({each.kernel, ceilDiv(each.span(), each.stride),
                            outputs < 0 ? kMaxExtent : outputs}),
         kMaxExtent);
   return around;
+}
+
+/// Whether `window` beats a scan for an average whose windows lie far apart.
+/// It loops over the windows around an element once for a whole run of a packed
+/// row, or for the unrolled channels of one pixel.
+static bool hasFewWindows(const Planner &p) {
+  const Problem &problem = p.problem;
+  const Window &window = problem.spec.windows.back();
+  int64_t run = problem.output.back() == 1 ? window.kernel : window.stride;
+  if (problem.spec.selects() || window.dilation > 1 ||
+      run <= kMaxShuffledStride)
+    return false;
+  int64_t inner = p.likelyInner();
+  int64_t vectors = p.packs ? run * inner / p.width
+                            : std::min(ceilDiv(inner, p.width), kUsualGroup);
+  return windowsAround(problem) <= kMaxWindowsPerVector * vectors;
 }
 
 static bool wantsBuffer(const Planner &p) {
@@ -73,6 +92,8 @@ static bool wantsBuffer(const Planner &p) {
   int64_t covers = ceilDiv(window.span(), window.stride);
   // The row buffer lets an average add its shares one axis at a time, and frees
   // the registers that three dimensions would run out of.
+  if (!problem.spec.selects() && windowsAround(problem, 1) > kUsualGroup)
+    return true;
   if (!p.packs)
     return p.last == 2 ? covers > 2 : !problem.spec.selects() && covers > 3;
   if (!problem.spec.selects() && covers > 2)
@@ -91,22 +112,26 @@ static SmallVector<Strategy> preferredStrategies(const Planner &p) {
   const Problem &problem = p.problem;
   if (problem.direction == Direction::Unpool || problem.spec.isAdaptive())
     return {Strategy::Scatter};
-  if (problem.output.back() == 1)
-    return {Strategy::Scatter,
-            wantsScan(p) ||
-                    (!p.packs && windowsAround(problem) >= kUsualGroup) ||
-                    (p.packs && problem.spec.windows.back().dilation > 1)
-                ? Strategy::Scan
-                : Strategy::Window};
-
   const Window &window = problem.spec.windows.back();
+  Strategy forWide = hasFewWindows(p) ? Strategy::Window : Strategy::Scan;
+  if (problem.output.back() == 1) {
+    if (wantsScan(p))
+      return {Strategy::Scatter, forWide};
+    if (p.packs ? window.dilation > 1 : windowsAround(problem) > 1)
+      return {Strategy::Scatter, Strategy::Buffered,
+              p.packs || windowsAround(problem) >= kUsualGroup
+                  ? forWide
+                  : Strategy::Window};
+    return {Strategy::Scatter, Strategy::Window};
+  }
+
   SmallVector<Strategy> preferred;
   if ((problem.maxTaps() > mostGatheredTaps(p) &&
        (windowsAround(problem) > 1 || problem.maxTaps() > kMaxUnrolledTaps)) ||
       window.stride > kMaxShuffledStride)
     preferred.push_back(Strategy::Scatter);
   if (wantsScan(p))
-    preferred.push_back(Strategy::Scan);
+    preferred.push_back(forWide);
   if (wantsBuffer(p))
     preferred.push_back(Strategy::Buffered);
   // In three dimensions, each vector of a packed row would loop over many
@@ -122,7 +147,7 @@ static SmallVector<Strategy> preferredStrategies(const Planner &p) {
   if (windowsAround(problem) >=
           (p.packs ? kMaxUnrolledRange + 1 : kUsualGroup) ||
       (p.packs && (window.stride < p.width || window.dilation > 1)))
-    preferred.push_back(Strategy::Scan);
+    preferred.push_back(forWide);
   return preferred;
 }
 

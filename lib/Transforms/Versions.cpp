@@ -15,6 +15,7 @@
 #include "Emit/Loops.h"
 #include "Transforms/Parts.h"
 #include "Transforms/Transforms.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -31,6 +32,15 @@ static SmallVector<int64_t, 3> globalInput(const Problem &problem) {
   return input;
 }
 
+/// A size of `memref`, static if its type or one that it was cast from has it.
+static int64_t knownSize(Value memref, unsigned dim) {
+  auto type = dyn_cast<MemRefType>(memref.getType());
+  if (type && dim < type.getRank() && !type.isDynamicDim(dim))
+    return type.getDimSize(dim);
+  auto cast = memref.getDefiningOp<memref::CastOp>();
+  return cast ? knownSize(cast.getSource(), dim) : ShapedType::kDynamic;
+}
+
 /// Whether no static size of an operand rules out a global window.
 static bool allowsGlobal(PoolingOp op, const Problem &problem) {
   const PoolSpec &spec = problem.spec;
@@ -41,9 +51,8 @@ static bool allowsGlobal(PoolingOp op, const Problem &problem) {
            llvm::all_of(llvm::seq(map.getNumResults()), [&](unsigned own) {
              auto dim = dyn_cast<AffineDimExpr>(map.getResult(own));
              auto axis = dim ? spec.axisOf(dim.getPosition()) : std::nullopt;
-             auto type = cast<ShapedType>(operand.getType());
              return !axis || succeeded(verifyCompatibleDims(
-                                 {type.getDimSize(own), spatial[*axis]}));
+                                 {knownSize(operand, own), spatial[*axis]}));
            });
   };
   auto bodyFits = [&](const FusedBody &body, bool isOverImage) {

@@ -52,6 +52,16 @@ func.func @indices_rule_out_global(%x: !x, %y: !any, %i: memref<1x4x4x16xi32>) {
   return
 }
 
+// CHECK-LABEL: @cast_rules_out_global
+// CHECK-NOT: scf.if
+func.func @cast_rules_out_global(%x: memref<1x8x8x16xf32>, %y: !any, %z: memref<1x2x2x16xf32>) {
+  %from = memref.cast %x : memref<1x8x8x16xf32> to !any
+  pool.pool2d avg channels_last kernel = [7, 7] strides = [1, 1] ins(%from : !any) outs(%y : !any)
+  %to = memref.cast %z : memref<1x2x2x16xf32> to !any
+  pool.adaptive_pool2d max channels_last ins(%y : !any) outs(%to : !any)
+  return
+}
+
 // CHECK-LABEL: @epilogue_rules_out_global
 // CHECK-NOT: scf.if
 func.func @epilogue_rules_out_global(%x: !x, %y: !any, %bias: memref<4xf32>) {

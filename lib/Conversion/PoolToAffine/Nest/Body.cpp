@@ -162,8 +162,10 @@ Value Body::read(const Input &input, const Place &place,
     return lane / channels * perPixel.low() +
            lane % channels * perChannel.low();
   };
-  bool isKnown = perPixel.isConstant() && perChannel.isConstant() &&
-                 perPixel.low() >= 0 && perChannel.low() >= 0;
+  auto isSmall = [&](const Index &step) {
+    return step.isConstant() && step.low() >= 0 && step.low() <= lanes.count;
+  };
+  bool isKnown = isSmall(perPixel) && isSmall(perChannel);
   if (isUniform) {
     loaded = load(b, {}, view.flat, first);
   } else if (isKnown && llvm::all_of(llvm::seq(lanes.count), [&](int64_t lane) {

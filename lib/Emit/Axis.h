@@ -56,6 +56,9 @@ struct Shape {
   SmallVector<Index> outer;
   SmallVector<Axis, 3> axes;
   Index inner = 1;
+  /// Whether a check always fails, on sizes that the verifier could not see,
+  /// such as those behind a cast. The sizes above then make no sense.
+  bool isImpossible = false;
 
   /// The elements in a plane of the image, and of the pooled operands.
   Index imagePlane() const;

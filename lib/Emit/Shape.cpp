@@ -6,13 +6,22 @@
 
 namespace poolir {
 
-static void require(Emitter &b, PoolingOp op, Value condition,
-                    const Twine &expectation) {
-  if (!op->hasAttr(kCheckedAttrName) && !matchPattern(condition, m_One()))
-    cf::AssertOp::create(
-        b, condition,
-        (op->getName().getStringRef() + " expected " + expectation).str());
-}
+namespace {
+/// Emits the checks of one op.
+struct Checks {
+  void require(Value condition, const Twine &expectation) {
+    alwaysFail |= matchPattern(condition, m_Zero());
+    if (!op->hasAttr(kCheckedAttrName) && !matchPattern(condition, m_One()))
+      cf::AssertOp::create(
+          b, condition,
+          (op->getName().getStringRef() + " expected " + expectation).str());
+  }
+
+  Emitter &b;
+  PoolingOp op;
+  bool alwaysFail = false;
+};
+} // namespace
 
 static Value isEqual(Emitter &b, const Index &a, const Index &c) {
   return compare(b, arith::CmpIPredicate::eq, a.value(b), c.value(b));
@@ -29,47 +38,47 @@ static Value isProductAtMost(Emitter &b, ArrayRef<Index> sizes, int64_t limit) {
       floatLike(b, product, static_cast<double>(limit)));
 }
 
-static void checkLimits(Emitter &b, PoolingOp op, const Problem &problem,
+static void checkLimits(Checks &checks, const Problem &problem,
                         ArrayRef<Index> image, ArrayRef<Index> pooled) {
+  Emitter &b = checks.b;
   const PoolSpec &spec = problem.spec;
   for (ArrayRef<Index> sizes : {image, pooled}) {
     for (auto [dim, size] : llvm::enumerate(sizes)) {
       if (spec.axisOf(dim))
-        require(b, op,
-                both(b, isLess(b, 0, size), isLess(b, size, kMaxExtent + 1)),
-                "spatial sizes from 1 to 2^30, in the input and the output");
+        checks.require(
+            both(b, isLess(b, 0, size), isLess(b, size, kMaxExtent + 1)),
+            "spatial sizes from 1 to 2^30, in the input and the output");
       else
-        require(b, op, isLess(b, -1, size), "sizes that are not negative");
+        checks.require(isLess(b, -1, size), "sizes that are not negative");
     }
-    require(b, op, isProductAtMost(b, sizes, kMaxElements),
-            "at most 2^48 elements");
+    checks.require(isProductAtMost(b, sizes, kMaxElements),
+                   "at most 2^48 elements");
   }
   bool searches = problem.direction == Direction::Gradient && spec.selects();
   if (problem.indexType || spec.isAdaptive() || searches)
-    require(b, op,
-            isProductAtMost(
-                b, image.slice(spec.firstSpatialDim(), spec.spatialRank),
-                kMaxExtent),
-            "at most 2^30 elements in a plane");
+    checks.require(isProductAtMost(
+                       b, image.slice(spec.firstSpatialDim(), spec.spatialRank),
+                       kMaxExtent),
+                   "at most 2^30 elements in a plane");
   if (spec.indexEncoding == IndexEncoding::Tensor &&
       problem.indexType.isInteger(32))
-    require(b, op, isProductAtMost(b, image, INT32_MAX),
-            "an input that i32 indices can address");
+    checks.require(isProductAtMost(b, image, INT32_MAX),
+                   "an input that i32 indices can address");
 }
 
 /// Checks the further operands of a body that runs over an array of `sizes`.
-static void checkBody(Emitter &b, PoolingOp op, const FusedBody &body,
+static void checkBody(Checks &checks, const FusedBody &body,
                       ArrayRef<Index> sizes) {
+  Emitter &b = checks.b;
   for (auto [operand, map] : llvm::zip_equal(body.operands, body.maps)) {
     if (map.getResults().empty())
       continue;
     SmallVector<Index> own = sizesOf(b, operand);
     for (auto [size, result] : llvm::zip_equal(own, map.getResults())) {
       auto dim = dyn_cast<AffineDimExpr>(result);
-      require(b, op,
-              dim ? isEqual(b, size, sizes[dim.getPosition()])
-                  : isLess(b, 0, size),
-              "elementwise operands of matching sizes");
+      checks.require(dim ? isEqual(b, size, sizes[dim.getPosition()])
+                         : isLess(b, 0, size),
+                     "elementwise operands of matching sizes");
     }
   }
 }
@@ -79,30 +88,33 @@ Shape::Shape(Emitter &b, PoolingOp op, const Problem &problem) {
   PoolOperands roles = op.getRoles();
   SmallVector<Index> image = sizesOf(b, roles.image);
   SmallVector<Index> pooled = sizesOf(b, roles.pooled);
-  checkLimits(b, op, problem, image, pooled);
+  Checks checks{b, op};
+  checkLimits(checks, problem, image, pooled);
   auto requireSizes = [&](Value operand, ArrayRef<Index> expected,
                           const Twine &expectation) {
     if (!operand)
       return;
     SmallVector<Index> found = sizesOf(b, operand);
     for (auto [size, wanted] : llvm::zip_equal(found, expected))
-      require(b, op, isEqual(b, size, wanted), expectation);
+      checks.require(isEqual(b, size, wanted), expectation);
   };
   requireSizes(roles.indices, pooled, "indices in the pooled shape");
   requireSizes(roles.savedInput, image, "an input in the gradient's shape");
   Fusion fusion = op.getFusion();
   bool isForward = problem.direction == Direction::Forward;
-  checkBody(b, op, fusion.prologue, isForward ? image : pooled);
-  checkBody(b, op, fusion.epilogue, isForward ? pooled : image);
+  checkBody(checks, fusion.prologue, isForward ? image : pooled);
+  checkBody(checks, fusion.epilogue, isForward ? pooled : image);
 
   for (auto [dim, size] : llvm::enumerate(image)) {
     std::optional<unsigned> axis = spec.axisOf(dim);
     if (axis && !spec.isAdaptive()) {
       // The bounds hold only after the checks above, which never fold away.
       Index output = spec.windows[*axis].outputSize(size.within(1, kMaxExtent));
-      require(b, op, isEqual(b, pooled[dim], output),
-              "the pooled size that its window gives on spatial axis " +
-                  Twine(*axis));
+      checks.require(isEqual(b, pooled[dim], output),
+                     "the pooled size that its window gives on spatial axis " +
+                         Twine(*axis));
+      // The pooled size is at least 1, so it cannot equal a smaller one.
+      checks.alwaysFail |= output.high() < 1;
       axes.emplace_back(
           spec.windows[*axis], size.within(1, kMaxExtent),
           output.isConstant() ? output : pooled[dim].within(1, kMaxExtent));
@@ -110,14 +122,15 @@ Shape::Shape(Emitter &b, PoolingOp op, const Problem &problem) {
       axes.emplace_back(std::nullopt, size.within(1, kMaxExtent),
                         pooled[dim].within(1, kMaxExtent));
     } else {
-      require(b, op, isEqual(b, pooled[dim], size),
-              "equal sizes in dimension " + Twine(dim));
+      checks.require(isEqual(b, pooled[dim], size),
+                     "equal sizes in dimension " + Twine(dim));
       if (axes.empty())
         outer.push_back(size.within(0, kMaxElements));
       else
         inner = size.within(0, kMaxElements);
     }
   }
+  isImpossible = checks.alwaysFail;
   weighAxes(spec.indexEncoding);
 }
 

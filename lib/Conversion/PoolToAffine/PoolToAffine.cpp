@@ -46,6 +46,20 @@ static void emitStrategy(Kernel &kernel) {
     emitGather(kernel);
 }
 
+static void emitKernel(Emitter &b, PoolingOp op, const Problem &problem,
+                       const Shape &shape) {
+  PlanAttr plan = op.getPlan();
+  if (plan.getStrategy() == Strategy::Scalar)
+    return emitScalar(b, op, problem, shape);
+  withUnitStrides(b, op, [&](const PoolOperands &operands) {
+    Kernel kernel(b, problem, plan, shape, operands, op.getFusion());
+    if (plan.getPlanes())
+      emitAcrossPlanes(kernel, emitStrategy);
+    else
+      emitStrategy(kernel);
+  });
+}
+
 /// Replaces an op that is one kernel, and has a plan that applies to it.
 static void lower(RewriterBase &rewriter, PoolingOp op, bool checksPromises) {
   PlanAttr plan = op.getPlan();
@@ -55,16 +69,8 @@ static void lower(RewriterBase &rewriter, PoolingOp op, bool checksPromises) {
   b.checksPromises = checksPromises;
   Operation *before = op->getPrevNode();
   Shape shape(b, op, problem);
-  if (plan.getStrategy() == Strategy::Scalar)
-    emitScalar(b, op, problem, shape);
-  else
-    withUnitStrides(b, op, [&](const PoolOperands &operands) {
-      Kernel kernel(b, problem, plan, shape, operands, op.getFusion());
-      if (plan.getPlanes())
-        emitAcrossPlanes(kernel, emitStrategy);
-      else
-        emitStrategy(kernel);
-    });
+  if (!shape.isImpossible)
+    emitKernel(b, op, problem, shape);
   tidyEmitted(rewriter, before, op);
   rewriter.eraseOp(op);
 }

@@ -34,6 +34,29 @@ func.func @indices(%x: memref<?x4x4x8xf32>, %y: memref<?x2x2x8xf32>, %i: memref<
   return
 }
 
+// The verifier does not see the sizes behind a cast.
+// CHECK-LABEL: @no_window_fits(
+// CHECK-NOT: store
+// CHECK: cf.assert {{.*}} its window gives on spatial axis 0
+// CHECK-NOT: store
+// CHECK: return
+func.func @no_window_fits(%small: memref<1x8x31x8xf32>, %y: memref<1x?x31x8xf32>) {
+  %x = memref.cast %small : memref<1x8x31x8xf32> to memref<1x?x31x8xf32>
+  pool.pool2d max channels_last kernel = [45, 1] strides = [1, 1]
+    ins(%x : memref<1x?x31x8xf32>) outs(%y : memref<1x?x31x8xf32>)
+  return
+}
+
+// CHECK-LABEL: @no_columns(
+// CHECK: cf.assert {{.*}} expected spatial sizes from 1 to 2^30
+// CHECK-NOT: store
+// CHECK: return
+func.func @no_columns(%empty: memref<1x8x0x8xf32>, %dx: memref<1x8x?x8xf32>) {
+  %dy = memref.cast %empty : memref<1x8x0x8xf32> to memref<1x8x?x8xf32>
+  pool.adaptive_pool2d_grad avg channels_last ins(%dy : memref<1x8x?x8xf32>) outs(%dx : memref<1x8x?x8xf32>)
+  return
+}
+
 // CHECK-LABEL: @output_size(
 // CHECK-NOT: pool.
 // CHECK: return

@@ -155,7 +155,7 @@ std::string PoolProgram::addIndexEncoding() {
 Operand PoolProgram::destination(ArrayRef<int64_t> sizes, StringRef element) {
   std::string type = function.type(sizes, element);
   if (StringRef(type).contains('?') || random.oneIn(2))
-    return function.argument(type);
+    return function.array(sizes, element);
   return function.define(
       (function.onMemrefs ? "memref.alloc() : " : "tensor.empty() : ") + type,
       type);
@@ -209,7 +209,7 @@ std::string PoolProgram::drawBody(StringRef name, ArrayRef<int64_t> sizes) {
     kept.push_back(random.oneIn(5) ? 1 : size);
     results.push_back(kept.back() == size ? dims.back() : "0");
   }
-  Operand operand = function.argument(function.type(kept, element));
+  Operand operand = function.array(kept, element);
   bool real = isFloat(element);
   std::string code = spell("%c = {0} %n : i64 to {1}\n",
                            real ? "arith.sitofp" : "arith.trunci", element);
@@ -252,7 +252,7 @@ SmallVector<Operand> PoolProgram::addForward(StringRef head,
   bool onTensors = !function.onMemrefs;
   Operand input = onTensors && random.oneIn(4)
                       ? function.padded(image, element, spec)
-                      : function.argument(function.type(image, element));
+                      : function.array(image, element);
   SmallVector<Operand> destinations = {onTensors && !spec.isAdaptive() &&
                                                random.oneIn(5)
                                            ? sizedDestination(input)
@@ -297,18 +297,15 @@ std::string PoolProgram::finish() {
   if (direction == Direction::Forward)
     return function.finish(addForward(head, indexType));
 
-  auto input = [&](ArrayRef<int64_t> sizes, StringRef type) {
-    return function.argument(function.type(sizes, type));
-  };
-  SmallVector<Operand> inputs = {input(pooled, element)};
+  SmallVector<Operand> inputs = {function.array(pooled, element)};
   if (unpools)
-    inputs.push_back(input(pooled, indexType));
+    inputs.push_back(function.array(pooled, indexType));
   head += spellGroup("ins", inputs);
   if (!unpools &&
       ((indexType.empty() && spec.kind != Kind::Avg) || random.oneIn(4)))
-    head += spellGroup("input", input(image, element));
+    head += spellGroup("input", function.array(image, element));
   if (!unpools && !indexType.empty())
-    head += spellGroup("indices", input(pooled, indexType));
+    head += spellGroup("indices", function.array(pooled, indexType));
   return function.finish(addOp(head, destination(image, element)));
 }
 

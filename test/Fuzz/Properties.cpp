@@ -246,10 +246,11 @@ bool Case::compile(ModuleOp module) {
 
 void Case::check() {
   OwningOpRef<ModuleOp> module = drawModule();
+  if (module)
+    checkRoundTrips(*module);
   stage = module ? Stage::Verified : Stage::Drawn;
   if (!module)
     return;
-  checkRoundTrips(*module);
   if (transform(*module) && compile(*module))
     stage = Stage::Compiled;
 }

@@ -10,7 +10,7 @@ namespace poolir::fuzz {
 
 /// How far a case has come.
 enum class Stage : uint8_t {
-  /// Upstream is reading a program that has no op of the pool dialect.
+  /// Upstream is reading or printing a program without ops of the pool dialect.
   Foreign,
   Drawn,
   Verified,

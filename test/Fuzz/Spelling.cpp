@@ -100,6 +100,22 @@ Operand Function::argument(std::string type) {
       Operand{spell("%v{0}", values++), std::move(type)});
 }
 
+Operand Function::array(ArrayRef<int64_t> sizes, StringRef element) {
+  std::string hiding = type(sizes, element);
+  if (!StringRef(hiding).contains("?x") || !random.oneIn(3))
+    return argument(hiding);
+  auto [kind, rest] = StringRef(hiding).split('<');
+  std::string known = kind.str() + "<";
+  for (int64_t size : sizes) {
+    known += itostr(size) + "x";
+    rest = rest.split('x').second;
+  }
+  Operand source = argument(known + rest.str());
+  return define(spell("{0}.cast {1} : {2} to {3}", kind, source.name,
+                      source.type, hiding),
+                hiding);
+}
+
 SmallVector<Operand> Function::defineAll(StringRef op, ArrayRef<Operand> like) {
   SmallVector<Operand> results(like);
   for (Operand &result : results)

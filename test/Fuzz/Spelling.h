@@ -38,6 +38,8 @@ public:
   /// A tensor or memref type, with some of `sizes` left dynamic.
   std::string type(llvm::ArrayRef<int64_t> sizes, llvm::StringRef element);
   Operand argument(std::string type);
+  /// An argument of such a type, or a cast to it that hides static sizes.
+  Operand array(llvm::ArrayRef<int64_t> sizes, llvm::StringRef element);
   /// Adds `%name = op`.
   Operand define(llvm::StringRef op, std::string type);
   /// The same, for an op with one result in the type of each of `like`.

@@ -57,7 +57,6 @@ static LogicalResult verifyTosaRanks(ModuleOp module) {
 }
 
 static void addTosaLowering(OpPassManager &manager, bool remarks) {
-  manager.addNestedPass<func::FuncOp>(tosa::createTosaInferShapesPass());
   manager.addPass(createConvertTosaToPool({remarks}));
   manager.addNestedPass<func::FuncOp>(createTosaToSCFPass());
   tosa::addTosaToLinalgPasses(manager, {}, {},
@@ -92,13 +91,18 @@ struct ImportNetworkPass : impl::PoolImportNetworkBase<ImportNetworkPass> {
       inlineSplats(module);
       manager.addPass(createConvertLinalgToPool({remarks}));
     }
-    if (usesDialect(module, "tosa"))
-      addTosaLowering(manager, remarks);
+    OpPassManager lowering(ModuleOp::getOperationName());
+    if (usesDialect(module, "tosa")) {
+      manager.addNestedPass<func::FuncOp>(tosa::createTosaInferShapesPass());
+      addTosaLowering(lowering, remarks);
+    }
     // Upstream's passes turn some valid ops into invalid ones, so this verifies
     // even if the pass manager does not.
-    if (!manager.empty() &&
-        (failed(verifyTosaRanks(module)) ||
-         failed(runPipeline(manager, module)) || failed(verify(module))))
+    auto fails = [&](OpPassManager &passes) {
+      return !passes.empty() &&
+             (failed(runPipeline(passes, module)) || failed(verify(module)));
+    };
+    if (failed(verifyTosaRanks(module)) || fails(manager) || fails(lowering))
       signalPassFailure();
   }
 };

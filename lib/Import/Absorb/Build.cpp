@@ -27,6 +27,11 @@ std::optional<Refusal> checkBuildable(const Pooling &pooling) {
     if (cutsResult(axis, pooling.input.sizeOf(number)) &&
         pooling.result.dimOf(number) == kNoDim)
       return Refusal{"the destination is empty or does not fit the input"};
+  for (auto [number, axis] : llvm::enumerate(pooling.axes))
+    if (axis.isSpatial && pooling.direction == Direction::Gradient &&
+        !pooling.forwardInput &&
+        ShapedType::isDynamic(pooling.result.sizeOf(number)))
+      return Refusal{"a spatial size of the gradient is dynamic"};
   OrRefusal<ImageLayout> layout = chooseLayout(pooling);
   if (!layout)
     return layout.refusal;
@@ -36,14 +41,17 @@ std::optional<Refusal> checkBuildable(const Pooling &pooling) {
         return window.kernel > kMaxWindowParameter;
       }))
     return Refusal{"the window is empty or too large"};
-  SmallVector<int64_t> plane;
+  SmallVector<int64_t> plane, outputs;
   for (auto [axis, size, group] : llvm::zip(
            pooling.input.axes, shapeOf(pooling.input.tensor), layout->groups))
-    if (spec.axisOf(group))
+    if (spec.axisOf(group)) {
       plane.push_back(
           axis == kNoDim ? size : maxOf(size, getImage(pooling).sizeOf(axis)));
+      outputs.push_back(axis == kNoDim ? 1 : pooling.axes[axis].outputs);
+    }
   bool addressesPlane = spec.isAdaptive() || pooling.forwardInput;
   if (!llvm::all_of(plane, detail::isSpatialSize) ||
+      !llvm::all_of(outputs, detail::isSpatialSize) ||
       (addressesPlane && detail::staticProduct(plane) > kMaxExtent) ||
       std::max(detail::staticProduct(shapeOf(pooling.input.tensor)),
                detail::staticProduct(shapeOf(pooling.result.tensor))) >

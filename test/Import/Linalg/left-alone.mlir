@@ -63,3 +63,21 @@ func.func @sizes_disagree(%x: tensor<?x4x3xf32>, %k: !window) {
   %y = linalg.pooling_nwc_sum ins(%x, %k : tensor<?x4x3xf32>, !window) outs(%init : !out) -> !out
   return
 }
+
+!deep = tensor<2x1073741825x2x2x2xf32>
+
+// The second dimension has no window, but would become the pool op's depth.
+func.func @too_deep(%x: tensor<2x?x3x3x2xf32>, %k: tensor<2x2xf32>) {
+  %init = arith.constant dense<0.0> : !deep
+  // expected-remark @below {{the input or the output is empty or too large}}
+  %y = linalg.generic {
+    indexing_maps = [affine_map<(n, d, h, w, c, i, j) -> (n, d, h + i, w + j, c)>,
+                     affine_map<(n, d, h, w, c, i, j) -> (i, j)>, affine_map<(n, d, h, w, c, i, j) -> (n, d, h, w, c)>],
+    iterator_types = ["parallel", "parallel", "parallel", "parallel", "parallel", "reduction", "reduction"]}
+    ins(%x, %k : tensor<2x?x3x3x2xf32>, tensor<2x2xf32>) outs(%init : !deep) {
+  ^bb0(%tap: f32, %unused: f32, %sum: f32):
+    %next = arith.addf %sum, %tap : f32
+    linalg.yield %next : f32
+  } -> !deep
+  return
+}

@@ -112,3 +112,15 @@ func.func @gradients(%x: !x, %dy: !y) {
   }) : (!x, !y, !s) -> !x
   return
 }
+
+func.func @dynamic_gradient(%dy: !y) {
+  %zero = "stablehlo.constant"() {value = dense<0.0> : !s} : () -> !s
+  // expected-remark @below {{a spatial size of the gradient is dynamic}}
+  %0 = "stablehlo.reduce_window"(%dy, %zero) <{window_dimensions = array<i64: 1, 3, 1>, base_dilations = array<i64: 1, 2, 1>,
+    padding = dense<[[0, 0], [1, 1], [0, 0]]> : tensor<3x2xi64>}> ({
+  ^bb0(%a: !s, %b: !s):
+    %r = "stablehlo.add"(%a, %b) : (!s, !s) -> !s
+    "stablehlo.return"(%r) : (!s) -> ()
+  }) : (!y, !s) -> tensor<2x?x4xf32>
+  return
+}

@@ -42,8 +42,12 @@ SmallVector<PoolingOp> PartsBuilder::finish() {
 
 Value castToShape(Emitter &b, Value array, ArrayRef<int64_t> shape) {
   Type type = cast<ShapedType>(array.getType()).clone(shape);
-  return isa<TensorType>(type) ? b.createOrFold<tensor::CastOp>(type, array)
-                               : b.createOrFold<memref::CastOp>(type, array);
+  if (type == array.getType())
+    return array;
+  // Folding would join two casts, even if their sizes contradict each other.
+  if (isa<TensorType>(type))
+    return tensor::CastOp::create(b, type, array);
+  return memref::CastOp::create(b, type, array);
 }
 
 } // namespace poolir

@@ -49,13 +49,16 @@ std::optional<Refusal> checkBuildable(const Pooling &pooling) {
           axis == kNoDim ? size : maxOf(size, getImage(pooling).sizeOf(axis)));
       outputs.push_back(axis == kNoDim ? 1 : pooling.axes[axis].outputs);
     }
+  // The result's own type may state fewer sizes than follow from the input.
+  auto inferred = llvm::map_to_vector(
+      pooling.axes, [](const Axis &axis) { return axis.outputs; });
   bool addressesPlane = spec.isAdaptive() || pooling.forwardInput;
   if (!llvm::all_of(plane, detail::isSpatialSize) ||
       !llvm::all_of(outputs, detail::isSpatialSize) ||
       (addressesPlane && detail::staticProduct(plane) > kMaxExtent) ||
-      std::max(detail::staticProduct(shapeOf(pooling.input.tensor)),
-               detail::staticProduct(shapeOf(pooling.result.tensor))) >
-          kMaxElements)
+      std::max({detail::staticProduct(shapeOf(pooling.input.tensor)),
+                detail::staticProduct(shapeOf(pooling.result.tensor)),
+                detail::staticProduct(inferred)}) > kMaxElements)
     return Refusal{"the input or the output is empty or too large"};
   if (auto type = dyn_cast<RankedTensorType>(pooling.result.tensor.getType());
       type && type.getEncoding())

@@ -124,3 +124,15 @@ func.func @dynamic_gradient(%dy: !y) {
   }) : (!y, !s) -> tensor<2x?x4xf32>
   return
 }
+
+func.func @too_many_elements(%x: tensor<16x2x1073741823xf32>) {
+  %zero = "stablehlo.constant"() {value = dense<0.0> : !s} : () -> !s
+  // expected-remark @below {{the input or the output is empty or too large}}
+  %0 = "stablehlo.reduce_window"(%x, %zero) <{window_dimensions = array<i64: 1, 2, 1>,
+    padding = dense<[[0, 0], [0, 65536], [0, 0]]> : tensor<3x2xi64>}> ({
+  ^bb0(%a: !s, %b: !s):
+    %r = "stablehlo.add"(%a, %b) : (!s, !s) -> !s
+    "stablehlo.return"(%r) : (!s) -> ()
+  }) : (tensor<16x2x1073741823xf32>, !s) -> tensor<16x65537x?xf32>
+  return
+}

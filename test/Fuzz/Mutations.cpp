@@ -56,7 +56,8 @@ static std::string mutateLine(Random &random, StringRef line) {
                          "0x7FF0000000000001", "99999999999999999999", "\xff"});
     break;
   case 3:
-    *random.pickFrom(words) = *random.pickFrom(words);
+    if (!words.empty())
+      *random.pickFrom(words) = *random.pickFrom(words);
     break;
   default:
     *random.pickFrom(numbers.empty() ? all : numbers) =

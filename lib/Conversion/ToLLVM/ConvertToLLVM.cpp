@@ -88,6 +88,26 @@ static void storeBitsAsIntegers(ModuleOp module) {
   });
 }
 
+/// Shuffles bf16 as its bits. Where the CPU has bf16 instructions, LLVM aborts
+/// on some shuffles of that type whose length is no power of two.
+static void shuffleBitsAsIntegers(ModuleOp module) {
+  module.walk([](LLVM::ShuffleVectorOp shuffle) {
+    if (!getElementTypeOrSelf(shuffle.getType()).isBF16())
+      return;
+    ImplicitLocOpBuilder b(shuffle.getLoc(), shuffle);
+    auto bitsOf = [&](Value lanes) -> Value {
+      return LLVM::BitcastOp::create(
+          b, cast<VectorType>(lanes.getType()).clone(b.getI16Type()), lanes);
+    };
+    Value first = bitsOf(shuffle.getV1()), second = bitsOf(shuffle.getV2());
+    Value bits =
+        LLVM::ShuffleVectorOp::create(b, first, second, shuffle.getMask());
+    shuffle.replaceAllUsesWith(
+        LLVM::BitcastOp::create(b, shuffle.getType(), bits).getResult());
+    shuffle.erase();
+  });
+}
+
 /// The descriptor of the memref that `address` points into.
 static Value arrayOf(Value address) {
   while (isa_and_nonnull<LLVM::GEPOp, LLVM::ExtractValueOp>(
@@ -203,6 +223,7 @@ struct ConvertPass : impl::PoolConvertToLLVMBase<ConvertPass> {
     if (failed(verifyVectors(module, *machine)) ||
         failed(runPipeline(manager, module)) || failed(verifyConverted(module)))
       return signalPassFailure();
+    shuffleBitsAsIntegers(module);
     storeBitsAsIntegers(module);
     keepStoresWhole(module);
     checkAllocations(module);

@@ -8,6 +8,7 @@ import poolir
 import pytest
 from commands import BIN, run
 from fused_cases import fused_case
+from ml_dtypes import bfloat16
 from plans import STRATEGIES
 from random_problems import narrow_pooling, wide_pooling
 from rewritten import optimized, rewritten
@@ -111,6 +112,29 @@ def test_a_per_channel_value_may_have_any_width(bits):
     result = np.full((1, 8, 16, 16), np.nan, np.float32)
     function(np.zeros((1, 8, 32, 32), np.float32), roots**2, result)
     np.testing.assert_array_equal(result, np.broadcast_to(roots[:, None, None], result.shape))
+
+
+@pytest.mark.parametrize("channels", [9, 25])
+def test_bf16_operands_repeat_along_a_row_on_cpus_with_bf16(channels, tmp_path):
+    x, y = (f"memref<1x{sizes}x{channels}xbf16>" for sizes in ("2x70", "1x35"))
+    shifts = f"memref<{channels}xbf16>"
+    text = f"""func.func @f(%in: {x}, %shifts: {shifts}, %out: {y}) {{
+      pool.fused pool2d max channels_last kernel = [2, 2] strides = [2, 2]
+        ins(%in : {x}) outs(%out : {y})
+        prologue(%shifts : {shifts} at affine_map<(n, h, w, c) -> (c)>) {{
+        ^bb0(%x: bf16, %s: bf16):
+          %r = arith.subf %x, %s : bf16
+          pool.yield %r : bf16
+        }}
+      return
+    }}"""
+    flags = "--target=x86-64", "--options=strategy=scan", "--emit=obj", "-o", tmp_path / "f.o"
+    for cpu in ("znver4", "sapphirerapids", "sierraforest"):
+        run(BIN / "pool-compile", f"--cpu={cpu}", *flags, stdin=text)
+    data = np.random.default_rng(0).normal(size=(1, 2, 70, channels)).astype(bfloat16)
+    shift, result = np.arange(channels).astype(bfloat16), np.zeros((1, 1, 35, channels), bfloat16)
+    poolir.compile(text, options="strategy=scan")["f"](data, shift, result)
+    assert np.array_equal(result[0, 0], (data - shift).reshape(2, 35, 2, channels).max((0, 2)))
 
 
 def test_F2_padding_never_passes_through_the_prologue():

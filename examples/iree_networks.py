@@ -26,7 +26,7 @@ NETWORKS: dict[str, Callable[[], torch.nn.Module]] = {
     "googlenet": lambda: torchvision.models.googlenet(aux_logits=False, init_weights=False),
 }
 COMPILERS = {"IREE alone": iree.compiler.compile_str, "with poolir": poolir.iree.compile_str}
-OPTIONS = {"target_backends": ["llvm-cpu"], "extra_args": ["--iree-llvmcpu-target-cpu=host"]}
+ALIGN_TO_PAGES = "--align-all-functions=12"
 
 
 def create(name: str, image: torch.Tensor) -> torch.nn.Module:
@@ -40,15 +40,17 @@ def create(name: str, image: torch.Tensor) -> torch.nn.Module:
     return network.eval()
 
 
-def compare(name: str, driver: str, rounds: int) -> None:
+def compare(name: str, driver: str, rounds: int, align: bool) -> None:
     torch.manual_seed(0)
     image = torch.randn(1, 3, 224, 224)
     network = create(name, image)
     expected = network(image).detach().numpy()
     text = str(fx.export_and_import(network, image, output_type="linalg-on-tensors"))
 
+    flags = ["--iree-llvmcpu-target-cpu=host"] + [ALIGN_TO_PAGES] * align
+    options = {"target_backends": ["llvm-cpu"], "extra_args": flags}
     with ThreadPoolExecutor() as threads:
-        modules = list(threads.map(lambda each: each(text, **OPTIONS), COMPILERS.values()))
+        modules = list(threads.map(lambda each: each(text, **options), COMPILERS.values()))
     functions = [iree.runtime.load_vm_flatbuffer(each, driver=driver).main for each in modules]
     runs = [lambda function=function: function(image.numpy()).to_host() for function in functions]
     for run in runs:
@@ -67,11 +69,14 @@ def main() -> None:
     parser.add_argument("networks", nargs="*", default=list(NETWORKS), metavar="NETWORK")
     parser.add_argument("--driver", default="local-sync", help="local-task uses all cores")
     parser.add_argument("--rounds", type=int, default=20)
+    parser.add_argument(
+        "--align", action="store_true", help="start each of IREE's functions on a page in both"
+    )
     arguments = parser.parse_args()
     if unknown := set(arguments.networks) - set(NETWORKS):
         parser.error(f"expected {' or '.join(NETWORKS)}, found {', '.join(unknown)}")
     for name in arguments.networks:
-        compare(name, arguments.driver, arguments.rounds)
+        compare(name, arguments.driver, arguments.rounds, arguments.align)
 
 
 if __name__ == "__main__":

@@ -188,8 +188,10 @@ Type Problem::accumulator() const {
     return builder.getIntegerType(element.getIntOrFloatBitWidth());
   if (isa<FloatType>(element) || spec.kind == Kind::Lp)
     return element.isF64() ? element : builder.getF32Type();
+  // A comparison's mask picks an index too, so it should have that size. LLVM
+  // would narrow an i32 again.
   if (spec.selects())
-    return element;
+    return indexType && bytesOf(element) < 4 ? builder.getF32Type() : element;
   double sum = maxMagnitude(*this);
   unsigned bits = sum <= INT16_MAX ? 16 : sum <= INT32_MAX ? 32 : 64;
   return builder.getIntegerType(bits);

@@ -7,7 +7,8 @@ namespace poolir {
 
 Axis::Axis(std::optional<Window> window, const Index &input,
            const Index &output)
-    : window(window), input(input), output(output) {
+    : window(window), input(window ? input : input.asDivisor()),
+      output(window ? output : output.asDivisor()) {
   if (!window)
     return;
   int64_t samePad = window->span() - 1;

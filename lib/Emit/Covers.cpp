@@ -41,10 +41,11 @@ static Index lastCover(const Axis &axis, const Index &position) {
 AxisCovers::AxisCovers(const Reduction &sum, const Axis &axis,
                        const Index &first, int64_t count, bool interior)
     : sum(sum), axis(axis), first(first), positions(count) {
-  bool isFew = axis.window &&
-               (interior || count > 1 ||
-                axis.window->span() <=
-                    kMaxUnrolledCovers * axis.window->stride * periodOf(axis));
+  // Most of those that are written out should be able to exist.
+  int64_t most = std::min(kMaxUnrolledCovers, 2 * axis.output.high());
+  bool isFew = axis.window && (interior || count > 1 ||
+                               axis.window->span() <=
+                                   most * axis.window->stride * periodOf(axis));
   if (!axis.isWhole() && !isFew) {
     looped = axis.covering({first, first + 1});
     if (periodOf(axis) > 1)

@@ -110,12 +110,24 @@ Value keyToFloat(Emitter &b, const Problem &problem, Value key) {
                  problem.element);
 }
 
+Value extendCode(Emitter &b, const Quantization &quantization, Value code,
+                 Type type) {
+  return quantization.isUnsigned && getElementTypeOrSelf(code) != type
+             ? ExtUIOp::create(b, typeLike(code, type), code)
+             : convert(b, code, type);
+}
+
 Value centerCode(Emitter &b, const Quantization &quantization, Value code,
                  Type type) {
-  Value wide = quantization.isUnsigned && getElementTypeOrSelf(code) != type
-                   ? ExtUIOp::create(b, typeLike(code, type), code)
-                   : convert(b, code, type);
-  return apply<SubIOp>(b, wide, quantization.inputZeroPoint);
+  return apply<SubIOp>(b, extendCode(b, quantization, code, type),
+                       quantization.inputZeroPoint);
+}
+
+Type centeredType(const Problem &problem, int64_t zeroPoint) {
+  auto [low, high] = problem.spec.quantization.codeRange(problem.element);
+  bool fits =
+      llvm::isInt<32>(low - zeroPoint) && llvm::isInt<32>(high - zeroPoint);
+  return IntegerType::get(problem.element.getContext(), fits ? 32 : 64);
 }
 
 /// The results that do not saturate, before the zero point is added.
@@ -151,7 +163,7 @@ Value roundToCode(Emitter &b, const Problem &problem, Value quotient) {
   // can be added safely, because Problem::exactQuotient keeps a quotient that
   // is no tie several units in the last place away from one.
   IntRounding rounding = spec.quantization.rounding;
-  Type integer = b.getIntegerType(problem.element.isInteger(32) ? 64 : 32);
+  Type integer = centeredType(problem, spec.quantization.outputZeroPoint);
   if (rounding == IntRounding::TowardZero)
     return toCode(b, problem, convert(b, quotient, integer));
   Value half =
@@ -292,12 +304,23 @@ static Value divideByCount(Emitter &b, const Problem &problem, Value sum,
   return toCode(b, problem, quotient);
 }
 
+/// Converts an i64 below 2^51, for which AVX2 has no instruction. Added to the
+/// bits of 1.5 * 2^52, it counts units in the last place.
+static Value smallToDouble(Emitter &b, Value value) {
+  constexpr double kBase = 0x1.8p52;
+  Value sum =
+      bitcast(b, apply<AddIOp>(b, value, llvm::bit_cast<int64_t>(kBase)),
+              b.getF64Type());
+  return apply<SubFOp>(b, sum, floatLike(b, sum, kBase));
+}
+
 Value divideToCode(Emitter &b, const Problem &problem, Value sum,
                    Value divisor) {
   const Quantization &quantization = problem.spec.quantization;
   bool roundsTwice = quantization.rounding == IntRounding::DoubleRound;
   if (roundsTwice && matchPattern(divisor, m_One()) &&
-      !getElementTypeOrSelf(sum).isInteger(64))
+      !getElementTypeOrSelf(sum).isInteger(64) &&
+      !problem.element.isInteger(32))
     return shiftRoundingTwice(b, problem, sum);
   APInt count;
   bool isConstant =
@@ -309,7 +332,9 @@ Value divideToCode(Emitter &b, const Problem &problem, Value sum,
     return divideByCount(b, problem, sum, divisor, isConstant);
   FloatType exact = problem.exactQuotient();
   Type real = exact ? exact : b.getF64Type();
-  Value numerator = convert(b, sum, real);
+  Value numerator = exact && getElementTypeOrSelf(sum).isInteger(64)
+                        ? smallToDouble(b, sum)
+                        : convert(b, sum, real);
   double scale = std::ldexp(static_cast<double>(quantization.multiplier),
                             -static_cast<int>(quantization.shift));
   numerator = apply<MulFOp>(b, numerator, floatLike(b, numerator, scale));

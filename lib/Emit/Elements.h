@@ -23,6 +23,11 @@ Value narrowFloat(Emitter &b, Value value, Type element, bool nativeF16,
 Value floatToKey(Emitter &b, const Problem &problem, Value stored);
 Value keyToFloat(Emitter &b, const Problem &problem, Value key);
 
+/// An integer code in a `type` that is at least as wide.
+Value extendCode(Emitter &b, const Quantization &quantization, Value code,
+                 Type type);
+/// i32 if that holds any code minus `zeroPoint`, and otherwise i64.
+Type centeredType(const Problem &problem, int64_t zeroPoint);
 /// An integer code minus the input zero point, in a type that holds it.
 Value centerCode(Emitter &b, const Quantization &quantization, Value code,
                  Type type);

@@ -73,6 +73,31 @@ Index Index::pinned(int64_t low, int64_t high) const {
   return {*emitter, value(*emitter), bounded.lowest, bounded.highest};
 }
 
+Index Index::asDivisor() const {
+  if (terms.empty())
+    return *this;
+  Emitter &b = *emitter;
+  Index result = isOneValue() ? *this : pinned(lowest, highest);
+  // The checks of a size may come later, so this must not trap.
+  Value divisor = arith::MaxUIOp::create(b, result.value(b), Index(1).value(b));
+  if (result.isOneValue())
+    result.terms[0].reciprocal =
+        arith::DivUIOp::create(b, Index(-1).value(b), divisor);
+  return result;
+}
+
+/// The estimate is right, or too small by one.
+static Value divideByReciprocal(Emitter &b, Value dividend, Value divisor,
+                                Value reciprocal) {
+  using namespace arith;
+  Value estimate = MulUIExtendedOp::create(b, dividend, reciprocal).getHigh();
+  Value rest =
+      SubIOp::create(b, dividend, MulIOp::create(b, estimate, divisor));
+  Value isShort = CmpIOp::create(b, CmpIPredicate::uge, rest, divisor);
+  return AddIOp::create(b, estimate,
+                        IndexCastUIOp::create(b, b.getIndexType(), isShort));
+}
+
 Index Index::scaled(int64_t factor) const {
   if (factor == 0 || terms.empty())
     return multiplyAdd(offset, factor, 0);
@@ -137,8 +162,13 @@ Index floorDiv(const Index &a, const Index &divisor) {
     if (a.is(0))
       return 0;
     Emitter &b = *divisor.emitter;
-    return {b, arith::DivUIOp::create(b, a.value(b), divisor.value(b)), 0,
-            a.highest};
+    Value dividend = a.value(b), by = divisor.value(b);
+    Value reciprocal =
+        divisor.isOneValue() ? divisor.terms[0].reciprocal : Value();
+    return {b,
+            reciprocal ? divideByReciprocal(b, dividend, by, reciprocal)
+                       : arith::DivUIOp::create(b, dividend, by),
+            0, a.highest};
   }
   int64_t by = divisor.offset;
   assert(by > 0 && "the divisor is positive");
@@ -224,7 +254,7 @@ AffineMap Index::toMap(MLIRContext *context, ArrayRef<Index> results,
 Value Index::value(Emitter &b) const {
   if (terms.empty())
     return arith::ConstantIndexOp::create(b, offset);
-  if (terms.size() == 1 && terms[0].factor == 1 && offset == 0)
+  if (isOneValue())
     return terms[0].value;
   SmallVector<Value> operands;
   AffineMap map = toMap(b.getContext(), *this, operands);

@@ -50,6 +50,10 @@ public:
   /// has them.
   Index pinned(int64_t low, int64_t high) const;
 
+  /// The same value, with its reciprocal computed here. Loops that divide by it
+  /// then multiply instead.
+  Index asDivisor() const;
+
   /// Emits the value as an index, or as an integer of `type`.
   Value value(Emitter &b) const;
   Value value(Emitter &b, Type type) const;
@@ -70,8 +74,13 @@ private:
   struct Term {
     Value value;
     int64_t factor, low, high;
+    /// (2^64 - 1) / value, or null.
+    Value reciprocal = {};
   };
 
+  bool isOneValue() const {
+    return terms.size() == 1 && terms[0].factor == 1 && offset == 0;
+  }
   Index scaled(int64_t factor) const;
   void checkPromise(int64_t low, int64_t high) const;
 

@@ -168,16 +168,58 @@ Value shuffle(Emitter &b, ArrayRef<Value> pieces, int64_t count,
   return result;
 }
 
+SmallVector<Value> split(Emitter &b, Value whole, int64_t count) {
+  int64_t size = Lanes::of(whole).count;
+  if (size == count)
+    return {whole};
+  SmallVector<Value> pieces;
+  for (int64_t first = 0; first < size; first += count)
+    pieces.push_back(
+        shuffle(b, whole, count, [&](int64_t lane) { return first + lane; }));
+  return pieces;
+}
+
 Value concatenate(Emitter &b, ArrayRef<Value> pieces) {
   if (pieces.size() == 1)
     return pieces.front();
   if (Type type = pieces.front().getType(); !isa<VectorType>(type))
     return vector::FromElementsOp::create(
         b, VectorType::get(int64_t(pieces.size()), type), pieces);
+  if (!llvm::isPowerOf2_64(pieces.size())) {
+    SmallVector<Value> padded(pieces);
+    padded.resize(llvm::bit_ceil(pieces.size()), pieces.back());
+    return shuffle(b, concatenate(b, padded),
+                   int64_t(pieces.size()) * Lanes::of(pieces[0]).count,
+                   [](int64_t lane) { return lane; });
+  }
   Value low = concatenate(b, pieces.take_front(pieces.size() / 2));
   Value high = concatenate(b, pieces.drop_front(pieces.size() / 2));
   return vector::ShuffleOp::create(
       b, low, high, llvm::to_vector(llvm::seq(2 * Lanes::of(low).count)));
+}
+
+void transposeBlocks(Emitter &b, SmallVectorImpl<Value> &vectors,
+                     int64_t unit) {
+  int64_t lanes = Lanes::of(vectors.front()).count,
+          side = int64_t(vectors.size());
+  // Interleaving the first half of the vectors with the second, log2(side)
+  // times, is a transposition. Within a block that is what x86 and NEON do in
+  // one step.
+  for (int64_t stage = 1; stage < side; stage *= 2) {
+    SmallVector<Value> next;
+    for (int64_t number = 0; number < side; ++number) {
+      int64_t pair = number / 2, from = number % 2 * side / 2;
+      next.push_back(shuffle(
+          b, {vectors[pair], vectors[pair + side / 2]}, lanes,
+          [&](int64_t lane) {
+            int64_t entry = lane / unit;
+            return entry % 2 * lanes +
+                   (entry / side * side + from + entry % side / 2) * unit +
+                   lane % unit;
+          }));
+    }
+    vectors = next;
+  }
 }
 
 Value load(Emitter &b, Lanes lanes, Value memref, const Index &offset) {

@@ -76,8 +76,15 @@ constexpr int64_t kAnyLane = -1;
 /// Lane `i` of the result is lane `source(i)` of the concatenated `pieces`.
 Value shuffle(Emitter &b, ArrayRef<Value> pieces, int64_t count,
               function_ref<int64_t(int64_t)> source);
-/// Joins scalars, or vectors of one size, whose number is a power of two.
+/// Cuts a vector into pieces of `count` lanes, which must divide it.
+SmallVector<Value> split(Emitter &b, Value whole, int64_t count);
+/// Joins scalars, or vectors of one size.
 Value concatenate(Emitter &b, ArrayRef<Value> pieces);
+
+/// Transposes the square blocks that `vectors` hold side by side. An entry of a
+/// block has `unit` lanes.
+void transposeBlocks(Emitter &b, SmallVectorImpl<Value> &vectors,
+                     int64_t unit = 1);
 
 /// Accesses to consecutive elements of a one-dimensional memref.
 Value load(Emitter &b, Lanes lanes, Value memref, const Index &offset);

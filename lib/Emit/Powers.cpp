@@ -38,18 +38,23 @@ Value root(Emitter &b, Value magnitude, double p) {
   auto times = [&](Value value, double factor) {
     return apply<MulFOp>(b, value, number(factor));
   };
-  // Small numbers, and with them the subnormal ones, are scaled up by a power
-  // whose root is exact.
+  // Numbers move towards 1 by a power whose root is exact. Then none is
+  // subnormal, and no power of an estimate overflows.
   int digits = int(type.getFPMantissaWidth()),
       shift = ceilDiv<int64_t>(digits, int64_t(p));
-  Value isSmall = compare(b, CmpFPredicate::OLT, magnitude, number(0x1p-100));
-  Value x = select(b, isSmall, times(magnitude, std::ldexp(1, shift * int(p))),
-                   magnitude);
+  Value isSmall = compare(b, CmpFPredicate::OLT, magnitude, number(1));
+  auto scale = [&](Value value, int exponent) {
+    return apply<MulFOp>(b, value,
+                         select(b, isSmall, number(std::ldexp(1, exponent)),
+                                number(std::ldexp(1, -exponent))));
+  };
+  Value x = scale(magnitude, shift * int(p));
 
-  // The upper 32 bits of a float are nearly its logarithm. Dividing them gives
-  // the root to 6%.
+  // The upper 32 bits of a float are its logarithm, too small by up to 0.086 of
+  // a doubling. Dividing them gives the root to 4.2%.
   int64_t lowBits = type.getWidth() - 32;
-  double one = type.isF32() ? 0x3f800000 : 0x3ff00000;
+  double doubling = std::ldexp(1, digits - 1 - int(lowBits));
+  double one = (type.isF32() ? 0x3f800000 : 0x3ff00000) - 0.043 * doubling;
   Value bits = bitsOf(b, x);
   Value logarithm = convert(
       b, convert(b, apply<ShRUIOp>(b, bits, lowBits), b.getI32Type()), type);
@@ -60,8 +65,14 @@ Value root(Emitter &b, Value magnitude, double p) {
       b,
       apply<ShLIOp>(b, convert(b, guess, getElementTypeOrSelf(bits)), lowBits),
       type);
-  // Each step squares the relative error, and multiplies it by (p - 1) / 2.
-  double error = 0.07;
+  // A step of Halley's method cubes the relative error, and each of Newton's
+  // squares it.
+  Value raised = power(b, y, p);
+  auto mix = [&](Value less, Value more) {
+    return apply<AddFOp>(b, times(less, (p - 1) / (p + 1)), more);
+  };
+  y = apply<MulFOp>(b, y, apply<DivFOp>(b, mix(raised, x), mix(x, raised)));
+  double error = std::pow(0.042, 3) * (p * p - 1) / 12;
   while (error > std::ldexp(1, -digits)) {
     y = apply<AddFOp>(
         b, y,
@@ -69,7 +80,7 @@ Value root(Emitter &b, Value magnitude, double p) {
               1 / p));
     error *= error * (p - 1) / 2;
   }
-  y = select(b, isSmall, times(y, std::ldexp(1, -shift)), y);
+  y = scale(y, -shift);
   // 0, infinity and NaN are their own roots.
   Value isOrdinary =
       both(b, compare(b, CmpFPredicate::OGT, magnitude, number(0)),

@@ -12,8 +12,9 @@ Reduction::Reduction(Emitter &b, const Problem &problem, PlanAttr plan,
                      bool withIndices)
     : b(b), problem(problem), accumulator(problem.accumulator()),
       withIndices(withIndices), nativeF16(plan && plan.getNativeF16()),
+      width(plan ? plan.getWidth() : 0),
       nativeMax(!plan || plan.getNativeMax()),
-      mayBeNan(isa<FloatType>(accumulator)) {}
+      mayBeNan(isa<FloatType>(problem.element) && !problem.comparesKeys) {}
 
 Reduction Reduction::assumingNumbers() const {
   Reduction result = *this;
@@ -21,9 +22,16 @@ Reduction Reduction::assumingNumbers() const {
   return result;
 }
 
-/// An integer type that holds any code minus any zero point.
-static Type centeredType(Emitter &b, Type element) {
-  return b.getIntegerType(element.isInteger(32) ? 64 : 32);
+static Value center(Emitter &b, const Problem &problem, Value code) {
+  const Quantization &quantization = problem.spec.quantization;
+  return centerCode(b, quantization, code,
+                    centeredType(problem, quantization.inputZeroPoint));
+}
+
+/// LLVM undoes a widening of f16 to compare and select the halves, and must
+/// then resize every mask. It does not see through this exact doubling.
+bool Reduction::doublesTaps() const {
+  return withIndices && nativeF16 && problem.element.isF16();
 }
 
 Partial Reduction::widen(Value stored) const {
@@ -36,10 +44,12 @@ Partial Reduction::widen(Value stored) const {
   else if (spec.kind == Kind::Avg)
     value = centerCode(b, spec.quantization, stored, accumulator);
   else if (spec.kind == Kind::Lp)
-    value = convert(b,
-                    centerCode(b, spec.quantization, stored,
-                               centeredType(b, problem.element)),
+    value = convert(b, center(b, problem, stored), accumulator);
+  else if (accumulator != problem.element)
+    value = convert(b, extendCode(b, spec.quantization, stored, b.getI32Type()),
                     accumulator);
+  if (doublesTaps())
+    value = AddFOp::create(b, value, value);
   if (spec.kind != Kind::Lp)
     return {value};
   if (spec.p != 2)
@@ -147,8 +157,30 @@ Partial Reduction::selectWithIndex(const Partial &first, const Partial &second,
     takeSecond =
         apply<XOrIOp>(b, takeSecond, invert(either(b, agree, isLater)));
   }
-  return {select(b, takeSecond, second.value, first.value),
+  // Of equal numbers either will do, which takes one instruction.
+  Value takeValue = mayBeNan ? takeSecond : beats(second.value, first.value);
+  return {select(b, takeValue, second.value, first.value),
           select(b, takeSecond, secondIndex, firstIndex)};
+}
+
+/// LLVM packs the masks of a vector that is longer than a register into bytes,
+/// and unpacks them for each select.
+Partial Reduction::selectInPieces(ArrayRef<Partial> partials,
+                                  Order order) const {
+  SmallVector<SmallVector<Partial>, 0> pieces(
+      Lanes::of(partials[0].value).count / width);
+  for (const Partial &partial : partials)
+    for (auto [piece, value, index] :
+         llvm::zip_equal(pieces, split(b, partial.value, width),
+                         split(b, indexOf(b, partial), width)))
+      piece.push_back({value, index});
+  SmallVector<Value> values, indices;
+  for (ArrayRef<Partial> piece : pieces) {
+    Partial winner = combine(piece, order);
+    values.push_back(winner.value);
+    indices.push_back(winner.index);
+  }
+  return {concatenate(b, values), concatenate(b, indices)};
 }
 
 Partial Reduction::combine(ArrayRef<Partial> partials, Order order) const {
@@ -157,6 +189,9 @@ Partial Reduction::combine(ArrayRef<Partial> partials, Order order) const {
     return {partials[0].value, withIndices ? indexOf(b, partials[0]) : Value()};
   if (isIdempotent() && !withIndices)
     return {selectValue(partials)};
+  if (int64_t count = Lanes::of(partials[0].value).count;
+      withIndices && width > 1 && count > width && count % width == 0)
+    return selectInPieces(partials, order);
   Partial result = partials.front();
   for (const Partial &next : partials.drop_front()) {
     if (withIndices)
@@ -194,12 +229,12 @@ Value Reduction::finishCode(Value reduced, const WindowCounts &counts) const {
   if (spec.kind == Kind::Avg)
     return divideToCode(b, problem, reduced, divisor);
   if (spec.selects()) {
+    if (accumulator != problem.element)
+      reduced =
+          convert(b, convert(b, reduced, b.getI32Type()), problem.element);
     if (!quantization.requantizes())
       return reduced;
-    return divideToCode(
-        b, problem,
-        centerCode(b, quantization, reduced, centeredType(b, problem.element)),
-        divisor);
+    return divideToCode(b, problem, center(b, problem, reduced), divisor);
   }
   Value result =
       root(apply<DivFOp>(b, reduced, convert(b, divisor, accumulator)));
@@ -215,6 +250,8 @@ Value Reduction::finishCode(Value reduced, const WindowCounts &counts) const {
 }
 
 Value Reduction::finish(Value reduced, const WindowCounts &counts) const {
+  if (doublesTaps())
+    reduced = apply<MulFOp>(b, reduced, floatLike(b, reduced, 0.5));
   Value result;
   if (isa<IntegerType>(problem.element))
     result = finishCode(reduced, counts);

@@ -77,12 +77,17 @@ public:
   const bool nativeF16;
 
 private:
+  bool doublesTaps() const;
   Value beats(Value challenger, Value holder) const;
   Value selectValue(ArrayRef<Partial> partials) const;
   Partial selectWithIndex(const Partial &first, const Partial &second,
                           Order order) const;
   Value finishCode(Value reduced, const WindowCounts &counts) const;
 
+  Partial selectInPieces(ArrayRef<Partial> partials, Order order) const;
+
+  /// The lanes of a register, or 0 without a plan.
+  int64_t width;
   bool nativeMax, mayBeNan;
 };
 

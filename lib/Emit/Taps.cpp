@@ -33,19 +33,10 @@ Bundle foldBundles(Emitter &b, ArrayRef<Index> begins, ArrayRef<Index> ends,
                    function_ref<Bundle(const Index &, const Bundle &)> body) {
   auto flatten = [&](const Bundle &bundle) {
     Values values;
-    auto split = [&](Value whole) {
-      int64_t count = Lanes::of(whole).count, part = carriedLanes(whole);
-      for (int64_t first = 0; first < count; first += part)
-        values.push_back(
-            part == count ? whole : shuffle(b, whole, part, [&](int64_t lane) {
-              return first + lane;
-            }));
-    };
-    for (const Partial &partial : bundle) {
-      split(partial.value);
-      if (partial.index)
-        split(partial.index);
-    }
+    for (const Partial &partial : bundle)
+      for (Value whole : {partial.value, partial.index})
+        if (whole)
+          values.append(split(b, whole, carriedLanes(whole)));
     return values;
   };
   auto rebuild = [&](ValueRange values) {
@@ -54,12 +45,7 @@ Bundle foldBundles(Emitter &b, ArrayRef<Index> begins, ArrayRef<Index> ends,
       int64_t count = Lanes::of(whole).count;
       Values parts = values.take_front(count / carriedLanes(whole));
       values = values.drop_front(parts.size());
-      // The padding is dropped again.
-      bool isWhole = parts.size() == 1;
-      parts.resize(llvm::bit_ceil(parts.size()), Value(parts.back()));
       whole = concatenate(b, parts);
-      if (!isWhole)
-        whole = shuffle(b, whole, count, [](int64_t lane) { return lane; });
     };
     for (Partial &partial : bundle) {
       join(partial.value);

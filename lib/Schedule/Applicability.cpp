@@ -36,11 +36,11 @@ int64_t poolir::mostScannedDepth(const Problem &problem) {
   if (problem.spec.indexEncoding != IndexEncoding::Window)
     return 0;
   const Window &depth = problem.spec.windows.front();
-  int64_t positions = kMaxExtent / (problem.maxTaps() / depth.kernel + 1);
+  int64_t positions = kMaxExtent / 2 / (problem.maxTaps() / depth.kernel + 1);
   return std::max<int64_t>((positions - depth.span()) / depth.stride, 1);
 }
 
-/// A scan numbers the taps through a whole tile, in an i32.
+/// A scan numbers the taps through a whole tile, as it would a plane.
 static bool scanNumbersFit(const Problem &problem, PlanAttr plan) {
   if (problem.spec.indexEncoding != IndexEncoding::Window)
     return true;
@@ -58,7 +58,7 @@ static bool scanNumbersFit(const Problem &problem, PlanAttr plan) {
                                 window.span());
     weight *= double(window.kernel);
   }
-  return greatest <= INT32_MAX;
+  return greatest <= kMaxExtent;
 }
 
 bool poolir::allowsPacking(const Problem &problem) {
@@ -143,7 +143,7 @@ bool poolir::allowsSharing(const Problem &problem, unsigned axis) {
 bool poolir::allowsOptimism(const Problem &problem) {
   return problem.direction == Direction::Forward && problem.spec.selects() &&
          problem.spec.nan == NanMode::Propagate &&
-         isa<FloatType>(problem.accumulator());
+         isa<FloatType>(problem.element) && !problem.comparesKeys;
 }
 
 bool poolir::allowsPhases(const Problem &problem) {

@@ -55,8 +55,10 @@ static SmallVector<Strategy> strategiesForChannels(const Planner &p) {
   if (problem.spec.isAdaptive())
     return {};
   const Window &window = problem.spec.windows.back();
-  bool isDeep = p.last == 2 && p.overlap(0) >= kSharingOverlap &&
-                p.overlap(p.last) >= kSharingOverlap;
+  bool isDeep =
+      p.last == 2 && llvm::all_of(ArrayRef({0U, p.last}), [&](unsigned axis) {
+        return std::max(p.overlap(axis), p.rereads(axis)) >= kSharingOverlap;
+      });
   bool isDirect =
       problem.indexType
           ? window.kernel <= kMaxDirectOverlapWithIndices * window.stride

@@ -9,6 +9,8 @@ namespace poolir {
 /// A scan costs about as much as reading each element this often along an axis:
 /// with neighbouring windows that share their taps, and with those that do not.
 constexpr int64_t kSharedRereads = 20, kLoopedRereads = 5;
+/// With indices, it costs about this many choices between two columns.
+constexpr double kRankedSteps = 7.5;
 /// A tile spans this many windows, so that the columns or rows which it has in
 /// common with its neighbour add little.
 constexpr int64_t kTileSpans = 4;
@@ -16,6 +18,25 @@ constexpr int64_t kTileSpans = 4;
 constexpr int64_t kMaxPaddedRatio = 4;
 /// A line of this many vectors repays the start of the loops that run along it.
 constexpr int64_t kMinLineVectors = 64;
+
+/// Whether choosing among the columns of windows, with ties that come out of
+/// order, takes more steps than a scan of the padded rows.
+static bool hasDearColumns(const Planner &p) {
+  const Problem &problem = p.problem;
+  // Full vectors of channels share that work between neighbouring windows.
+  if (p.likelyInner() >= p.width && p.overlap(p.last) > 1)
+    return false;
+  auto steps = double(p.rereads(p.last));
+  for (auto [window, input, output] : llvm::drop_end(
+           llvm::zip(problem.spec.windows, problem.input, problem.output)))
+    steps *=
+        input < 0 ? 1 / double(window.stride) : double(output) / double(input);
+  const Window &last = problem.spec.windows.back();
+  if (int64_t input = problem.input.back(); input > 0)
+    steps *= double(input) /
+             double((problem.output.back() - 1) * last.stride + last.span());
+  return steps >= kRankedSteps;
+}
 
 bool isWide(const Planner &p, unsigned axis) {
   const Window &window = p.problem.spec.windows[axis];
@@ -30,6 +51,9 @@ bool isWide(const Planner &p, unsigned axis) {
   if (axis + 2 == p.last && p.rereads(axis) > 2 &&
       p.rereads(axis) * (p.rereads(axis + 1) + kUsualGroup - 1) >=
           kSharedRereads * kUsualGroup / (isDear ? 2 : 1))
+    return true;
+  if (axis == p.last && p.problem.indexType &&
+      p.problem.direction == Direction::Forward && hasDearColumns(p))
     return true;
   return window.kernel > kMaxUnrolledRange &&
          p.rereads(axis) >= (shares ? kSharedRereads : kLoopedRereads);

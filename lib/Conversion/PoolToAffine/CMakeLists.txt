@@ -26,6 +26,7 @@ add_poolir_library(ToAffine
     PoolToAffine.cpp
     Scalar.cpp
     Scan/LineScan.cpp
+    Scan/Ranks.cpp
     Scan/RowScan.cpp
     Scan/Scan.cpp
   LINKS PoolSchedule)

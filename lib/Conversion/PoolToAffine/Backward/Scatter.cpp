@@ -107,11 +107,24 @@ static void enqueue(const Kernel &kernel, const OwnedRegion &region,
         b, apply<AddIOp>(b, spare, (group.first * inner).value(b, type)),
         (kernel.lastAxis().input * inner - 1).value(b, type));
   }
-  for (auto [at, stride] :
-       llvm::zip(decoded.position, kernel.image.axisStrides))
+  ArrayRef<Index> strides = kernel.image.axisStrides;
+  auto addSteps = [&](Value steps, const Index &stride) {
     offsets = apply<AddIOp>(
         b, offsets,
-        apply<MulIOp>(b, convert(b, at, type), stride.value(b, type)));
+        apply<MulIOp>(b, convert(b, steps, type), stride.value(b, type)));
+  };
+  if (kernel.problem.isContiguous) {
+    // The pixels of a plane can be counted in 32 bits.
+    Value pixel = top;
+    for (auto [at, axis] :
+         llvm::drop_begin(llvm::zip(decoded.position, kernel.shape.axes)))
+      pixel = apply<AddIOp>(
+          b, apply<MulIOp>(b, pixel, axis.input.value(b, i32)), at);
+    addSteps(pixel, strides.back());
+  } else {
+    for (auto [at, stride] : llvm::zip(decoded.position, strides))
+      addSteps(at, stride);
+  }
   store(b, lanes, select(b, isValid, offsets, spare), queue.offsets, slot);
   Value gradients =
       widenFloat(b, kernel.read(place), kernel.plan.getNativeF16());
@@ -238,7 +251,8 @@ void emitScatter(const Kernel &whole) {
   }
   // Offsets within a region take 32 bits if they are known to fit.
   Index reach = sums.axisStrides.front() * rows.largest;
-  bool isNear = whole.problem.isContiguous && reach.high() <= kMaxExtent &&
+  bool isNear = whole.problem.isContiguous &&
+                (reach.high() <= kMaxExtent || shape.inner.is(1)) &&
                 whole.lastAxis().output.high() * channels.largest <= kMaxExtent;
 
   SmallVector<Index> counts = shape.outer;

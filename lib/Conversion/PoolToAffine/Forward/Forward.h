@@ -46,6 +46,7 @@ private:
 
   Row describeRow(const Index &number) const;
   bool putsRowsOutermost() const;
+  Order orderOfColumns() const;
   Bundle reduceLeading(Lanes lanes, size_t size,
                        function_ref<Bundle(ArrayRef<Index>)> read) const;
   Partial takeIn(Value elements) const;

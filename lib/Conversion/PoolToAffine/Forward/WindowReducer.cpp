@@ -54,6 +54,14 @@ bool WindowReducer::putsRowsOutermost() const {
   return kernel.plan.getRows() > 1 && !reduction.withIndices;
 }
 
+/// Columns that are each reduced over the leading axes come in row-major order
+/// only if those have one tap.
+Order WindowReducer::orderOfColumns() const {
+  return llvm::all_of(kernel.leadingAxes(), std::mem_fn(&Axis::hasOneTap))
+             ? Order::RowMajor
+             : Order::Any;
+}
+
 /// Reduces `read(coordinates of an input row)` over the leading axes.
 Bundle
 WindowReducer::reduceLeading(Lanes lanes, size_t size,
@@ -129,7 +137,9 @@ void WindowReducer::reduceGroup(ArrayRef<Row> rows, const Index &first,
   };
   if (packs)
     reduceLanes(Index(0), kernel.pixelLanes(width));
-  else if (options.step > 1)
+  else if (options.step > 1 ||
+           (options.loop && !kernel.plan.getMasked() &&
+            channels.size().high() < kernel.plan.getWidth()))
     kernel.withAllVectors(channels, reduceLanes);
   else
     kernel.forEachVector(channels,
@@ -228,10 +238,7 @@ void WindowReducer::reduceAlongTaps(const Row &row) const {
   const Axis &axis = kernel.lastAxis();
   int64_t unit =
       kernel.spec.indexEncoding == IndexEncoding::Window ? 1 : axis.dilation();
-  Order order =
-      llvm::all_of(kernel.leadingAxes(), std::mem_fn(&Axis::hasOneTap))
-          ? Order::RowMajor
-          : Order::Any;
+  Order order = orderOfColumns();
   forRange(b, columns, [&](const Index &column) {
     PixelGroup group(kernel, column, 1);
     Index start = axis.start(column);
@@ -297,7 +304,7 @@ void WindowReducer::reduceBuffer(const RowBuffer &buffer) const {
                       ArrayRef<Index> firsts, Lanes lanes) {
       if (gathers && group.pixels > 1)
         return llvm::map_to_vector<4>(numbers, [&](const Index &row) {
-          return buffer.reduceGathered(group, row);
+          return buffer.reduceGathered(group, row, axis.mostTaps);
         });
       auto read = [&](const Index &column) {
         return llvm::map_to_vector<4>(numbers, [&](const Index &row) {
@@ -316,7 +323,7 @@ void WindowReducer::reduceBuffer(const RowBuffer &buffer) const {
       });
     };
     AxisTaps::Options options;
-    options.order = Order::Any;
+    options.order = withGaps(orderOfColumns());
     reduceInterior(
         llvm::map_to_vector<1>(
             numbers, [&](const Index &row) { return describeRow(row); }),

@@ -43,30 +43,33 @@ static Value countWithin(Emitter &b, const Window &window, Value starts,
 }
 
 /// adaptiveWindow, lane by lane. Counted from the group's first window, the
-/// products are small enough to divide exactly in f64.
+/// products are small enough to divide exactly in f64, and often in f32.
 static void placeAdaptive(const Kernel &kernel, PixelGroup &group) {
   Emitter &b = kernel.b;
   const Axis &axis = kernel.lastAxis();
+  constexpr int64_t kMaxFloatDividend = int64_t(1) << 20;
+  Index most = axis.input * group.pixels + axis.output * 2;
+  Type type = most.high() < kMaxFloatDividend ? b.getF32Type() : b.getF64Type();
   auto real = [&](const Index &index) {
-    return convert(b, index.value(b, b.getI64Type()), b.getF64Type());
+    return convert(b, index.value(b, b.getI64Type()), type);
   };
   Index start = axis.start(group.first);
   Index rest = group.first * axis.input - start * axis.output;
-  Value steps = apply<MulFOp>(
-      b, convert(b, pixelNumbers(kernel, group.pixels), b.getF64Type()),
-      real(axis.input));
+  Value steps =
+      apply<MulFOp>(b, convert(b, pixelNumbers(kernel, group.pixels), type),
+                    real(axis.input));
   Value output = real(axis.output);
   Value reciprocal = apply<DivFOp>(b, floatLike(b, output, 1), output);
+  // The added half keeps the product clear of the integers.
+  steps = apply<AddFOp>(b, steps, floatLike(b, output, 0.5));
   auto quotient = [&](const Index &addend) {
-    // The added half keeps the product clear of the integers.
-    Value half = floatLike(b, output, 0.5);
     Value dividend =
-        apply<AddFOp>(b, steps, apply<AddFOp>(b, real(addend), half));
+        apply<AddFOp>(b, apply<AddFOp>(b, steps, real(addend)), real(rest));
     return convert(b, apply<MulFOp>(b, dividend, reciprocal), b.getI32Type());
   };
-  Value begins = quotient(rest);
+  Value begins = quotient(0);
   group.sizes =
-      apply<SubIOp>(b, quotient(rest + axis.input + axis.output - 1), begins);
+      apply<SubIOp>(b, quotient(axis.input + axis.output - 1), begins);
   group.starts = apply<AddIOp>(b, begins, start.value(b, b.getI32Type()));
 }
 

@@ -19,27 +19,6 @@
 
 namespace poolir {
 
-/// Transposes the square blocks that `vectors` hold side by side.
-static void transposeBlocks(Emitter &b, Values &vectors) {
-  int64_t lanes = Lanes::of(vectors.front()).count,
-          side = int64_t(vectors.size());
-  // Interleaving the first half of the vectors with the second, log2(side)
-  // times, is a transposition. Within a block that is what x86 and NEON do in
-  // one step.
-  for (int64_t stage = 1; stage < side; stage *= 2) {
-    Values next;
-    for (int64_t number = 0; number < side; ++number) {
-      int64_t pair = number / 2, from = number % 2 * side / 2;
-      next.push_back(shuffle(b, {vectors[pair], vectors[pair + side / 2]},
-                             lanes, [&](int64_t lane) {
-                               return lane % 2 * lanes + lane / side * side +
-                                      from + lane % side / 2;
-                             }));
-    }
-    vectors = next;
-  }
-}
-
 namespace {
 /// An operand whose planes pass through scratch space.
 struct Staged {

@@ -79,8 +79,8 @@ Partial RowBuffer::read(Lanes lanes, const Index &row, const Index &column,
   return partials.load(kernel.b, lanes, offsetOf(row, column) + lane);
 }
 
-Partial RowBuffer::reduceGathered(const PixelGroup &group,
-                                  const Index &row) const {
+Partial RowBuffer::reduceGathered(const PixelGroup &group, const Index &row,
+                                  int64_t mostTaps) const {
   using namespace arith;
   Emitter &b = kernel.b;
   Lanes lanes = kernel.pixelLanes(group.pixels);
@@ -95,8 +95,10 @@ Partial RowBuffer::reduceGathered(const PixelGroup &group,
                                         vector::ExtractOp::create(
                                             b, group.starts, pixel * channels)),
                     0, axis.input.high()));
-  Index taps = axis.window ? Index(axis.window->kernel)
-                           : ceilDiv(axis.input - 1, axis.output) + 1;
+  Index taps =
+      axis.window
+          ? Index(axis.window->kernel)
+          : (ceilDiv(axis.input - 1, axis.output) + 1).within(1, mostTaps);
   // One load takes the taps that lie in the smallest register.
   int64_t fitting = kShuffleBytes / channels /
                     (reduction.withIndices

@@ -36,8 +36,10 @@ public:
   Partial read(Lanes lanes, const Index &row, const Index &column,
                const Index &lane) const;
 
-  /// Reduces the windows of `group` in `row` by gathering their taps.
-  Partial reduceGathered(const PixelGroup &group, const Index &row) const;
+  /// Reduces the windows of `group` in `row` by gathering their taps. If they
+  /// are adaptive, none has more than `mostTaps`.
+  Partial reduceGathered(const PixelGroup &group, const Index &row,
+                         int64_t mostTaps) const;
 
 private:
   Index offsetOf(const Index &row, const Index &column) const;

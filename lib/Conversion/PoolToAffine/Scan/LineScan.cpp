@@ -8,47 +8,63 @@ namespace poolir {
 LineScan::LineScan(const Reduction &reduction, Task &task, int64_t width,
                    int64_t taps, int64_t distance, Order order)
     : reduction(reduction), lanes{width}, order(order), distance(distance),
-      blockSize((taps - 1) * distance), step(std::max(distance, width)),
+      blockSize((taps - 1) * distance),
+      step(std::max(distance, width / distance * distance)),
       carryType(reduction.drifts() && blockSize > kSumBlock * step
                     ? reduction.b.getF64Type()
-                    : reduction.accumulator) {
+                    : reduction.accumulator),
+      carryLanes{std::min<int64_t>(
+          llvm::bit_ceil<uint64_t>(std::max<int64_t>(distance, 2)), width)} {
   assert(width > 1 && "a scan shifts lanes");
   if (blockSize > 0)
     suffixes = {reduction, task, blockSize + 2 * slack()};
 }
 
 /// The running reduction of each lane of `vector`. `carry` holds those of the
-/// vector before it, and then its own.
+/// nearest taps before it, and then of its own last ones.
 Partial LineScan::accumulate(Partial vector, Bundle &carry,
                              bool isBackward) const {
   Emitter &b = reduction.b;
   int64_t count = lanes.count;
   // Takes in the taps that the scan has passed.
-  auto extend = [&](const Partial &own, const Partial &passed) {
-    return isBackward ? reduction.combine({own, passed}, order)
-                      : reduction.combine({passed, own}, order);
+  auto extend = [&](const Bundle &own, const Bundle &passed) {
+    return isBackward ? combineBundles(reduction, {own, passed}, order)
+                      : combineBundles(reduction, {passed, own}, order);
   };
-  // Where a vector holds several taps of a window, each lane takes in the lane
-  // one tap away, then two taps away, and so on.
-  for (int64_t shift = distance; shift < count; shift *= 2) {
-    Bundle shifted =
-        shuffleBundles(b, {Bundle{vector}, Bundle{reduction.identity(lanes)}},
-                       count, [&](int64_t lane) {
-                         int64_t from =
-                             isBackward ? lane + shift : lane - shift;
-                         return from >= 0 && from < count ? from : count + lane;
-                       });
-    vector = extend(vector, shifted.front());
+  Bundle own = {vector};
+  if (step == distance) {
+    carry = extend(convertBundle(b, own, carryType), carry);
+    return convertBundle(b, carry, reduction.accumulator).front();
   }
-  // Each lane continues from its nearest tap in the vector before.
-  if (distance < count)
-    carry = shuffleBundles(b, carry, count, [&](int64_t lane) {
-      return isBackward ? llvm::mod(lane - count, distance)
-                        : count - distance + lane % distance;
-    });
-  carry = {
-      extend(convertBundle(b, {vector}, carryType).front(), carry.front())};
-  return convertBundle(b, carry, reduction.accumulator).front();
+
+  // A lane's place in the direction of the scan, and the other way round.
+  auto mirror = [&](int64_t lane, int64_t size) {
+    return isBackward ? size - 1 - lane : lane;
+  };
+  // Runs of 1, 2, 4... taps pair up, and the second of a pair takes in the end
+  // of the first (Sklansky). Only the last steps cross a vector's halves.
+  Bundle none = {reduction.identity(lanes)};
+  for (int64_t run = distance; run < step; run *= 2)
+    own = extend(own, shuffleBundles(b, {own, none}, count, [&](int64_t lane) {
+                   int64_t place = mirror(lane, count);
+                   if (place / run % 2 == 0)
+                     return reduction.isIdempotent() ? lane : count + lane;
+                   return mirror(
+                       place / run * run - distance + place % distance, count);
+                 }));
+  // The next carry does not wait for this result, which keeps the loop's chain
+  // of dependences short.
+  int64_t carried = carryLanes.count;
+  Bundle passed =
+      shuffleBundles(b, convertBundle(b, carry, reduction.accumulator), count,
+                     [&](int64_t lane) {
+                       return mirror(mirror(lane, count) % distance, carried);
+                     });
+  Bundle last = shuffleBundles(b, own, carried, [&](int64_t lane) {
+    return mirror(step - distance + mirror(lane, carried) % distance, count);
+  });
+  carry = extend(convertBundle(b, last, carryType), carry);
+  return extend(own, passed).front();
 }
 
 /// Loads each tap. Blocks this short would leave most lanes of a scan idle.
@@ -76,16 +92,21 @@ void LineScan::reduce(const Partials &line, const Span &starts) const {
   // `first` is where the block begins, and `lane` where the vectors do among
   // the elements between two taps.
   auto reduceBlock = [&](const Index &first, const Index &lane) {
-    Bundle none = convertBundle(b, {reduction.identity(lanes)}, carryType);
+    Bundle none = convertBundle(b, {reduction.identity(carryLanes)}, carryType);
     // The last step may reach before the block. No window needs those lanes.
     foldBundles(b, Index(0), Index(ceilDiv(blockSize, step)), none,
                 [&](const Index &number, Bundle carry) {
-                  Index at = blockSize - (number + 1) * step + lane;
+                  Index at =
+                      blockSize - number * step - std::max(step, count) + lane;
                   Partial suffix = accumulate(line.load(b, lanes, first + at),
                                               carry, /*isBackward=*/true);
                   suffixes.store(b, lanes, suffix, at + slack());
                   return carry;
                 });
+    // The last store may reach into the next block, which needs its inputs.
+    Partial beyond;
+    if (step < count || (step == count && blockSize % count != 0))
+      beyond = line.load(b, lanes, first + blockSize);
     Index steps = ceilDiv(minOf(starts.end - first, blockSize), step);
     foldBundles(
         b, Index(0), steps, none, [&](const Index &number, Bundle carry) {
@@ -95,12 +116,11 @@ void LineScan::reduce(const Partials &line, const Span &starts) const {
                          /*isBackward=*/false);
           Partial window = reduction.combine(
               {suffixes.load(b, lanes, at + slack()), prefix}, order);
-          // Keep the inputs beyond this block: later iterations read them.
-          if ((step > count ? step : blockSize) % count != 0) {
-            Index left = step > count ? step - lane : blockSize - at;
+          // The last vector between two taps reaches into the next tap.
+          if (step > count && step % count != 0) {
             Value isOwn =
                 compare(b, arith::CmpIPredicate::slt, laneNumbers(b, lanes),
-                        minOf(left, count).value(b, b.getI32Type()));
+                        minOf(step - lane, count).value(b, b.getI32Type()));
             Partial taps = line.load(b, lanes, first + at);
             window = {select(b, isOwn, window.value, taps.value),
                       window.index ? select(b, isOwn, window.index, taps.index)
@@ -109,6 +129,8 @@ void LineScan::reduce(const Partials &line, const Span &starts) const {
           line.store(b, lanes, window, first + at);
           return carry;
         });
+    if (beyond.value)
+      line.store(b, lanes, beyond, first + blockSize);
   };
   forRanges(b,
             {{0, ceilDiv(starts.size(), blockSize)}, {0, ceilDiv(step, count)}},

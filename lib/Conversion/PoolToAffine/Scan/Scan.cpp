@@ -7,14 +7,15 @@
 // An average's gradient is the same sum over the windows' shares, spread out by
 // the stride with zeros between them. Where that spreads the rows too, there
 // are fewer rows before the leading axes' scans than after, so the line is
-// scanned along itself first. So it is with indices at stride 1, whose ties
-// then come in row-major order.
+// scanned along itself first. So it is at stride 1 where ranks do not settle
+// ties, which then come in row-major order.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/PoolToAffine/Scan/Scan.h"
 #include "Conversion/PoolToAffine/Backward/Shares.h"
 #include "Conversion/PoolToAffine/Forward/Forward.h"
+#include "Conversion/PoolToAffine/Scan/Ranks.h"
 #include "Emit/Elements.h"
 #include "Schedule/Applicability.h"
 
@@ -101,6 +102,8 @@ private:
 
   const Kernel &kernel;
   Emitter &b;
+  /// With indices, the line holds ranks, and `reduction` is of those.
+  std::optional<Ranks> ranks;
   Reduction reduction;
   ArrayRef<ScanAxis> axes;
   /// The elements of a pixel in the line, and before its first pixel.
@@ -126,7 +129,7 @@ private:
 static Order orderAlong(const Kernel &kernel, size_t axis) {
   return llvm::all_of(ArrayRef(kernel.shape.axes).take_front(axis),
                       std::mem_fn(&Axis::hasOneTap))
-             ? Order::RowMajorWithGaps
+             ? Order::RowMajor
              : Order::Any;
 }
 
@@ -140,7 +143,11 @@ static bool startsWithLine(ArrayRef<ScanAxis> axes, bool withIndices) {
 
 Scanner::Scanner(const Kernel &kernel, ArrayRef<ScanAxis> axes, Task &task,
                  ArrayRef<Index> largest, int64_t channels)
-    : kernel(kernel), b(kernel.b), reduction(kernel.reduction()), axes(axes),
+    : kernel(kernel), b(kernel.b),
+      ranks(kernel.reduction().withIndices
+                ? std::make_optional<Ranks>(kernel.reduction())
+                : std::nullopt),
+      reduction(ranks ? ranks->reduction() : kernel.reduction()), axes(axes),
       pitch(channels),
       scansLineFirst(startsWithLine(axes, reduction.withIndices)),
       lineScan(reduction, task, kernel.plan.getWidth(),
@@ -231,7 +238,7 @@ void Scanner::loadSources(ArrayRef<Index> row, ArrayRef<Step> steps) const {
       outer, row, sources, channels, [&](const Place &place, int64_t pixels) {
         Partial source;
         if (kernel.isForward()) {
-          source = reduction.widen(kernel.read(place));
+          source = kernel.reduction().widen(kernel.read(place));
         } else {
           auto covers =
               llvm::map_to_vector<3>(place.position, [](const Index &window) {
@@ -241,8 +248,8 @@ void Scanner::loadSources(ArrayRef<Index> row, ArrayRef<Step> steps) const {
               readShare(kernel, reduction,
                         {outer, pixels, place.channel, place.lanes}, covers);
         }
-        if (reduction.withIndices)
-          source.index = indexAt(place, pixels, steps);
+        if (ranks)
+          source = ranks->encode({source.value, indexAt(place, pixels, steps)});
         Index offset = offsetOf(place.position.back() * spacing) +
                        place.channel - channels.begin;
         if (spacing == 1 || pixels == 1)
@@ -361,7 +368,8 @@ void Scanner::storeResults(ArrayRef<Index> row) const {
                                       reduction.nativeF16));
 
     PixelGroup group(kernel, place.position.back(), pixels);
-    if (reduction.withIndices) {
+    if (ranks) {
+      window = ranks->decode(window);
       // Make the winner's number relative to its window's first tap.
       Value first = group.starts;
       if (kernel.spec.indexEncoding == IndexEncoding::Window) {

@@ -77,9 +77,11 @@ private:
   Lanes lanes;
   Order order;
   int64_t distance;
-  /// The elements in a block, and from one vector of a scan to the next.
+  /// The elements in a block, and from one vector of a scan to the next. That
+  /// is a whole number of taps, so some lanes may be left to the next vector.
   int64_t blockSize, step;
   Type carryType;
+  Lanes carryLanes;
   Partials suffixes;
 };
 

@@ -119,6 +119,18 @@ Problem Problem::under(PlanAttr plan) const {
   // no test for NaN, repays the conversion.
   if (plan && plan.getStrategy() == Strategy::Scan && !plan.getNativeMax())
     result.comparesKeys = allowsKeys(*this);
+  // Repeated choices are cheaper if a comparison's mask has the size of an
+  // index. LLVM would narrow an i32 again. Integers must be converted, which
+  // only strategies that choose among long runs repay.
+  if (plan && indexType && direction == Direction::Forward &&
+      bytesOf(element) < 4 && plan.getStrategy() != Strategy::Scan)
+    result.comparesFloats =
+        llvm::is_contained({Strategy::Window, Strategy::Buffered},
+                           plan.getStrategy()) ||
+        (element.isF16() && plan.getLanes() == LaneAxis::Channels &&
+         llvm::any_of(spec.windows, [](const Window &window) {
+           return window.kernel > window.stride;
+         }));
   return result;
 }
 
@@ -188,10 +200,8 @@ Type Problem::accumulator() const {
     return builder.getIntegerType(element.getIntOrFloatBitWidth());
   if (isa<FloatType>(element) || spec.kind == Kind::Lp)
     return element.isF64() ? element : builder.getF32Type();
-  // A comparison's mask picks an index too, so it should have that size. LLVM
-  // would narrow an i32 again.
   if (spec.selects())
-    return indexType && bytesOf(element) < 4 ? builder.getF32Type() : element;
+    return comparesFloats ? builder.getF32Type() : element;
   double sum = maxMagnitude(*this);
   unsigned bits = sum <= INT16_MAX ? 16 : sum <= INT32_MAX ? 32 : 64;
   return builder.getIntegerType(bits);

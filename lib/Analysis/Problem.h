@@ -72,6 +72,8 @@ struct Problem {
   int64_t prologueCost = 0;
   /// Whether floats are compared as integer keys that order as they do.
   bool comparesKeys = false;
+  /// Whether narrow elements are compared as f32, all the way.
+  bool comparesFloats = false;
 
   /// An upper bound on the taps of a window along `axis`, or along all.
   int64_t maxTaps(unsigned axis) const;

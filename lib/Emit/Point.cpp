@@ -30,10 +30,15 @@ Value widenIndex(Emitter &b, Value stored) {
       b, vector::BitCastOp::create(b, cast<VectorType>(type), repeated), 0xff);
 }
 
-/// `position` as an element of `type`.
-static Value narrowIndex(Emitter &b, Value position, Type type) {
+/// `position` as an element of the indices.
+static Value narrowIndex(Emitter &b, const Problem &problem, Value position) {
+  Type type = problem.indexType;
   Lanes lanes = Lanes::of(position);
-  if (!type.isInteger(8) || lanes.scalable || lanes.isScalar())
+  bool hasNarrowMasks =
+      problem.direction == Direction::Forward && !problem.comparesFloats &&
+      (bytesOf(problem.accumulator()) < 4 || problem.element.isF16());
+  if (!type.isInteger(8) || lanes.scalable || lanes.isScalar() ||
+      hasNarrowMasks)
     return convert(b, position, type);
   // LLVM would make all choices among bytes, and must then narrow every mask.
   Value bytes =
@@ -46,7 +51,7 @@ static Value narrowIndex(Emitter &b, Value position, Type type) {
 Value encodeIndex(Emitter &b, const Problem &problem, const Shape &shape,
                   Value position, const TensorPlace &place, Value isEmpty) {
   Type type = problem.indexType;
-  Value index = narrowIndex(b, position, type);
+  Value index = narrowIndex(b, problem, position);
   if (problem.spec.indexEncoding == IndexEncoding::Tensor) {
     Index base = place.plane * shape.imagePlane() * shape.inner;
     index = apply<arith::MulIOp>(b, index, shape.inner.value(b, type));

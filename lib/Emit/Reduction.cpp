@@ -31,7 +31,7 @@ static Value center(Emitter &b, const Problem &problem, Value code) {
 /// LLVM undoes a widening of f16 to compare and select the halves, and must
 /// then resize every mask. It does not see through this exact doubling.
 bool Reduction::doublesTaps() const {
-  return withIndices && nativeF16 && problem.element.isF16();
+  return problem.comparesFloats && nativeF16 && problem.element.isF16();
 }
 
 Partial Reduction::widen(Value stored) const {
@@ -190,7 +190,8 @@ Partial Reduction::combine(ArrayRef<Partial> partials, Order order) const {
   if (isIdempotent() && !withIndices)
     return {selectValue(partials)};
   if (int64_t count = Lanes::of(partials[0].value).count;
-      withIndices && width > 1 && count > width && count % width == 0)
+      withIndices && bytesOf(accumulator) >= 4 && width > 1 && count > width &&
+      count % width == 0)
     return selectInPieces(partials, order);
   Partial result = partials.front();
   for (const Partial &next : partials.drop_front()) {

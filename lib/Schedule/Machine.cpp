@@ -47,6 +47,8 @@ Machine Machine::of(const Target &target) {
   machine.hasNativeMax = target.hasNativeMax;
   machine.hasNativeF16 = target.hasNativeF16;
   machine.hasStreamingStores = target.hasStreamingStores;
+  machine.streamsPartialLines =
+      llvm::StringRef(target.cpu).starts_with("znver");
   const KnownCore *core =
       llvm::find_if(kKnownCores, [&](const KnownCore &each) {
         return llvm::StringRef(target.cpu).starts_with(each.cpuPrefix);

@@ -42,6 +42,8 @@ struct Machine {
   bool hasNativeMax = false;
   bool hasNativeF16 = false;
   bool hasStreamingStores = false;
+  /// Whether two rows may stream into one cache line at little cost.
+  bool streamsPartialLines = false;
   Caches caches;
 };
 

@@ -17,6 +17,8 @@ constexpr int64_t kRegionWindows = 4;
 constexpr int64_t kMaxGatherGain = 8;
 /// A scan costs as much as visiting this many windows for each stored vector.
 constexpr int64_t kMaxWindowsPerVector = 2;
+/// A row with this many columns for each of its border outweighs the border.
+constexpr int64_t kColumnsPerBorderColumn = 6;
 /// The size to expect of a dynamic axis.
 constexpr int64_t kLikelySize = 64;
 
@@ -38,6 +40,11 @@ static bool canStream(const Planner &p, bool packs) {
           size % problem.spec.windows.back().stride == 0);
 }
 
+/// Whether a scatter would sum in scratch space, and then make a further pass.
+static bool isStaged(const Problem &problem) {
+  return problem.hasEpilogue || problem.accumulator() != problem.element;
+}
+
 /// The largest window whose max gradient is gathered. A gather takes a vector
 /// step for each tap, and a scatter three or four scalar steps for each lane.
 /// Gathering along packed rows leaves lanes idle, and along short ones most.
@@ -46,16 +53,19 @@ static int64_t mostGatheredTaps(const Planner &p) {
   bool isStrided = p.problem.spec.windows.back().stride > 1;
   int64_t lanes = std::min(p.width, kMaxGatherGain);
   // A border takes a loop, over all that its windows span. A row may be all
-  // border if its size is dynamic, and transposed planes mostly are.
+  // border if its size is dynamic, and transposed planes mostly are. Many
+  // channels share that loop.
   const Window &window = p.problem.spec.windows.back();
-  if (window.dilation > 1 && outputs < window.span())
+  if (window.dilation > 1 && outputs < window.span() &&
+      (outputs > 0 || p.planes) && p.likelyInner() < kUsualGroup * p.width)
     return kUsualGroup;
   if (outputs < 0 && p.planes)
     return lanes + 1;
   if (!p.packs)
-    return (isStrided != (p.last == 2) ? 4 : 3) * lanes;
+    return (isStrided != (p.last == 2) ? 4 : 3) * lanes *
+           (isStrided && isStaged(p.problem) ? 2 : 1);
   bool isShort = outputs > 0 && outputs < lanes;
-  return (isShort ? 1 : 2) * lanes + 1;
+  return (isShort ? 1 : isStrided && isStaged(p.problem) ? 3 : 2) * lanes + 1;
 }
 
 /// The most windows that hold one element, leaving out the last `skipped` axes.
@@ -92,7 +102,8 @@ static bool wantsBuffer(const Planner &p) {
   int64_t covers = ceilDiv(window.span(), window.stride);
   // The row buffer lets an average add its shares one axis at a time, and frees
   // the registers that three dimensions would run out of.
-  if (!problem.spec.selects() && windowsAround(problem, 1) > kUsualGroup)
+  if (!problem.spec.selects() && windowsAround(problem, 1) > kUsualGroup &&
+      (covers > 1 || p.packs))
     return true;
   if (!p.packs)
     return p.last == 2 ? covers > 2 : !problem.spec.selects() && covers > 3;
@@ -102,14 +113,19 @@ static bool wantsBuffer(const Planner &p) {
   // are dynamic, or the borders wider than a vector, they are computed one
   // element at a time.
   bool isLong = window.span() - window.stride > 1 || window.stride == 1;
-  return hasBorders(problem) && (canStream(p, true) ||
-                                 window.span() - window.stride >
-                                     pixelsPerVector(p.width, problem.inner) ||
-                                 (problem.input.back() < 0 && isLong));
+  int64_t border = window.span() - window.stride, size = problem.input.back();
+  bool isWide = border > pixelsPerVector(p.width, problem.inner) &&
+                (border * kColumnsPerBorderColumn > size);
+  return hasBorders(problem) &&
+         (canStream(p, true) || isWide || (size < 0 && isLong));
 }
 
 static SmallVector<Strategy> preferredStrategies(const Planner &p) {
   const Problem &problem = p.problem;
+  if (problem.spec.isAdaptive() && problem.direction == Direction::Gradient &&
+      p.likelyInner() >= kUsualGroup * p.width && isStaged(problem) &&
+      problem.maxTaps() <= kMaxUnrolledTaps)
+    return {Strategy::Window};
   if (problem.direction == Direction::Unpool || problem.spec.isAdaptive())
     return {Strategy::Scatter};
   const Window &window = problem.spec.windows.back();
@@ -122,12 +138,15 @@ static SmallVector<Strategy> preferredStrategies(const Planner &p) {
               p.packs || windowsAround(problem) >= kUsualGroup
                   ? forWide
                   : Strategy::Window};
+    if (!p.packs && isStaged(problem))
+      return {Strategy::Window};
     return {Strategy::Scatter, Strategy::Window};
   }
 
   SmallVector<Strategy> preferred;
   if ((problem.maxTaps() > mostGatheredTaps(p) &&
-       (windowsAround(problem) > 1 || problem.maxTaps() > kMaxUnrolledTaps)) ||
+       (windowsAround(problem) > 1 || problem.maxTaps() > kMaxUnrolledTaps ||
+        (p.packs && p.last == 2))) ||
       window.stride > kMaxShuffledStride)
     preferred.push_back(Strategy::Scatter);
   if (wantsScan(p))
@@ -162,9 +181,11 @@ static void planScatter(Planner &p) {
   int64_t rowBytes = inner * p.laneBytes;
   for (int64_t size : ArrayRef(p.problem.input).drop_front())
     rowBytes = std::min(rowBytes * (size > 0 ? size : kLikelySize), kMaxExtent);
+  const PoolSpec &spec = p.problem.spec;
+  int64_t span =
+      spec.isAdaptive() ? p.problem.maxTaps(0) : spec.windows.front().span();
   p.rowTile =
-      std::min(std::max(room / rowBytes, kRegionWindows * p.problem.maxTaps(0)),
-               kMaxExtent);
+      std::min(std::max(room / rowBytes, kRegionWindows * span), kMaxExtent);
 }
 
 /// Whole cells of rows have a fixed pattern of taps, and share their loads.

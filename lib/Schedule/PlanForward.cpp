@@ -15,6 +15,9 @@ constexpr int64_t kMaxDirectTaps = 2 * kMaxUnrolledTaps;
 /// higher with indices, where a row buffer costs twice the memory and makes
 /// ties dearer.
 constexpr int64_t kMaxDirectOverlap = 3, kMaxDirectOverlapWithIndices = 5;
+/// The taps of a window that the direct strategy may read more often: along the
+/// channels, and along the width with indices.
+constexpr int64_t kFewTaps = 20, kMaxOrderedTaps = 9;
 /// The sums that keep the adders busy: two units, with a latency of four.
 constexpr int64_t kIndependentSums = 8;
 /// A window of this many taps is read in the order of memory, and this many
@@ -57,18 +60,54 @@ static SmallVector<Strategy> strategiesForChannels(const Planner &p) {
   const Window &window = problem.spec.windows.back();
   bool isDeep =
       p.last == 2 && llvm::all_of(ArrayRef({0U, p.last}), [&](unsigned axis) {
-        return std::max(p.overlap(axis), p.rereads(axis)) >= kSharingOverlap;
+        return std::max(p.overlap(axis),
+                        std::min(p.rereads(axis), problem.maxTaps(axis))) >=
+               kSharingOverlap;
       });
+  // A window of many rows gains more from the row buffer, and a maximum, whose
+  // steps are dearer, sooner than a sum.
+  int64_t overlap =
+      problem.maxTaps() <=
+              (problem.spec.selects() ? kFewTaps : kMaxUnrolledTaps)
+          ? kMaxDirectOverlap
+          : 2;
   bool isDirect =
       problem.indexType
-          ? window.kernel <= kMaxDirectOverlapWithIndices * window.stride
-          : window.kernel <= std::max(kMaxDirectOverlap, 2 * window.stride) &&
+          ? window.kernel <= kMaxDirectOverlapWithIndices * window.stride &&
+                !isDeep
+          : window.kernel <=
+                    std::max(kMaxDirectOverlap, overlap * window.stride) &&
                 !isMostlyBorder(p) && !isDeep;
   if (isDirect && problem.maxTaps() <= kMaxDirectTaps && !hasCostlyTaps(p))
     return {Strategy::Direct};
   if (window.kernel > window.stride)
     return {Strategy::Buffered};
   return {};
+}
+
+/// Whether windows are long and barely overlap, so that each fills the lanes by
+/// itself.
+static bool hasLongWindowsApart(const Planner &p) {
+  const Problem &problem = p.problem;
+  int64_t taps = problem.maxTaps(p.last);
+  if (taps * problem.inner < 2 * p.width)
+    return false;
+  if (problem.spec.isAdaptive())
+    return taps != kMaxExtent;
+  int64_t stride = problem.spec.windows.back().stride;
+  return stride > kMaxShuffledStride &&
+         (stride * 2 > taps || stride * problem.inner >= 2 * p.width);
+}
+
+bool wantsOrderedTies(const Planner &p) {
+  const Problem &problem = p.problem;
+  if (!problem.indexType || p.machine.hasMasks || problem.spec.isAdaptive() ||
+      problem.maxTaps() > kMaxOrderedTaps)
+    return false;
+  // A long row outweighs its borders. Bytes are also spared a conversion.
+  int64_t vectors = bytesOf(problem.element) == 1 ? 2 : 2 * kLargeGroup;
+  return !problem.mayBeCut(p.last) ||
+         problem.output.back() >= vectors * p.width;
 }
 
 /// The strategies for vectors of several pixels, the best first.
@@ -78,16 +117,15 @@ static SmallVector<Strategy> strategiesForPixels(const Planner &p) {
   bool slides = !problem.spec.isAdaptive(), isCut = problem.mayBeCut(p.last);
   int64_t stride = slides ? problem.spec.windows.back().stride : 1;
   SmallVector<Strategy> preferred;
-  // Long windows that barely overlap fill the lanes by themselves.
-  bool apart =
-      slides ? stride > kMaxShuffledStride &&
-                   (stride * 2 > taps || stride * problem.inner >= 2 * p.width)
-             : taps != kMaxExtent;
-  if (apart && taps * problem.inner >= 2 * p.width)
+  if (hasLongWindowsApart(p))
     preferred.push_back(Strategy::Window);
   // The direct strategy computes a cut window alone, with one pixel in a
   // vector.
-  if (!isCut && taps <= stride)
+  // With indices it also shuffles each row of a window by itself.
+  bool isSparse = !isCut && taps <= stride &&
+                  (!problem.indexType || p.machine.hasPermutes ||
+                   problem.maxTaps() <= kMaxOrderedTaps);
+  if (isSparse || wantsOrderedTies(p))
     preferred.push_back(Strategy::Direct);
   preferred.push_back(Strategy::Buffered);
   return preferred;
@@ -111,7 +149,9 @@ static bool isTall(const Planner &p) {
     return rereads >= kHeavyOverlap && problem.maxTaps() > kMaxDirectTaps;
   if (!llvm::isPowerOf2_64(problem.inner))
     return rows >= kUsualGroup;
-  return rows >= kMaxUnrolledRange && rereads >= kSharingOverlap;
+  return rows >= kMaxUnrolledRange && rereads >= kSharingOverlap &&
+         (p.overlap(p.last - 1) > 1 || p.rereads(p.last) > 1 ||
+          problem.spec.windows.back().dilation > 1 || !hasLongWindowsApart(p));
 }
 
 static SmallVector<Strategy> preferredStrategies(const Planner &p) {
@@ -199,7 +239,7 @@ static void planDirect(Planner &p) {
                 !problem.indexType && p.canStreamPixels() &&
                 problem.leastPooledBytes >= p.uncachedBytes();
   // Streaming stores should fill one cache line before they start another.
-  if (p.streaming)
+  if (p.streaming && p.overlap(p.last - 1) < kHeavyOverlap)
     p.rows = 1;
   p.tileLongRows();
 }
@@ -351,7 +391,8 @@ static bool wantsOptimism(const Planner &p) {
     return false;
   if (problem.indexType)
     return p.overlap(p.last) > 1 &&
-           (p.strategy == Strategy::Buffered || p.lanes == LaneAxis::Channels);
+           (p.strategy == Strategy::Buffered ||
+            (p.lanes == LaneAxis::Channels && p.machine.hasMasks));
   return p.overlap(p.last) >= kSharingOverlap &&
          problem.maxTaps() ==
              problem.maxTaps(p.last) * problem.maxTaps(p.last - 1);

@@ -54,6 +54,9 @@ std::optional<SizeBounds> boundsForPlanes(const Planner &p) {
   // One window fills the lanes with its own taps, unless it has very few.
   if (llvm::all_of(llvm::seq(p.last + 1),
                    [&](unsigned axis) { return problem.isWhole(axis); })) {
+    // A scatter makes one addition for each plane.
+    if (problem.direction == Direction::Gradient && problem.spec.selects())
+      return std::nullopt;
     bounds.mostPixels = bounds.mostColumns = 2 * pixels;
     return bounds;
   }
@@ -73,6 +76,9 @@ std::optional<SizeBounds> boundsForPlanes(const Planner &p) {
     int64_t vectors = p.last == 2 ? kShortLineVectors / 2 : kShortLineVectors;
     bounds.mostColumns =
         vectors * pixels * used / (ceilDiv(used, planes) * planes);
+    // Rows that do not fill one vector are all overhead.
+    if (int64_t input = problem.input.back(); input > 0 && input < pixels)
+      bounds.mostPixels *= 2 * kGatheringCacheFactor;
   } else if (readsTaps &&
              (problem.spec.isAdaptive() || stride > kMaxShuffledStride) &&
              (stride < 2 * pixels || stride == kMaxExtent)) {
@@ -95,9 +101,13 @@ std::optional<SizeBounds> boundsForPlanes(const Planner &p) {
     // most of a vector too.
     bounds.mostColumns =
         std::max(pixels, std::min(stride, kMaxShuffledStride) * pixels * 3 / 4);
+    // A gradient computes the borders of such a row one element at a time.
+    if (!isForward && !problem.spec.isAdaptive() &&
+        problem.spec.windows.back().span() > stride && stride > 1)
+      bounds.mostColumns *= 2;
   } else if (!isForward && stride <= kMaxShuffledStride) {
     // A gradient's lanes hold windows, which should fill half a vector.
-    bounds.mostColumns = std::max(bounds.mostColumns, stride * pixels / 2);
+    bounds.mostColumns = std::max(bounds.mostColumns, stride * pixels / 2 - 1);
   }
   return bounds;
 }

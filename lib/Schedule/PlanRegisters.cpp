@@ -54,6 +54,40 @@ bool allowsRegisters(const Problem &problem, int64_t width) {
          });
 }
 
+/// Whether unaligned loads serve better on a machine without permutes. A
+/// shuffle that crosses the groups of a vector then takes several instructions.
+static bool hasDearCrossings(const Planner &p) {
+  const Problem &problem = p.problem;
+  const Window &window = problem.spec.windows.back();
+  // The other strategies need their vectors half full, and rows that share
+  // their overhead.
+  if (p.machine.hasPermutes || p.machine.vectorBits <= 8 * kShuffleBytes ||
+      window.stride >
+          std::max<int64_t>(2, std::min<int64_t>(window.kernel - 1, 3)) ||
+      problem.maxTaps(p.last - 1) == 1 || problem.inner > 1 ||
+      p.laneBytes > 4 || problem.input.back() <= p.width ||
+      2 * problem.output.back() <= p.width)
+    return false;
+  // Halves are converted to be shuffled.
+  if (isa<FloatType>(problem.element) && bytesOf(problem.element) == 2)
+    return true;
+  if (wantsOrderedTies(p) ||
+      (p.last == 2 &&
+       vectorsOf(p, problem.input.back()) > (p.laneBytes == 1 ? 1 : 2)))
+    return true;
+  if (window.kernel <= 2)
+    return !problem.spec.selects() && window.stride == 2 &&
+           !problem.mayBeCut(p.last);
+  // A sum also blends zeros into its borders.
+  if (window.dilation > 1 ||
+      (!problem.spec.selects() && problem.mayBeCut(p.last)))
+    return true;
+  if (p.laneBytes == 1)
+    return window.kernel > window.stride + 2 && window.stride > 1;
+  return window.kernel > (window.stride > 1 ? window.stride + 1 : 3) ||
+         (window.stride == 1 && vectorsOf(p, problem.input.back()) > 2);
+}
+
 bool wantsRegisters(const Planner &p) {
   const Problem &problem = p.problem;
   if (!p.packs || problem.direction != Direction::Forward ||
@@ -75,6 +109,8 @@ bool wantsRegisters(const Planner &p) {
     return false;
   if (problem.spec.isAdaptive())
     return true;
+  if (hasDearCrossings(p))
+    return false;
   if (llvm::any_of(llvm::seq(p.last),
                    [&](unsigned axis) { return isWide(p, axis); }))
     return false;
@@ -119,7 +155,7 @@ void planRegisters(Planner &p) {
   int64_t overlap = p.overlap(axis), size = problem.output[axis];
   if (overlap >= 2 * kUsualGroup && !problem.indexType)
     p.rows = evenGroup(size, 2 * kUsualGroup);
-  else if (overlap > 2 || (vectorsOf(p, row.input) == 1 &&
+  else if (overlap > 2 || (vectorsOf(p, row.input) <= (p.last == 2 ? 2 : 1) &&
                            problem.maxTaps(axis) <= kUsualGroup))
     p.rows = evenGroup(size, kUsualGroup);
 }

@@ -7,10 +7,13 @@ using namespace mlir;
 namespace poolir {
 
 /// A scan costs about as much as reading each element this often along an axis:
-/// with neighbouring windows that share their taps, and with those that do not.
-constexpr int64_t kSharedRereads = 20, kLoopedRereads = 5;
-/// With indices, it costs about this many choices between two columns.
-constexpr double kRankedSteps = 7.5;
+/// with neighbouring windows that share their taps, with taps that are written
+/// out, and with a loop over them.
+constexpr int64_t kSharedRereads = 20, kUnrolledRereads = 10,
+                  kLoopedRereads = 5;
+/// It costs about this many steps that settle a tie, or that pick strided
+/// lanes.
+constexpr double kTieSteps = 7.5, kPickSteps = 6;
 /// A tile spans this many windows, so that the columns or rows which it has in
 /// common with its neighbour add little.
 constexpr int64_t kTileSpans = 4;
@@ -19,30 +22,47 @@ constexpr int64_t kMaxPaddedRatio = 4;
 /// A line of this many vectors repays the start of the loops that run along it.
 constexpr int64_t kMinLineVectors = 64;
 
-/// Whether choosing among the columns of windows, with ties that come out of
-/// order, takes more steps than a scan of the padded rows.
-static bool hasDearColumns(const Planner &p) {
+/// The steps along the last axis for each element of the input, once the
+/// leading axes are reduced.
+static double columnSteps(const Planner &p) {
   const Problem &problem = p.problem;
-  // Full vectors of channels share that work between neighbouring windows.
-  if (p.likelyInner() >= p.width && p.overlap(p.last) > 1)
-    return false;
   auto steps = double(p.rereads(p.last));
   for (auto [window, input, output] : llvm::drop_end(
            llvm::zip(problem.spec.windows, problem.input, problem.output)))
     steps *=
         input < 0 ? 1 / double(window.stride) : double(output) / double(input);
+  return steps;
+}
+
+/// Whether the columns of windows take dear steps, and more of them than a scan
+/// of the padded rows would. A step is dear if it settles ties that come out of
+/// order, or picks its lanes from three vectors or more.
+static bool hasDearColumns(const Planner &p) {
+  const Problem &problem = p.problem;
+  if (problem.direction != Direction::Forward ||
+      !(problem.indexType ||
+        (p.packs && problem.spec.windows.back().stride > 2)))
+    return false;
+  // Full vectors of channels share that work between neighbouring windows.
+  if (p.likelyInner() >= p.width && p.overlap(p.last) > 1)
+    return false;
+  double steps = columnSteps(p);
   const Window &last = problem.spec.windows.back();
   if (int64_t input = problem.input.back(); input > 0)
     steps *= double(input) /
              double((problem.output.back() - 1) * last.stride + last.span());
-  return steps >= kRankedSteps;
+  return steps >= (problem.indexType ? kTieSteps : kPickSteps);
 }
 
 bool isWide(const Planner &p, unsigned axis) {
   const Window &window = p.problem.spec.windows[axis];
+  bool isForward = p.problem.direction == Direction::Forward;
+  if (isForward && axis == p.last && p.problem.output.back() != 1 &&
+      columnSteps(p) < 1)
+    return false;
   // Rows share their taps in the row buffer, which suits only short strides.
   bool shares =
-      p.overlap(axis) > 1 && window.dilation == 1 &&
+      p.overlap(axis) > 1 &&
       !(p.packs && p.problem.spec.windows.back().stride > 2 * p.width);
   // The depth is reduced anew for each row that a group of rows spans.
   // That costs twice as much with indices, or in vectors that pixels do not
@@ -52,11 +72,23 @@ bool isWide(const Planner &p, unsigned axis) {
       p.rereads(axis) * (p.rereads(axis + 1) + kUsualGroup - 1) >=
           kSharedRereads * kUsualGroup / (isDear ? 2 : 1))
     return true;
-  if (axis == p.last && p.problem.indexType &&
-      p.problem.direction == Direction::Forward && hasDearColumns(p))
+  if (axis == p.last && hasDearColumns(p))
     return true;
+  // Without permutes a line is scanned slowly, and phases take a load for only
+  // a few of its taps.
+  if (shares && p.packs && allowsPhases(p.problem) && !p.machine.hasPermutes)
+    return false;
+  // A loop over taps waits for its one result, if a pixel is a single vector.
+  if (window.kernel > kMaxUnrolledTaps && !p.packs &&
+      p.likelyInner() <= p.width && p.rereads(axis) > 2)
+    return true;
+  bool isUnrolled = window.kernel <= kMaxUnrolledTaps && !p.problem.indexType &&
+                    p.problem.direction == Direction::Forward &&
+                    window.stride <= kMaxShuffledStride;
   return window.kernel > kMaxUnrolledRange &&
-         p.rereads(axis) >= (shares ? kSharedRereads : kLoopedRereads);
+         p.rereads(axis) >= (shares       ? kSharedRereads
+                             : isUnrolled ? kUnrolledRereads
+                                          : kLoopedRereads);
 }
 
 bool wantsScan(const Planner &p) {

@@ -172,10 +172,11 @@ bool Planner::canStreamRows(int64_t size) const {
   if (!canStream() || size < kMinStreamedVectors * width)
     return false;
   // A cache line that also gets plain stores, or is streamed twice, is very
-  // slow, and so is one that two rows share. In an aligned row only the two
-  // ends risk that.
+  // slow, and on most cores so is one that two rows share. In an aligned row
+  // only the two ends risk that.
   int64_t bytes = size * bytesOf(problem.element);
-  return bytes % (bytes < kLongRowBytes ? kCacheLine : kStreamedBytes) == 0;
+  bool needsLines = bytes < kLongRowBytes && !machine.streamsPartialLines;
+  return bytes % (needsLines ? kCacheLine : kStreamedBytes) == 0;
 }
 
 PlanAttr Planner::finish() const {

@@ -95,6 +95,10 @@ void planForward(Planner &planner);
 /// Plans a gradient or an unpooling.
 void planBackward(Planner &planner);
 
+/// Whether a packed row with indices should read its taps again, so that ties
+/// come in order. Others are dear where a mask takes a vector register.
+bool wantsOrderedTies(const Planner &planner);
+
 /// Whether windows overlap so much along `axis` that a scan beats reading their
 /// taps.
 bool isWide(const Planner &planner, unsigned axis);

@@ -50,21 +50,16 @@ Value root(Emitter &b, Value magnitude, double p) {
   };
   Value x = scale(magnitude, shift * int(p));
 
-  // The upper 32 bits of a float are its logarithm, too small by up to 0.086 of
-  // a doubling. Dividing them gives the root to 4.2%.
-  int64_t lowBits = type.getWidth() - 32;
-  double doubling = std::ldexp(1, digits - 1 - int(lowBits));
-  double one = (type.isF32() ? 0x3f800000 : 0x3ff00000) - 0.043 * doubling;
-  Value bits = bitsOf(b, x);
-  Value logarithm = convert(
-      b, convert(b, apply<ShRUIOp>(b, bits, lowBits), b.getI32Type()), type);
-  Value guess = convert(
-      b, apply<AddFOp>(b, times(logarithm, 1 / p), number(one - one / p)),
-      b.getI32Type());
+  // The bits of a float are its logarithm, too small by up to 0.086 of a
+  // doubling. Dividing their upper half gives the root to 4.5%.
+  int64_t half = type.getWidth() / 2;
+  int64_t reciprocal = std::llround(std::ldexp(1 / p, int(half)));
+  int64_t one = (type.isF32() ? 0x3f80 : int64_t(0x3ff00000)) << half;
+  one -= std::llround(std::ldexp(0.043, digits - 1));
+  Value quotient =
+      apply<MulIOp>(b, apply<ShRUIOp>(b, bitsOf(b, x), half), reciprocal);
   Value y = bitcast(
-      b,
-      apply<ShLIOp>(b, convert(b, guess, getElementTypeOrSelf(bits)), lowBits),
-      type);
+      b, apply<AddIOp>(b, quotient, one - (one >> half) * reciprocal), type);
   // A step of Halley's method cubes the relative error, and each of Newton's
   // squares it.
   Value raised = power(b, y, p);
@@ -72,7 +67,7 @@ Value root(Emitter &b, Value magnitude, double p) {
     return apply<AddFOp>(b, times(less, (p - 1) / (p + 1)), more);
   };
   y = apply<MulFOp>(b, y, apply<DivFOp>(b, mix(raised, x), mix(x, raised)));
-  double error = std::pow(0.042, 3) * (p * p - 1) / 12;
+  double error = std::pow(0.045, 3) * (p * p - 1) / 12;
   while (error > std::ldexp(1, -digits)) {
     y = apply<AddFOp>(
         b, y,

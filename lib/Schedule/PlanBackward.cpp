@@ -165,7 +165,8 @@ static SmallVector<Strategy> preferredStrategies(const Planner &p) {
   preferred.push_back(Strategy::Scatter);
   if (windowsAround(problem) >=
           (p.packs ? kMaxUnrolledRange + 1 : kUsualGroup) ||
-      (p.packs && (window.stride < p.width || window.dilation > 1)))
+      (p.packs && window.stride < p.width) ||
+      (window.dilation > 1 && p.likelyInner() <= p.width))
     preferred.push_back(forWide);
   return preferred;
 }

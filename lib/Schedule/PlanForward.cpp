@@ -120,8 +120,7 @@ static SmallVector<Strategy> strategiesForPixels(const Planner &p) {
   if (hasLongWindowsApart(p))
     preferred.push_back(Strategy::Window);
   // The direct strategy computes a cut window alone, with one pixel in a
-  // vector.
-  // With indices it also shuffles each row of a window by itself.
+  // vector. With indices it also shuffles each row of a window by itself.
   bool isSparse = !isCut && taps <= stride &&
                   (!problem.indexType || p.machine.hasPermutes ||
                    problem.maxTaps() <= kMaxOrderedTaps);
@@ -201,7 +200,7 @@ static void planWindow(Planner &p) {
   if (p.lanes == LaneAxis::Taps) {
     // Each further vector must be folded into the others at the window's end.
     if (problem.maxTaps() * problem.inner >= kLargeWindowTaps * p.width)
-      p.unroll = sums / 2;
+      p.unroll = std::max<int64_t>(sums / 2, problem.indexType ? 2 : 1);
     return;
   }
   p.unroll = p.channelUnroll(sums);

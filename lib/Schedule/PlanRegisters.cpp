@@ -61,12 +61,14 @@ static bool hasDearCrossings(const Planner &p) {
   const Window &window = problem.spec.windows.back();
   // The other strategies need their vectors half full, and rows that share
   // their overhead.
-  if (p.machine.hasPermutes || p.machine.vectorBits <= 8 * kShuffleBytes ||
-      window.stride >
-          std::max<int64_t>(2, std::min<int64_t>(window.kernel - 1, 3)) ||
-      problem.maxTaps(p.last - 1) == 1 || problem.inner > 1 ||
-      p.laneBytes > 4 || problem.input.back() <= p.width ||
-      2 * problem.output.back() <= p.width)
+  bool isShortStride =
+      window.stride <= 2 || (window.stride == 3 && window.kernel > 3);
+  bool othersFit = isShortStride && problem.inner == 1 && p.laneBytes <= 4 &&
+                   problem.input.back() > p.width &&
+                   2 * problem.output.back() > p.width &&
+                   problem.maxTaps(p.last - 1) > 1;
+  if (!othersFit || p.machine.hasPermutes ||
+      p.machine.vectorBits <= 8 * kShuffleBytes)
     return false;
   // Halves are converted to be shuffled.
   if (isa<FloatType>(problem.element) && bytesOf(problem.element) == 2)

@@ -47,6 +47,9 @@ static bool hasDearColumns(const Planner &p) {
   if (p.likelyInner() >= p.width && p.overlap(p.last) > 1)
     return false;
   double steps = columnSteps(p);
+  // Dilated rows share nothing either.
+  if (p.overlap(p.last - 1) == 1 && p.overlap(p.last) == 1 && !p.packs)
+    steps += double(p.rereads(p.last - 1) - 1);
   const Window &last = problem.spec.windows.back();
   if (int64_t input = problem.input.back(); input > 0)
     steps *= double(input) /
@@ -85,10 +88,16 @@ bool isWide(const Planner &p, unsigned axis) {
   bool isUnrolled = window.kernel <= kMaxUnrolledTaps && !p.problem.indexType &&
                     p.problem.direction == Direction::Forward &&
                     window.stride <= kMaxShuffledStride;
+  // Lanes that hold one window's taps also load what lies between them.
+  int64_t loads = axis == p.last && p.packs && isForward &&
+                          window.stride > kMaxShuffledStride &&
+                          p.rereads(axis) > 2
+                      ? window.dilation
+                      : 1;
   return window.kernel > kMaxUnrolledRange &&
-         p.rereads(axis) >= (shares       ? kSharedRereads
-                             : isUnrolled ? kUnrolledRereads
-                                          : kLoopedRereads);
+         p.rereads(axis) * loads >= (shares       ? kSharedRereads
+                                     : isUnrolled ? kUnrolledRereads
+                                                  : kLoopedRereads);
 }
 
 bool wantsScan(const Planner &p) {

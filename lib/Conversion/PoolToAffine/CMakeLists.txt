@@ -3,6 +3,7 @@ add_poolir_library(ToAffine
     Backward/Gather.cpp
     Backward/GatherColumns.cpp
     Backward/Indices.cpp
+    Backward/Queue.cpp
     Backward/Scatter.cpp
     Backward/Shares.cpp
     Backward/Unpool.cpp

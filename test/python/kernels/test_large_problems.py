@@ -61,3 +61,16 @@ def test_a_tensor_of_more_than_two_billion_elements(pytestconfig):
     assert np.count_nonzero(y) == 9
     assert_exact(y[0, :, -1, -1], range(1, 10))
     assert_exact(indices[0, :, -1, -1], [plane * 2**28 - 2**14 - 3 for plane in range(1, 10)])
+
+
+@pytest.mark.parametrize("dynamic", [False, True])
+@pytest.mark.parametrize("size, outputs", [(104_851, 104_837), (3_000_017, 1_900_009), (9, 70_001)])
+def test_long_adaptive_rows_place_each_window_exactly(size, outputs, dynamic):
+    x, y = (f"memref<1x1x1x{'?' if dynamic else each}xi32>" for each in (size, outputs))
+    ramp_row, windows = np.arange(size, dtype=np.int32).reshape(1, 1, 1, -1), np.arange(outputs)
+    ends = {"min": windows * size // outputs, "max": -(-(windows + 1) * size // outputs) - 1}
+    for kind, expected in ends.items():
+        op = f"pool.adaptive_pool2d {kind} channels_first ins(%x : {x}) outs(%y : {y})"
+        found = np.empty((1, 1, 1, outputs), np.int32)
+        poolir.compile(f"func.func @f(%x: {x}, %y: {y}) {{ {op} return }}")["f"](ramp_row, found)
+        np.testing.assert_array_equal(found.ravel(), expected)

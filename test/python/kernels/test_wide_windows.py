@@ -1,9 +1,18 @@
 """Windows of many vectors, which the sweeps' small images cannot hold."""
 
+import itertools
+import math
+
+import api
+import ml_dtypes
 import numpy as np
+import oracle
 import poolir
 import pytest
-from random_problems import numpy_generator
+from cases import pooling_head
+from geometry import Pooling
+from operands import element_type
+from random_problems import FLOATS, INTEGERS, numpy_generator
 
 
 @pytest.mark.repeat(24, 600)
@@ -36,3 +45,67 @@ def test_a_long_sum_of_equal_taps_does_not_drift(size, channels):
     kernel = [(each + 1) // 2 for each in size]
     y = poolir.pool2d(x, "avg", kernel, 1, layout="channels_last")
     np.testing.assert_allclose(y, np.float32(0.1), rtol=1e-5)
+
+
+def awkward_values(dtype):
+    """The ends of the type's range, and all that has a rule of its own."""
+    if np.issubdtype(dtype, np.integer):
+        limits = np.iinfo(dtype)
+        return np.array([limits.min, limits.min + 1, 0, 1, limits.max - 1, limits.max], dtype)
+    limits = ml_dtypes.finfo(dtype)
+    magnitudes = np.array([0, limits.smallest_subnormal, 1, limits.max, np.inf, np.nan], dtype)
+    return np.concatenate([magnitudes, -magnitudes])
+
+
+@pytest.mark.parametrize("strategy", ["scan", "buffered", "window"])
+@pytest.mark.parametrize("dtype", dict.fromkeys(FLOATS + INTEGERS), ids=lambda dtype: np.dtype(dtype).name)
+@pytest.mark.repeat(2, 12)
+def test_awkward_values_win_and_tie_by_the_rules(rng, dtype, strategy):
+    values, source = awkward_values(dtype), numpy_generator(rng)
+    # Each plane has one pair of values, so that all pairs meet, and tie with themselves.
+    pairs = np.array(list(itertools.combinations_with_replacement(values, 2)), dtype)
+    choices = (source.random((len(pairs), 4 * 40)) < 0.05).astype(int)
+    choices[source.random(len(pairs)) < 0.5] ^= 1
+    x = np.take_along_axis(pairs, choices, 1).reshape(1, len(pairs), 4, 40)
+    nan = None if np.issubdtype(dtype, np.integer) else rng.choice(("propagate", "ignore"))
+    pooling = Pooling(
+        rng.choice(("max", "min")),
+        kernel=(2, 19),
+        strides=(1, rng.choice((1, 2))),
+        padding=((1, 0), (9, 5)),
+        nan=nan,
+    )
+
+    expected = oracle.indices(pooling, x)
+    y, found = np.empty(expected.shape, dtype), np.empty_like(expected)
+    x_type, y_type, i_type = (
+        f"memref<{'x'.join(map(str, each.shape))}x{element_type(each.dtype)}>"
+        for each in (x, y, found)
+    )
+    text = f"""func.func @f(%x: {x_type}, %y: {y_type}, %i: {i_type}) {{
+      {pooling_head(rng, pooling, x.dtype)} ins(%x : {x_type}) outs(%y, %i : {y_type}, {i_type})
+      return
+    }}"""
+    poolir.compile(text, options=f"strategy={strategy}")["f"](x, y, found)
+    np.testing.assert_array_equal(found, expected)
+    winners = np.take_along_axis(x.reshape(len(pairs), -1), found.reshape(len(pairs), -1), 1)
+    y, winners = (each.reshape(len(pairs), -1).astype(np.float64) for each in (y, winners))
+    np.testing.assert_array_equal(y, winners)
+    is_alone = (pairs[:, 0] != pairs[:, 1]) | (np.signbit(pairs[:, 0]) == np.signbit(pairs[:, 1]))
+    has_sign = is_alone[:, None] & ~np.isnan(y)
+    np.testing.assert_array_equal(np.signbit(y[has_sign]), np.signbit(winners[has_sign]))
+
+
+@pytest.mark.parametrize("size, kernel", [((1, 3001), (1, 700)), ((45, 61), (25, 29))])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.float16])
+def test_a_winner_of_many_windows_gets_all_their_gradients(size, kernel, dtype):
+    source = np.random.default_rng(0)
+    x = source.normal(size=(1, 2, *size)).astype(dtype)
+    pooling = Pooling("max", kernel=kernel, strides=(1, 1))
+    winners = oracle.indices(pooling, x)
+    dy = source.integers(-2, 3, winners.shape).astype(dtype)
+    expected = [
+        np.bincount(at.ravel(), shares.ravel(), math.prod(size)).reshape(size)
+        for at, shares in zip(winners[0], dy[0], strict=True)
+    ]
+    np.testing.assert_array_equal(api.gradient(pooling, dy, x)[0], expected)

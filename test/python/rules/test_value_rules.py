@@ -174,3 +174,16 @@ def test_V7_is_exact_beyond_64_bits():
     top = 2**31 - 1
     y = pool_row([top] * 8, "avg", 8, dtype=np.int32, scale=(top, 31), int_rounding="toward_zero")
     assert_exact(y, [top - 1])
+
+
+@pytest.mark.parametrize("p", [3, 5, 6, 7])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_V1_a_root_is_accurate_from_the_least_sum_to_the_greatest(p, dtype):
+    limits = np.finfo(dtype)
+    least, most = np.log2(limits.smallest_subnormal) + 1, limits.maxexp - 0.001
+    x = np.exp2(np.linspace(least, most, 20_000, dtype=float) / p).astype(dtype)
+    y = poolir.pool1d(x, "lp", 1, p=p)
+    # A subnormal power is itself rounded, by up to a third.
+    is_normal = np.log2(x) * p > limits.minexp
+    np.testing.assert_allclose(y[is_normal], x[is_normal], rtol=2 * limits.eps)
+    np.testing.assert_allclose(y, x, rtol=0.34 / p)

@@ -12,6 +12,7 @@
 
 #include "Conversion/PoolToAffine/Backward/Backward.h"
 #include "Conversion/PoolToAffine/Backward/Indices.h"
+#include "Conversion/PoolToAffine/Backward/Queue.h"
 #include "Conversion/PoolToAffine/Nest/Pixels.h"
 #include "Emit/Elements.h"
 #include "Emit/Point.h"
@@ -31,21 +32,11 @@ static Value isTap(Emitter &b, const Axis &axis, Value at, Value start,
               isBelow(b, apply<RemUIOp>(b, offset, axis.dilation()), 1));
 }
 
-/// The most additions that are decoded before they are made.
-constexpr int64_t kQueueLength = 1024;
-/// The parts of the queue that take turns.
-constexpr int64_t kStreams = 8;
-
 namespace {
 /// The part of the image that one step of a task owns.
 struct OwnedRegion {
   ArrayRef<Index> outer;
   Span rows, channels;
-};
-
-/// Gradients, and the offsets in a region at which to add them.
-struct Queue {
-  Value offsets, gradients;
 };
 } // namespace
 
@@ -132,29 +123,6 @@ static void enqueue(const Kernel &kernel, const OwnedRegion &region,
         queue.gradients, slot);
 }
 
-/// Makes the queue's first `count` additions. Neighbouring windows often have
-/// the same winner, and would wait for each other if they came in order.
-static void drain(const Kernel &kernel, const OwnedRegion &region,
-                  const Queue &queue, const Index &count) {
-  Emitter &b = kernel.b;
-  Index origin =
-      kernel.image.at(region.outer, region.rows.begin) + region.channels.begin;
-  auto add = [&](const Index &slot) {
-    Value offset = load(b, {}, queue.offsets, slot);
-    Index at =
-        origin + Index(b, IndexCastOp::create(b, b.getIndexType(), offset));
-    Value soFar = load(b, {}, kernel.image.flat, at);
-    store(b, {}, AddFOp::create(b, soFar, load(b, {}, queue.gradients, slot)),
-          kernel.image.flat, at);
-  };
-  Index length = floorDiv(count, kStreams);
-  forRange(b, {0, length}, [&](const Index &step) {
-    for (int64_t stream = 0; stream < kStreams; ++stream)
-      add(step + stream * length);
-  });
-  forRange(b, {length * kStreams, count}, add);
-}
-
 /// Queues `columns` of `row` from `slot` on, pixel after pixel.
 static void enqueueRow(const Kernel &kernel, const OwnedRegion &region,
                        ArrayRef<Index> row, const Span &columns,
@@ -204,7 +172,9 @@ static void scatterRegion(const Kernel &kernel, const OwnedRegion &region,
       row.push_back(first + step);
       enqueueRow(kernel, region, row, tile, queue, step * length);
     });
-    drain(kernel, region, queue, count * length);
+    drain(kernel, queue, count * length,
+          kernel.image.at(region.outer, region.rows.begin) +
+              region.channels.begin);
   });
 }
 

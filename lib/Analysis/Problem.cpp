@@ -56,11 +56,15 @@ bool poolir::isLaidOutLike(Value operand, AffineMap map, Value array) {
          });
 }
 
-static bool broadcasts(const FusedBody &body, Value array) {
+static bool broadcasts(const PoolSpec &spec, const FusedBody &body,
+                       Value array) {
   for (auto [operand, map] : llvm::zip_equal(body.operands, body.maps))
     if (!map.isConstant() && !isLaidOutLike(operand, map, array))
       return true;
-  return body && !body.block->getOps<IndexOp>().empty();
+  return body &&
+         llvm::any_of(body.block->getOps<IndexOp>(), [&](IndexOp index) {
+           return !spec.axisOf(index.getDim());
+         });
 }
 
 /// Keys tell -0 from +0, which V3 allows and I1 does not.
@@ -102,8 +106,8 @@ Problem::Problem(PoolingOp op)
   hasPrologue = bool(fusion.prologue);
   hasEpilogue = bool(fusion.epilogue);
   prologueCost = hasPrologue ? costOf(fusion.prologue) : 0;
-  hasBroadcasts = broadcasts(fusion.prologue, op->getOperand(0)) ||
-                  broadcasts(fusion.epilogue, op.getDpsInits().front());
+  hasBroadcasts = broadcasts(spec, fusion.prologue, op->getOperand(0)) ||
+                  broadcasts(spec, fusion.epilogue, op.getDpsInits().front());
   // A broadcast treats the planes of one image differently from the next's.
   ArrayRef<int64_t> planes = image.take_front(spec.firstSpatialDim())
                                  .drop_front(hasBroadcasts ? 1 : 0);

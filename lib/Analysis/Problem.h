@@ -65,8 +65,9 @@ struct Problem {
   /// Whether all operands have the identity layout.
   bool isContiguous = true;
   bool hasPrologue = false, hasEpilogue = false;
-  /// Whether a body takes a coordinate, or an operand that is neither a single
-  /// number nor laid out like the array that it runs over.
+  /// Whether a body takes a coordinate other than a spatial one, or an operand
+  /// that is neither a single number nor laid out like the array that it runs
+  /// over.
   bool hasBroadcasts = false;
   /// About how many vector instructions the prologue takes for an element.
   int64_t prologueCost = 0;

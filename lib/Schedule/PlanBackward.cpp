@@ -19,6 +19,10 @@ constexpr int64_t kMaxGatherGain = 8;
 constexpr int64_t kMaxWindowsPerVector = 2;
 /// A row with this many columns for each of its border outweighs the border.
 constexpr int64_t kColumnsPerBorderColumn = 6;
+/// What a tap costs a gather with 64-bit indices, if it costs 1 with others.
+constexpr double kWideIndexCost = 1.75;
+/// A scan costs at least this many such visits for a row, however short.
+constexpr int64_t kMinWindowsPerRow = 24;
 /// The size to expect of a dynamic axis.
 constexpr int64_t kLikelySize = 64;
 
@@ -63,9 +67,25 @@ static int64_t mostGatheredTaps(const Planner &p) {
     return lanes + 1;
   if (!p.packs)
     return (isStrided != (p.last == 2) ? 4 : 3) * lanes *
-           (isStrided && isStaged(p.problem) ? 2 : 1);
+           (isStrided && isStaged(p.problem) && window.dilation == 1 ? 2 : 1);
   bool isShort = outputs > 0 && outputs < lanes;
   return (isShort ? 1 : isStrided && isStaged(p.problem) ? 3 : 2) * lanes + 1;
+}
+
+/// The taps of a window, weighed by what a gather spends on each.
+static double gatheredTaps(const Planner &p) {
+  const Problem &problem = p.problem;
+  auto taps = double(problem.maxTaps());
+  // Comparing 64-bit indices takes two vectors, whose masks must be packed.
+  if (problem.indexType && bytesOf(problem.indexType) > p.laneBytes &&
+      !p.machine.hasMasks)
+    taps *= kWideIndexCost;
+  // It also visits the windows that a small image lacks.
+  for (auto [window, input, output] :
+       llvm::zip(problem.spec.windows, problem.input, problem.output))
+    if (input > 0 && input > 2 * window.stride * output - 1)
+      taps *= double(input) / double(window.stride * output);
+  return taps;
 }
 
 /// The most windows that hold one element, leaving out the last `skipped` axes.
@@ -93,7 +113,9 @@ static bool hasFewWindows(const Planner &p) {
   int64_t inner = p.likelyInner();
   int64_t vectors = p.packs ? run * inner / p.width
                             : std::min(ceilDiv(inner, p.width), kUsualGroup);
-  return windowsAround(problem) <= kMaxWindowsPerVector * vectors;
+  int64_t least = p.packs && problem.output.back() == 1 ? kMinWindowsPerRow : 0;
+  return windowsAround(problem) <=
+         std::max(kMaxWindowsPerVector * vectors, least);
 }
 
 static bool wantsBuffer(const Planner &p) {
@@ -144,7 +166,7 @@ static SmallVector<Strategy> preferredStrategies(const Planner &p) {
   }
 
   SmallVector<Strategy> preferred;
-  if ((problem.maxTaps() > mostGatheredTaps(p) &&
+  if ((gatheredTaps(p) > double(mostGatheredTaps(p)) &&
        (windowsAround(problem) > 1 || problem.maxTaps() > kMaxUnrolledTaps ||
         (p.packs && p.last == 2))) ||
       window.stride > kMaxShuffledStride)

@@ -78,7 +78,10 @@ static SmallVector<Strategy> strategiesForChannels(const Planner &p) {
           : window.kernel <=
                     std::max(kMaxDirectOverlap, overlap * window.stride) &&
                 !isMostlyBorder(p) && !isDeep;
-  if (isDirect && problem.maxTaps() <= kMaxDirectTaps && !hasCostlyTaps(p))
+  // The rows of a step do not share the depth's taps with the next.
+  int64_t most = p.last == 2 && window.kernel > window.stride ? kMaxUnrolledTaps
+                                                              : kMaxDirectTaps;
+  if (isDirect && problem.maxTaps() <= most && !hasCostlyTaps(p))
     return {Strategy::Direct};
   if (window.kernel > window.stride)
     return {Strategy::Buffered};

@@ -65,8 +65,15 @@ std::optional<SizeBounds> boundsForPlanes(const Planner &p) {
   bool readsTaps = isForward || !problem.spec.selects();
   int64_t stride =
       problem.spec.isAdaptive() ? taps : problem.spec.windows.back().stride;
+  bool sharesTies =
+      problem.indexType && isForward && p.overlap(p.last) >= kHeavyOverlap;
+  int64_t tiedColumns =
+      sharesTies ? kShortLineVectors * pixels * stride - 1 : 0;
   if (skipsMuch(problem)) {
     bounds.mostColumns = pixels / kShortLineVectors;
+  } else if (hasCostlyResults(problem) && problem.output.back() > 0 &&
+             problem.output.back() < pixels) {
+    bounds.mostColumns = bounds.mostPixels;
   } else if (readsTaps && wantsScan(p)) {
     // The lanes that a last group of planes repeats count against it.
     int64_t used = problem.hasDynamicPlanes
@@ -76,6 +83,9 @@ std::optional<SizeBounds> boundsForPlanes(const Planner &p) {
     int64_t vectors = p.last == 2 ? kShortLineVectors / 2 : kShortLineVectors;
     bounds.mostColumns =
         vectors * pixels * used / (ceilDiv(used, planes) * planes);
+    // Channels may then do without a scan.
+    if (used >= planes && stride > 1)
+      bounds.mostColumns = std::max(bounds.mostColumns, tiedColumns);
     // Rows that do not fill one vector are all overhead.
     if (int64_t input = problem.input.back(); input > 0 && input < pixels)
       bounds.mostPixels *= 2 * kGatheringCacheFactor;
@@ -93,9 +103,8 @@ std::optional<SizeBounds> boundsForPlanes(const Planner &p) {
     bounds.mostColumns = bounds.mostPixels;
     if (!readsTaps)
       bounds.leastPlanes = planes * 3 / 4;
-  } else if (problem.indexType && isForward &&
-             p.overlap(p.last) >= kHeavyOverlap) {
-    bounds.mostColumns = kShortLineVectors * pixels * stride - 1;
+  } else if (sharesTies) {
+    bounds.mostColumns = tiedColumns;
   } else if (ShapedType::isDynamic(problem.input.back())) {
     // A row of unknown length has so much overhead that its results should fill
     // most of a vector too.

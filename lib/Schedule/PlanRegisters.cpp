@@ -103,11 +103,10 @@ bool wantsRegisters(const Planner &p) {
       p.rereads(p.last - 1) > 1 &&
       problem.maxTaps() >
           (problem.indexType ? kMaxNarrowIndexTaps : kMaxNarrowTaps);
-  // A root other than the square root is most of the work.
-  bool hasCostlyResults = problem.spec.kind == Kind::Lp && problem.spec.p > 2;
-  if (2 * (hasCostlyResults ? output : input) * problem.inner <= p.width &&
+  bool isCostly = hasCostlyResults(problem);
+  if (2 * (isCostly ? output : input) * problem.inner <= p.width &&
       problem.leastPlanes >= p.width && allowsPlanes(problem, p.width) &&
-      (hasManyTaps || hasCostlyResults || input * problem.inner <= kTinyRow))
+      (hasManyTaps || isCostly || input * problem.inner <= kTinyRow))
     return false;
   if (problem.spec.isAdaptive())
     return true;

@@ -13,7 +13,7 @@ constexpr int64_t kSharedRereads = 20, kUnrolledRereads = 10,
                   kLoopedRereads = 5;
 /// It costs about this many steps that settle a tie, or that pick strided
 /// lanes.
-constexpr double kTieSteps = 7.5, kPickSteps = 6;
+constexpr double kTieSteps = 7.5, kPickSteps = 5.5;
 /// A tile spans this many windows, so that the columns or rows which it has in
 /// common with its neighbour add little.
 constexpr int64_t kTileSpans = 4;
@@ -54,7 +54,9 @@ static bool hasDearColumns(const Planner &p) {
   if (int64_t input = problem.input.back(); input > 0)
     steps *= double(input) /
              double((problem.output.back() - 1) * last.stride + last.span());
-  return steps >= (problem.indexType ? kTieSteps : kPickSteps);
+  return steps >= (problem.indexType && (last.stride == 1 || !p.packs)
+                       ? kTieSteps
+                       : kPickSteps);
 }
 
 bool isWide(const Planner &p, unsigned axis) {

@@ -25,6 +25,11 @@ constexpr int64_t kHeavyOverlap = 5;
 /// The size of a lane: the accumulator's, or an index's if that is larger.
 int64_t bytesPerLane(const Problem &problem);
 
+/// Whether a root other than the square root is most of the work.
+inline bool hasCostlyResults(const Problem &problem) {
+  return problem.spec.kind == Kind::Lp && problem.spec.p > 2;
+}
+
 /// Of the powers of two up to `most`, the largest whose groups cover `size`
 /// with little work done twice.
 int64_t groupFor(int64_t size, int64_t most);

@@ -189,13 +189,12 @@ bool Problem::isWhole(unsigned axis) const {
 }
 
 /// The largest magnitude of an integer result before it is scaled and divided.
-static double maxMagnitude(const Problem &problem) {
+static double maxMagnitude(const Problem &problem, int64_t taps) {
   const Quantization &quantization = problem.spec.quantization;
   auto [low, high] = quantization.codeRange(problem.element);
   int64_t tap = std::max(high - quantization.inputZeroPoint,
                          quantization.inputZeroPoint - low);
-  return static_cast<double>(tap *
-                             (problem.spec.selects() ? 1 : problem.maxTaps()));
+  return static_cast<double>(tap * (problem.spec.selects() ? 1 : taps));
 }
 
 Type Problem::accumulator() const {
@@ -206,20 +205,20 @@ Type Problem::accumulator() const {
     return element.isF64() ? element : builder.getF32Type();
   if (spec.selects())
     return comparesFloats ? builder.getF32Type() : element;
-  double sum = maxMagnitude(*this);
+  double sum = maxMagnitude(*this, maxTaps());
   unsigned bits = sum <= INT16_MAX ? 16 : sum <= INT32_MAX ? 32 : 64;
   return builder.getIntegerType(bits);
 }
 
-FloatType Problem::exactQuotient() const {
+FloatType Problem::exactQuotient(int64_t mostTaps) const {
   if (spec.quantization.rounding == IntRounding::DoubleRound)
     return {};
   // A quotient n / d that is not a tie lies at least 1 / 2n of itself from one,
   // so a division of exact operands decides rightly, in any rounding mode,
   // while n has a few bits fewer than the significand.
   Builder builder(element.getContext());
-  double numerator =
-      maxMagnitude(*this) * static_cast<double>(spec.quantization.multiplier);
+  double numerator = maxMagnitude(*this, std::min(maxTaps(), mostTaps)) *
+                     static_cast<double>(spec.quantization.multiplier);
   if (numerator < 0x1p21 && std::abs(spec.divisor.constant) < (1 << 24))
     return builder.getF32Type();
   return numerator < 0x1p50 ? builder.getF64Type() : FloatType();

@@ -91,8 +91,9 @@ struct Problem {
 
   /// The type in which taps are combined (V5).
   mlir::Type accumulator() const;
-  /// The float type in which V7's quotient rounds exactly, or null if none.
-  mlir::FloatType exactQuotient() const;
+  /// The float type in which V7's quotient rounds exactly, or null if none,
+  /// for windows with up to `mostTaps` valid taps.
+  mlir::FloatType exactQuotient(int64_t mostTaps = kMaxExtent) const;
 };
 
 } // namespace poolir

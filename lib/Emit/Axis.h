@@ -15,8 +15,9 @@ struct Axis {
   Index input, output, padBegin, padEnd;
   /// How far past the input's end a window's last tap can lie.
   int64_t overhang = 0;
-  /// A promise that no adaptive window has more taps.
-  int64_t mostTaps = Index::kUnbounded;
+  /// Promises that no adaptive window has more taps, and that no more hold one
+  /// position.
+  int64_t mostTaps = Index::kUnbounded, mostCovers = Index::kUnbounded;
   /// What one step along this axis adds to an index.
   Index indexWeight = 1;
 

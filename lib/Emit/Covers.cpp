@@ -48,6 +48,8 @@ AxisCovers::AxisCovers(const Reduction &sum, const Axis &axis,
                                    most * axis.window->stride * periodOf(axis));
   if (!axis.isWhole() && !isFew) {
     looped = axis.covering({first, first + 1});
+    if (axis.mostCovers < Index::kUnbounded)
+      looped->end = looped->begin + looped->size().pinned(1, axis.mostCovers);
     if (periodOf(axis) > 1)
       looped->begin =
           looped->begin +

@@ -314,8 +314,8 @@ static Value smallToDouble(Emitter &b, Value value) {
   return apply<SubFOp>(b, sum, floatLike(b, sum, kBase));
 }
 
-Value divideToCode(Emitter &b, const Problem &problem, Value sum,
-                   Value divisor) {
+Value divideToCode(Emitter &b, const Problem &problem, Value sum, Value divisor,
+                   int64_t mostTaps) {
   const Quantization &quantization = problem.spec.quantization;
   bool roundsTwice = quantization.rounding == IntRounding::DoubleRound;
   if (roundsTwice && matchPattern(divisor, m_One()) &&
@@ -330,11 +330,12 @@ Value divideToCode(Emitter &b, const Problem &problem, Value sum,
       !roundsTwice && quantization.rounding != IntRounding::HalfEven &&
       getElementTypeOrSelf(sum).isInteger(16))
     return divideByCount(b, problem, sum, divisor, isConstant);
-  FloatType exact = problem.exactQuotient();
+  FloatType exact = problem.exactQuotient(mostTaps);
   Type real = exact ? exact : b.getF64Type();
-  Value numerator = exact && getElementTypeOrSelf(sum).isInteger(64)
-                        ? smallToDouble(b, sum)
-                        : convert(b, sum, real);
+  Value numerator =
+      exact && exact.isF64() && getElementTypeOrSelf(sum).isInteger(64)
+          ? smallToDouble(b, sum)
+          : convert(b, sum, real);
   double scale = std::ldexp(static_cast<double>(quantization.multiplier),
                             -static_cast<int>(quantization.shift));
   numerator = apply<MulFOp>(b, numerator, floatLike(b, numerator, scale));

@@ -31,10 +31,10 @@ Type centeredType(const Problem &problem, int64_t zeroPoint);
 /// An integer code minus the input zero point, in a type that holds it.
 Value centerCode(Emitter &b, const Quantization &quantization, Value code,
                  Type type);
-/// V7: scales the integer `sum`, divides by the i32 `divisor`, rounds once, and
-/// gives the output code.
-Value divideToCode(Emitter &b, const Problem &problem, Value sum,
-                   Value divisor);
+/// V7: scales the integer `sum` of up to `mostTaps` taps, divides by the i32
+/// `divisor`, rounds once, and gives the output code.
+Value divideToCode(Emitter &b, const Problem &problem, Value sum, Value divisor,
+                   int64_t mostTaps);
 /// Rounds a float that is already scaled, and gives the output code.
 Value roundToCode(Emitter &b, const Problem &problem, Value quotient);
 

@@ -228,14 +228,14 @@ Value Reduction::finishCode(Value reduced, const WindowCounts &counts) const {
   for (Value factor : counts.factors)
     divisor = apply<MulIOp>(b, factor, divisor);
   if (spec.kind == Kind::Avg)
-    return divideToCode(b, problem, reduced, divisor);
+    return divideToCode(b, problem, reduced, divisor, counts.mostTaps);
   if (spec.selects()) {
     if (accumulator != problem.element)
       reduced =
           convert(b, convert(b, reduced, b.getI32Type()), problem.element);
     if (!quantization.requantizes())
       return reduced;
-    return divideToCode(b, problem, center(b, problem, reduced), divisor);
+    return divideToCode(b, problem, center(b, problem, reduced), divisor, 1);
   }
   Value result =
       root(apply<DivFOp>(b, reduced, convert(b, divisor, accumulator)));

@@ -27,6 +27,8 @@ struct WindowCounts {
   SmallVector<Value, 3> factors;
   /// Whether no tap is valid; null if one always is.
   Value isEmpty;
+  /// A bound on the valid taps, if one is known that the problem does not show.
+  int64_t mostTaps = kMaxExtent;
 };
 
 /// What is known of the order of some partials. It makes indices cheaper.

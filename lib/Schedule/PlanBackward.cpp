@@ -124,8 +124,8 @@ static bool wantsBuffer(const Planner &p) {
   int64_t covers = ceilDiv(window.span(), window.stride);
   // The row buffer lets an average add its shares one axis at a time, and frees
   // the registers that three dimensions would run out of.
-  if (!problem.spec.selects() && windowsAround(problem, 1) > kUsualGroup &&
-      (covers > 1 || p.packs))
+  if (!problem.spec.selects() &&
+      windowsAround(problem, 1) > (covers > 1 || p.packs ? 1 : 2) * kUsualGroup)
     return true;
   if (!p.packs)
     return p.last == 2 ? covers > 2 : !problem.spec.selects() && covers > 3;

@@ -18,6 +18,8 @@ constexpr int64_t kMaxDirectOverlap = 3, kMaxDirectOverlapWithIndices = 5;
 /// The taps of a window that the direct strategy may read more often: along the
 /// channels, and along the width with indices.
 constexpr int64_t kFewTaps = 20, kMaxOrderedTaps = 9;
+/// How often the direct strategy may load each element.
+constexpr int64_t kMaxDirectLoads = 12;
 /// The sums that keep the adders busy: two units, with a latency of four.
 constexpr int64_t kIndependentSums = 8;
 /// A window of this many taps is read in the order of memory, and this many
@@ -81,6 +83,19 @@ static SmallVector<Strategy> strategiesForChannels(const Planner &p) {
   // The rows of a step do not share the depth's taps with the next.
   int64_t most = p.last == 2 && window.kernel > window.stride ? kMaxUnrolledTaps
                                                               : kMaxDirectTaps;
+  // Dilated windows share none.
+  int64_t loads = 1;
+  for (unsigned axis : llvm::seq(p.last + 1))
+    loads =
+        std::min(loads * (p.overlap(axis) == 1
+                              ? std::min(p.rereads(axis), problem.maxTaps(axis))
+                              : std::min<int64_t>(p.rereads(axis), 2)),
+                 kMaxExtent);
+  bool isDilated = llvm::any_of(problem.spec.windows, [](const Window &each) {
+    return each.dilation > 1;
+  });
+  if (isDilated && loads > kMaxDirectLoads && window.kernel > window.stride)
+    return {Strategy::Buffered};
   if (isDirect && problem.maxTaps() <= most && !hasCostlyTaps(p))
     return {Strategy::Direct};
   if (window.kernel > window.stride)

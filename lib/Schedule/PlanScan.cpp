@@ -87,9 +87,9 @@ bool isWide(const Planner &p, unsigned axis) {
   if (window.kernel > kMaxUnrolledTaps && !p.packs &&
       p.likelyInner() <= p.width && p.rereads(axis) > 2)
     return true;
-  bool isUnrolled = window.kernel <= kMaxUnrolledTaps && !p.problem.indexType &&
-                    p.problem.direction == Direction::Forward &&
-                    window.stride <= kMaxShuffledStride;
+  bool isUnrolled = window.kernel <= kMaxUnrolledTaps && isForward &&
+                    window.stride <= kMaxShuffledStride &&
+                    p.problem.spec.kind != Kind::Lp && !isDear;
   // Lanes that hold one window's taps also load what lies between them.
   int64_t loads = axis == p.last && p.packs && isForward &&
                           window.stride > kMaxShuffledStride &&

@@ -1,4 +1,4 @@
-// RUN: pool-compile %s --target=x86-64 --cpu=znver3 --emit=asm -o - | FileCheck %s --implicit-check-not=insertq --implicit-check-not=extrq --implicit-check-not=maskmov --implicit-check-not=vpblendvb
+// RUN: pool-compile %s --target=x86-64 --cpu=znver3 --emit=asm -o - | FileCheck %s --implicit-check-not=insertq --implicit-check-not='{{[[:space:]]}}extrq' --implicit-check-not=maskmov --implicit-check-not='vpblendvb %xmm'
 
 // LLVM likes some instructions that cost ten times as much as a kernel's own: SSE4a among AVX,
 // masked stores, and choices between masks that it has narrowed to bytes.

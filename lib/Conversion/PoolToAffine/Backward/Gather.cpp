@@ -134,9 +134,11 @@ void emitGather(Kernel &whole) {
             {floorDiv(tile.begin, stride), ceilDiv(tile.end, stride)});
       nest.forEachRow(task, [&](ArrayRef<Index> outer, ArrayRef<Index> row,
                                 const Span &channels) {
-        GatherEmitter(kernel, reduction, sum, outer, row, channels,
-                      buffer ? &*buffer : nullptr)
-            .emitColumns(tile);
+        withShortWindows(kernel, [&](const Kernel &bounded) {
+          GatherEmitter(bounded, reduction, sum, outer, row, channels,
+                        buffer ? &*buffer : nullptr)
+              .emitColumns(tile);
+        });
       });
     });
   });

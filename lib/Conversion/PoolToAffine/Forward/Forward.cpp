@@ -21,8 +21,17 @@ void storeWindows(const Kernel &kernel, const Place &place,
                   const PixelGroup &group, const Partial &partial,
                   const WindowCounts &counts) {
   Emitter &b = kernel.b;
+  WindowCounts bounded = counts;
+  bounded.mostTaps = 1;
+  for (const Axis &axis : kernel.shape.axes)
+    bounded.mostTaps = std::min(
+        kMaxExtent,
+        bounded.mostTaps *
+            (axis.window
+                 ? axis.window->kernel
+                 : std::min({axis.mostTaps, axis.input.high(), kMaxExtent})));
   if (kernel.pooled)
-    kernel.write(place, kernel.reduction().finish(partial.value, counts));
+    kernel.write(place, kernel.reduction().finish(partial.value, bounded));
   if (!kernel.indices)
     return;
   Value position = partial.index;
@@ -46,27 +55,6 @@ void emitForward(Kernel &kernel) {
   forEachWindow(kernel, storeWindows);
 }
 
-/// Runs `body` with the promise that adaptive windows are short, where a
-/// run-time test finds them so. Their sums then need no blocks, whose overhead
-/// would outweigh a few taps.
-static void withShortWindows(const Kernel &kernel, const Reduction &reduction,
-                             function_ref<void(const Kernel &)> body) {
-  Kernel bounded = kernel;
-  Value areShort;
-  for (Axis &axis : bounded.shape.axes) {
-    if (axis.window || !reduction.drifts() || axis.output.is(1) ||
-        (axis.input.isConstant() && axis.output.isConstant()))
-      continue;
-    axis.mostTaps = kSumBlock;
-    areShort =
-        both(kernel.b, areShort,
-             isLess(kernel.b, axis.input, axis.output * (kSumBlock - 2)));
-  }
-  if (!areShort)
-    return body(kernel);
-  ifElse(kernel.b, areShort, [&] { body(bounded); }, [&] { body(kernel); });
-}
-
 void forEachWindow(const Kernel &whole, WindowSink sink) {
   PlanAttr plan = whole.plan;
   Reduction reduction = whole.reduction();
@@ -83,7 +71,7 @@ void forEachWindow(const Kernel &whole, WindowSink sink) {
       nest.forEachRow(task, [&](ArrayRef<Index> outer, ArrayRef<Index> row,
                                 const Span &channels) {
         auto reduce = [&](const Reduction &how, NanWatch *watcher) {
-          withShortWindows(kernel, how, [&](const Kernel &bounded) {
+          withShortWindows(kernel, [&](const Kernel &bounded) {
             WindowReducer(bounded, how, sink, watcher, outer, row, tile,
                           channels)
                 .reduceRows(buffer ? &*buffer : nullptr);

@@ -42,4 +42,27 @@ void RowNest::forEachRow(
   });
 }
 
+void withShortWindows(const Kernel &kernel,
+                      function_ref<void(const Kernel &)> body) {
+  const Problem &problem = kernel.problem;
+  bool gains = kernel.reduction().drifts() ||
+               (problem.element.isInteger(32) && kernel.spec.kind == Kind::Avg);
+  Kernel bounded = kernel;
+  Value areShort;
+  for (Axis &axis : bounded.shape.axes) {
+    if (axis.window || !gains || axis.output.is(1) ||
+        (axis.input.isConstant() && axis.output.isConstant()))
+      continue;
+    (kernel.isForward() ? axis.mostTaps : axis.mostCovers) = kSumBlock;
+    auto [sources, results] = kernel.isForward()
+                                  ? std::pair(axis.input, axis.output)
+                                  : std::pair(axis.output, axis.input);
+    areShort = both(kernel.b, areShort,
+                    isLess(kernel.b, sources, results * (kSumBlock - 2)));
+  }
+  if (!areShort)
+    return body(kernel);
+  ifElse(kernel.b, areShort, [&] { body(bounded); }, [&] { body(kernel); });
+}
+
 } // namespace poolir

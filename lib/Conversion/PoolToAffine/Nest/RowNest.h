@@ -31,6 +31,13 @@ private:
   const Kernel &kernel;
 };
 
+/// Runs `body` with the promise that adaptive windows are short, or for a
+/// gradient that few hold each element, where a run-time test finds that so.
+/// Float sums then need no blocks, and integer sums no wide division, either of
+/// which would outweigh a few taps.
+void withShortWindows(const Kernel &kernel,
+                      function_ref<void(const Kernel &)> body);
+
 } // namespace poolir
 
 #endif // POOLIR_CONVERSION_POOLTOAFFINE_NEST_ROWNEST_H

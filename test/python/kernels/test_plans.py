@@ -152,7 +152,7 @@ SAME = "strides = [1, 1] auto_pad = same_upper"
         (f"pool2d max channels_first kernel = [5, 5] {SAME}", "1x2x30x90", "1x2x30x90",
          {"rows": 3, "phases": 2, "joint_rows": "false", "unrolled_steps": 12, "column_tile": 9,
           "optimistic": "false", "prefetch": 64, "streaming": "true", "width": 4}),
-        (f"pool2d max channels_first kernel = [5, 5] {SAME}", "1x2x30x30", "1x2x30x30",
+        (f"pool2d max channels_first kernel = [5, 5] {SAME}", "1x2x30x8", "1x2x30x8",
          {"rows": 2, "run": 1, "optimistic": "false", "prefetch": 64}),
         ("adaptive_pool2d avg channels_last", "1x20x20x70", "1x1x1x70",
          {"taps": 2, "part_taps": 100, "channel_tile": 32}),

@@ -44,11 +44,6 @@ static bool canStream(const Planner &p, bool packs) {
           size % problem.spec.windows.back().stride == 0);
 }
 
-/// Whether a scatter would sum in scratch space, and then make a further pass.
-static bool isStaged(const Problem &problem) {
-  return problem.hasEpilogue || problem.accumulator() != problem.element;
-}
-
 /// The largest window whose max gradient is gathered. A gather takes a vector
 /// step for each tap, and a scatter three or four scalar steps for each lane.
 /// Gathering along packed rows leaves lanes idle, and along short ones most.

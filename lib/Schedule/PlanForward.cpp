@@ -66,13 +66,8 @@ static SmallVector<Strategy> strategiesForChannels(const Planner &p) {
                         std::min(p.rereads(axis), problem.maxTaps(axis))) >=
                kSharingOverlap;
       });
-  // A window of many rows gains more from the row buffer, and a maximum, whose
-  // steps are dearer, sooner than a sum.
-  int64_t overlap =
-      problem.maxTaps() <=
-              (problem.spec.selects() ? kFewTaps : kMaxUnrolledTaps)
-          ? kMaxDirectOverlap
-          : 2;
+  // A window of many rows gains more from the row buffer.
+  int64_t overlap = problem.maxTaps() <= kFewTaps ? kMaxDirectOverlap : 2;
   bool isDirect =
       problem.indexType
           ? window.kernel <= kMaxDirectOverlapWithIndices * window.stride &&

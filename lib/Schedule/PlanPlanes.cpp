@@ -54,8 +54,9 @@ std::optional<SizeBounds> boundsForPlanes(const Planner &p) {
   // One window fills the lanes with its own taps, unless it has very few.
   if (llvm::all_of(llvm::seq(p.last + 1),
                    [&](unsigned axis) { return problem.isWhole(axis); })) {
-    // A scatter makes one addition for each plane.
-    if (problem.direction == Direction::Gradient && problem.spec.selects())
+    // A scatter in place makes one addition for each plane.
+    if (problem.direction == Direction::Gradient && problem.spec.selects() &&
+        !isStaged(problem))
       return std::nullopt;
     bounds.mostPixels = bounds.mostColumns = 2 * pixels;
     return bounds;

@@ -74,7 +74,7 @@ static bool hasDearCrossings(const Planner &p) {
   if (isa<FloatType>(problem.element) && bytesOf(problem.element) == 2)
     return true;
   if (wantsOrderedTies(p) ||
-      (p.last == 2 &&
+      (p.last == 2 && (window.kernel <= 2 || window.stride == 1) &&
        vectorsOf(p, problem.input.back()) > (p.laneBytes == 1 ? 1 : 2)))
     return true;
   if (window.kernel <= 2)

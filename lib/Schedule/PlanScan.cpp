@@ -73,10 +73,13 @@ bool isWide(const Planner &p, unsigned axis) {
   // That costs twice as much with indices, or in vectors that pixels do not
   // fill.
   bool isDear = p.problem.indexType || (!p.packs && p.likelyInner() < p.width);
-  if (axis + 2 == p.last && p.rereads(axis) > 2 &&
-      p.rereads(axis) * (p.rereads(axis + 1) + kUsualGroup - 1) >=
-          kSharedRereads * kUsualGroup / (isDear ? 2 : 1))
-    return true;
+  if (axis + 2 == p.last && p.rereads(axis) > 2) {
+    bool isDilated = isForward && p.problem.spec.windows[axis + 1].dilation > 1;
+    int64_t group = isDilated && p.overlap(axis + 1) == 1 ? 1 : kUsualGroup;
+    if (p.rereads(axis) * (p.rereads(axis + 1) + group - 1) >=
+        kSharedRereads * group / (isDear ? 2 : 1))
+      return true;
+  }
   if (axis == p.last && hasDearColumns(p))
     return true;
   // Without permutes a line is scanned slowly, and phases take a load for only

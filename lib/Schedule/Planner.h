@@ -30,6 +30,11 @@ inline bool hasCostlyResults(const Problem &problem) {
   return problem.spec.kind == Kind::Lp && problem.spec.p > 2;
 }
 
+/// Whether a scatter would sum in scratch space, and then make a further pass.
+inline bool isStaged(const Problem &problem) {
+  return problem.hasEpilogue || problem.accumulator() != problem.element;
+}
+
 /// Of the powers of two up to `most`, the largest whose groups cover `size`
 /// with little work done twice.
 int64_t groupFor(int64_t size, int64_t most);

@@ -117,8 +117,13 @@ bool wantsOrderedTies(const Planner &p) {
   if (!problem.indexType || p.machine.hasMasks || problem.spec.isAdaptive() ||
       problem.maxTaps() > kMaxOrderedTaps)
     return false;
-  // A long row outweighs its borders. Bytes are also spared a conversion.
-  int64_t vectors = bytesOf(problem.element) == 1 ? 2 : 2 * kLargeGroup;
+  // A long row outweighs its borders. Windows that do not overlap have a short
+  // one, and bytes are also spared a conversion.
+  const Window &window = problem.spec.windows.back();
+  int64_t vectors =
+      bytesOf(problem.element) == 1 || window.span() <= window.stride
+          ? 2
+          : 2 * kLargeGroup;
   return !problem.mayBeCut(p.last) ||
          problem.output.back() >= vectors * p.width;
 }

@@ -63,9 +63,12 @@ static bool hasDearCrossings(const Planner &p) {
   // their overhead.
   bool isShortStride =
       window.stride <= 2 || (window.stride == 3 && window.kernel > 3);
+  int64_t least =
+      p.width +
+      (window.kernel == window.stride && !problem.spec.selects() ? 0 : 1);
   bool othersFit = isShortStride && problem.inner == 1 && p.laneBytes <= 4 &&
-                   problem.input.back() > p.width &&
-                   2 * problem.output.back() > p.width &&
+                   problem.input.back() >= least &&
+                   2 * problem.output.back() >= least &&
                    problem.maxTaps(p.last - 1) > 1;
   if (!othersFit || p.machine.hasPermutes ||
       p.machine.vectorBits <= 8 * kShuffleBytes)

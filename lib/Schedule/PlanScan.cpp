@@ -147,7 +147,17 @@ void planScan(Planner &p) {
       bytes;
   int64_t line = std::max({fitting, kMinLineVectors * p.width / inner,
                            kTileSpans * columns.span()});
+  // If they cannot, longer rows at least repeat less and are prefetched better.
+  if (line * rows.kernel * bytes > p.machine.caches.secondBytes)
+    line *= 2;
   p.columnTile = (line - columns.span()) / (isForward ? columns.stride : 1) + 1;
+  // The next row can arrive from beyond that cache while this one is scanned.
+  if (isForward && p.lanes == LaneAxis::Width && rows.kernel > 1 &&
+      columns.stride == 1 && problem.input.back() > 0 &&
+      problem.leastImageBytes > p.machine.caches.secondBytes)
+    p.prefetch = std::min(std::min(problem.input.back() * inner, kMaxExtent) *
+                              rows.dilation,
+                          kMaxExtent);
   // With a depth, a block holds whole tiles of rows, so those should be small.
   int64_t band =
       std::max(kTileSpans * rows.span(), p.last == 2 ? 1 : kMinLineVectors) *

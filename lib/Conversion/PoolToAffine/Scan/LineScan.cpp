@@ -80,7 +80,8 @@ void LineScan::reduceShort(const Partials &line, const Span &starts) const {
            });
 }
 
-void LineScan::reduce(const Partials &line, const Span &starts) const {
+void LineScan::reduce(const Partials &line, const Span &starts,
+                      function_ref<void(const Index &)> meanwhile) const {
   if (blockSize == 0)
     return;
   int64_t shortest = lanes.count * (reduction.withIndices ? 1 : 2);
@@ -127,6 +128,8 @@ void LineScan::reduce(const Partials &line, const Span &starts) const {
                                    : Value()};
           }
           line.store(b, lanes, window, first + at);
+          if (meanwhile)
+            meanwhile(first + at - starts.begin);
           return carry;
         });
     if (beyond.value)

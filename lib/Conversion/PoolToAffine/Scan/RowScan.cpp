@@ -12,9 +12,33 @@ RowScan::RowScan(const Reduction &reduction, Task &task, int64_t width,
   if (blockRows == 0)
     return;
   block = {reduction, task, pitch * streams * blockRows};
-  bool isLong = reduction.drifts() && blockRows > kSumBlock;
-  running = {reduction, task, pitch * streams,
-             isLong ? reduction.b.getF64Type() : Type()};
+  running = {reduction, task, pitch * streams};
+  if (reduction.drifts() && blockRows > kSumBlock) {
+    settled = {reduction, task, pitch * streams, reduction.b.getF64Type()};
+    rounded = {reduction, task, pitch * streams};
+  }
+}
+
+/// Keeps a long sum from drifting, ahead of its row number `step`: the running
+/// sum moves into the settled one at intervals.
+void RowScan::settle(const Index &step, const Index &first,
+                     const Index &count) const {
+  constexpr int64_t kInterval = kSumBlock / 2;
+  Emitter &b = reduction.b;
+  Value isDue = isLess(b, step - floorDiv(step, kInterval) * kInterval, 1);
+  Value hasBegun = isLess(b, 0, step);
+  ifElse(b, isDue, [&] {
+    forRange(b, {0, ceilDiv(count, lanes.count)}, [&](const Index &vector) {
+      Index at = first + vector * lanes.count;
+      Value total = arith::AddFOp::create(
+          b, settled.load(b, lanes, at).value,
+          convert(b, running.load(b, lanes, at).value, b.getF64Type()));
+      total = blend(b, hasBegun, total, floatLike(b, total, 0));
+      settled.store(b, lanes, {total}, at);
+      rounded.store(b, lanes, {convert(b, total, reduction.accumulator)}, at);
+      running.store(b, lanes, reduction.identity(lanes), at);
+    });
+  });
 }
 
 void RowScan::push(const Index &number, const Index &stream,
@@ -23,7 +47,6 @@ void RowScan::push(const Index &number, const Index &stream,
   if (blockRows == 0)
     return;
   Emitter &b = reduction.b;
-  Type wide = cast<MemRefType>(running.values.getType()).getElementType();
   Index own = stream * pitch;
   auto rowOf = [&](const Index &row) { return own * blockRows + row * pitch; };
   auto forEachVector = [&](function_ref<void(const Index &)> body) {
@@ -33,14 +56,20 @@ void RowScan::push(const Index &number, const Index &stream,
   // Takes `next` into the running reduction, which `isFirst` starts anew.
   auto accumulate = [&](Partial next, const Index &at, bool isFirst,
                         bool isBackward) {
-    Partial total{convert(b, next.value, wide), next.index};
+    Partial total = next;
     if (!isFirst) {
       Partial soFar = running.load(b, lanes, own + at);
       total = isBackward ? reduction.combine({total, soFar}, order)
                          : reduction.combine({soFar, total}, order);
     }
     running.store(b, lanes, total, own + at);
-    return Partial{convert(b, total.value, reduction.accumulator), total.index};
+    if (isFirst || !rounded.values)
+      return total;
+    return reduction.combine({total, rounded.load(b, lanes, own + at)}, order);
+  };
+  auto prepare = [&](const Index &step) {
+    if (settled.values)
+      settle(step, own, elements.size());
   };
 
   Index row = (number - floorDiv(number, blockRows) * blockRows)
@@ -65,10 +94,12 @@ void RowScan::push(const Index &number, const Index &stream,
         b, isWanted, [&] { visitRow(isFirst, true); },
         [&] { visitRow(isFirst, false); });
   };
+  prepare(row);
   ifElse(b, isLess(b, row, 1), [&] { takeRow(true); }, [&] { takeRow(false); });
 
   // The block is whole, so turn its rows into suffixes, from the last up.
   auto takeSuffix = [&](const Index &each, bool isFirst) {
+    prepare(blockRows - 1 - each);
     forEachVector([&](const Index &at) {
       Partial next = block.load(b, lanes, rowOf(each) + at);
       block.store(b, lanes, accumulate(next, at, isFirst, /*isBackward=*/true),

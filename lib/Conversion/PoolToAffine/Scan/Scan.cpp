@@ -18,6 +18,7 @@
 #include "Conversion/PoolToAffine/Scan/Ranks.h"
 #include "Emit/Elements.h"
 #include "Schedule/Applicability.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 namespace poolir {
 using namespace arith;
@@ -93,7 +94,9 @@ private:
   void loadSources(ArrayRef<Index> row, ArrayRef<Step> steps) const;
   Value hasSource(size_t level, const Step &step) const;
   Span rowElements() const;
-  void reduceLine() const;
+  void reduceLine(function_ref<void(const Index &)> meanwhile = nullptr) const;
+  void prefetch(ArrayRef<Step> steps, ArrayRef<Index> row,
+                const Index &element) const;
   void loadLine(ArrayRef<Step> steps) const;
   void passOn(ArrayRef<Step> steps, ArrayRef<Index> row) const;
   Partial loadWindows(const Index &offset, Lanes lanes, int64_t pixels) const;
@@ -275,13 +278,14 @@ Span Scanner::rowElements() const {
 }
 
 /// Pads the line, and leaves at each position the window that starts there.
-void Scanner::reduceLine() const {
+void Scanner::reduceLine(function_ref<void(const Index &)> meanwhile) const {
   const ScanAxis &axis = axes.back();
   fillIdentity({offsetOf(reach.begin), offsetOf(filled.begin)},
                /*isBackward=*/true);
   fillIdentity({offsetOf(filled.end), offsetOf(reach.end)});
   if (!axis.isSparse() && tapsAtOnce == 1)
-    lineScan.reduce(line, {lead, offsetOf(reach.end - axis.window.span() + 1)});
+    lineScan.reduce(line, {lead, offsetOf(reach.end - axis.window.span() + 1)},
+                    meanwhile);
 }
 
 /// Fills the line from the row at `steps`, if there is one.
@@ -394,6 +398,29 @@ void Scanner::storeResults(ArrayRef<Index> row) const {
   });
 }
 
+/// Fetches `element` of the results at `row`, and of the sources ahead of those
+/// at `steps`. Memory is otherwise idle while the line is scanned.
+void Scanner::prefetch(ArrayRef<Step> steps, ArrayRef<Index> row,
+                       const Index &element) const {
+  if (!kernel.plan.getPrefetch() || !kernel.isForward() || !kernel.pooled)
+    return;
+  SmallVector<Index> source, result(row);
+  for (auto [axis, results, step] : llvm::zip(axes, tile, steps))
+    source.push_back(axis.start(results.begin) + step.offset);
+  source.push_back(filled.begin);
+  result.push_back(tile.back().begin);
+  auto fetch = [&](const View &view, ArrayRef<Index> position, bool isWrite) {
+    memref::PrefetchOp::create(b, view.flat,
+                               (view.at(outer, position) + element +
+                                (isWrite ? 0 : kernel.plan.getPrefetch()))
+                                   .value(b),
+                               isWrite,
+                               /*localityHint=*/3, /*isDataCache=*/true);
+  };
+  fetch(kernel.image, source, /*isWrite=*/false);
+  fetch(kernel.pooled, result, /*isWrite=*/true);
+}
+
 /// Hands the line to the scan of the next axis. It holds the results at `row`
 /// of the axes before that.
 void Scanner::passOn(ArrayRef<Step> steps, ArrayRef<Index> row) const {
@@ -401,7 +428,7 @@ void Scanner::passOn(ArrayRef<Step> steps, ArrayRef<Index> row) const {
   const ScanAxis &axis = axes[level];
   if (level == steps.size()) {
     if (!scansLineFirst)
-      reduceLine();
+      reduceLine([&](const Index &element) { prefetch(steps, row, element); });
     return storeResults(row);
   }
   Index start = steps[level].offset - (axis.window.span() - 1);

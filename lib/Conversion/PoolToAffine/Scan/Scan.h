@@ -45,6 +45,8 @@ public:
             const Span &elements, Value isWanted) const;
 
 private:
+  void settle(const Index &step, const Index &first, const Index &count) const;
+
   const Reduction &reduction;
   Lanes lanes;
   Order order;
@@ -53,8 +55,9 @@ private:
   /// Holds the suffixes of the last block. Each gives way to a row of the
   /// current block once its window is done.
   Partials block;
-  /// The prefix of the current block.
-  Partials running;
+  /// The prefix of the current block. Of a long sum it has only the last rows,
+  /// and the others are `settled`, in f64, and `rounded` from that.
+  Partials running, settled, rounded;
 };
 
 /// Reduces windows along a line that is wholly in scratch space.
@@ -67,7 +70,10 @@ public:
   /// How many elements it may read before the line and after it.
   int64_t slack() const { return step + lanes.count; }
   /// Replaces each of the `starts` of `line` by the window that starts there.
-  void reduce(const Partials &line, const Span &starts) const;
+  /// A long scan calls `meanwhile` with the number of each vector's first
+  /// window.
+  void reduce(const Partials &line, const Span &starts,
+              function_ref<void(const Index &)> meanwhile) const;
 
 private:
   void reduceShort(const Partials &line, const Span &starts) const;

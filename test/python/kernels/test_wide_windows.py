@@ -58,7 +58,9 @@ def awkward_values(dtype):
 
 
 @pytest.mark.parametrize("strategy", ["scan", "buffered", "window"])
-@pytest.mark.parametrize("dtype", dict.fromkeys(FLOATS + INTEGERS), ids=lambda dtype: np.dtype(dtype).name)
+@pytest.mark.parametrize(
+    "dtype", dict.fromkeys(FLOATS + INTEGERS), ids=lambda dtype: np.dtype(dtype).name
+)
 @pytest.mark.repeat(2, 12)
 def test_awkward_values_win_and_tie_by_the_rules(rng, dtype, strategy):
     values, source = awkward_values(dtype), numpy_generator(rng)

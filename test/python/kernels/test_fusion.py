@@ -55,8 +55,13 @@ def test_agrees_with_the_oracle(sweeper, sweep, number):
 
 def test_every_chain_of_the_sweep_fuses_and_reads_back(pytestconfig, tmp_path):
     cases = (HOST.case(pytestconfig, number) for number in HOST.numbers(pytestconfig))
-    # A 1x1 window may fold away, and leave its neighbours nothing to fuse with.
-    kept = [case for case in cases if set(case.pooling.kernel or [2]) != {1}]
+    # Windows of one tap may fold away, and leave their neighbours nothing to fuse with.
+    keeps_size = re.compile(r"pool\.adaptive.* ins\(%\w+ : (\S+)\) outs\(%\w+ : \1\)")
+    kept = [
+        case
+        for case in cases
+        if set(case.pooling.kernel or [2]) != {1} and not keeps_size.search(case.function("f"))
+    ]
     module = "".join(case.function(f"f{number}") for number, case in enumerate(kept))
     fused = run(BIN / "pool-opt", "--pool-fuse", stdin=module)
     assert "linalg." not in fused

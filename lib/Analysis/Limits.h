@@ -62,6 +62,9 @@ constexpr int64_t kMaxStackBytes = int64_t(32) * 1024;
 /// because the cuts between tasks may change the order of a float sum (V6).
 constexpr int64_t kMaxTasks = 64;
 
+/// The combinations that a scan makes for each element.
+constexpr int64_t kScanSteps = 3;
+
 } // namespace poolir
 
 #endif // POOLIR_ANALYSIS_LIMITS_H

@@ -123,18 +123,7 @@ Problem Problem::under(PlanAttr plan) const {
   // no test for NaN, repays the conversion.
   if (plan && plan.getStrategy() == Strategy::Scan && !plan.getNativeMax())
     result.comparesKeys = allowsKeys(*this);
-  // Repeated choices are cheaper if a comparison's mask has the size of an
-  // index. LLVM would narrow an i32 again. Integers must be converted, which
-  // only strategies that choose among long runs repay.
-  if (plan && indexType && direction == Direction::Forward &&
-      bytesOf(element) < 4 && plan.getStrategy() != Strategy::Scan)
-    result.comparesFloats =
-        llvm::is_contained({Strategy::Window, Strategy::Buffered},
-                           plan.getStrategy()) ||
-        (element.isF16() && plan.getLanes() == LaneAxis::Channels &&
-         llvm::any_of(spec.windows, [](const Window &window) {
-           return window.kernel > window.stride;
-         }));
+  result.comparesFloats = plan && plan.getWidened();
   return result;
 }
 

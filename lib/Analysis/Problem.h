@@ -89,6 +89,14 @@ struct Problem {
     return spec.selects() ? spec.windows.back().kernel : 1;
   }
 
+  /// Whether a scatter cannot make its sums in the destination, and so makes
+  /// them in scratch space.
+  bool isStaged() const { return hasEpilogue || accumulator() != element; }
+  /// Whether the values that are combined may be NaN.
+  bool mayBeNan() const {
+    return llvm::isa<mlir::FloatType>(element) && !comparesKeys;
+  }
+
   /// The type in which taps are combined (V5).
   mlir::Type accumulator() const;
   /// The float type in which V7's quotient rounds exactly, or null if none,

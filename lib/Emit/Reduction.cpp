@@ -14,7 +14,7 @@ Reduction::Reduction(Emitter &b, const Problem &problem, PlanAttr plan,
       withIndices(withIndices), nativeF16(plan && plan.getNativeF16()),
       width(plan ? plan.getWidth() : 0),
       nativeMax(!plan || plan.getNativeMax()),
-      mayBeNan(isa<FloatType>(problem.element) && !problem.comparesKeys) {}
+      mayBeNan(problem.mayBeNan()) {}
 
 Reduction Reduction::assumingNumbers() const {
   Reduction result = *this;

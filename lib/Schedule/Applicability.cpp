@@ -110,7 +110,7 @@ bool poolir::isApplicable(const Problem &problem, Strategy strategy,
             (lanes == LaneAxis::Channels && slides)) &&
            last.span() <= kMaxBufferedSpan;
   case Strategy::Scan:
-    return lanes != LaneAxis::Taps && allowsScan(problem);
+    return allowsScan(problem);
   case Strategy::Registers:
     return lanes == LaneAxis::Width;
   case Strategy::Scatter:
@@ -143,7 +143,23 @@ bool poolir::allowsSharing(const Problem &problem, unsigned axis) {
 bool poolir::allowsOptimism(const Problem &problem) {
   return problem.direction == Direction::Forward && problem.spec.selects() &&
          problem.spec.nan == NanMode::Propagate &&
-         isa<FloatType>(problem.element) && !problem.comparesKeys;
+         problem.mayBeNan();
+}
+
+bool poolir::allowsWidening(const Problem &problem) {
+  return problem.direction == Direction::Forward && problem.indexType &&
+         bytesOf(problem.element) < 4;
+}
+
+bool poolir::allowsSparseScan(const Problem &problem) {
+  return problem.direction == Direction::Forward &&
+         problem.spec.windows.back().stride > 1;
+}
+
+bool poolir::allowsScanAlongTaps(const Problem &problem, int64_t width) {
+  const Window &last = problem.spec.windows.back();
+  int64_t pixels = pixelsPerVector(width, problem.inner);
+  return pixels > 1 && last.dilation == 1 && last.kernel >= 2 * pixels;
 }
 
 bool poolir::allowsPhases(const Problem &problem) {
@@ -187,9 +203,17 @@ static bool hasFittingFields(const Problem &problem, PlanAttr plan) {
        (!allowsOptimism(problem) || plan.getScalable() || isScan)) ||
       (plan.getScalable() && (!allowsScalable(problem) || isScan)))
     return false;
+  if ((plan.getWidened() &&
+       (!allowsWidening(problem) || isScan || strategy == Strategy::Scalar)) ||
+      (plan.getMerged() &&
+       !(strategy == Strategy::Scatter && packs && problem.inner == 1)) ||
+      (plan.getSparse() && !(isScan && allowsSparseScan(problem))) ||
+      (isScan && plan.getLanes() == LaneAxis::Taps &&
+       !(plan.getSparse() && allowsScanAlongTaps(problem, plan.getWidth()))))
+    return false;
   // Tiles bound the scratch space.
   if ((isBuffered || isScan) &&
-      (!plan.getColumnTile() || (!packs && !plan.getChannelTile())))
+      (!plan.getColumnTile() || (plan.getLanes() == LaneAxis::Channels && !plan.getChannelTile())))
     return false;
   return !isScan || (plan.getWidth() > 1 && scanNumbersFit(problem, plan));
 }

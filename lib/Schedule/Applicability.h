@@ -35,6 +35,14 @@ bool allowsPhases(const Problem &problem);
 /// Whether a first pass may leave NaNs to a second.
 bool allowsOptimism(const Problem &problem);
 
+/// Whether taps may be compared as f32 although they are narrower.
+bool allowsWidening(const Problem &problem);
+
+/// Whether a scan may read the columns of each window, and whether it may then
+/// fill vectors of `width` lanes with them.
+bool allowsSparseScan(const Problem &problem);
+bool allowsScanAlongTaps(const Problem &problem, int64_t width);
+
 } // namespace poolir
 
 #endif // POOLIR_SCHEDULE_APPLICABILITY_H

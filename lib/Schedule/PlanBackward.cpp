@@ -62,9 +62,9 @@ static int64_t mostGatheredTaps(const Planner &p) {
     return lanes + 1;
   if (!p.packs)
     return (isStrided != (p.last == 2) ? 4 : 3) * lanes *
-           (isStrided && isStaged(p.problem) && window.dilation == 1 ? 2 : 1);
+           (isStrided && p.problem.isStaged() && window.dilation == 1 ? 2 : 1);
   bool isShort = outputs > 0 && outputs < lanes;
-  return (isShort ? 1 : isStrided && isStaged(p.problem) ? 3 : 2) * lanes + 1;
+  return (isShort ? 1 : isStrided && p.problem.isStaged() ? 3 : 2) * lanes + 1;
 }
 
 /// The taps of a window, weighed by what a gather spends on each.
@@ -140,7 +140,7 @@ static bool wantsBuffer(const Planner &p) {
 static SmallVector<Strategy> preferredStrategies(const Planner &p) {
   const Problem &problem = p.problem;
   if (problem.spec.isAdaptive() && problem.direction == Direction::Gradient &&
-      p.likelyInner() >= kUsualGroup * p.width && isStaged(problem) &&
+      p.likelyInner() >= kUsualGroup * p.width && problem.isStaged() &&
       problem.maxTaps() <= kMaxUnrolledTaps)
     return {Strategy::Window};
   if (problem.direction == Direction::Unpool || problem.spec.isAdaptive())
@@ -155,7 +155,7 @@ static SmallVector<Strategy> preferredStrategies(const Planner &p) {
               p.packs || windowsAround(problem) >= kUsualGroup
                   ? forWide
                   : Strategy::Window};
-    if (!p.packs && isStaged(problem))
+    if (!p.packs && problem.isStaged())
       return {Strategy::Window};
     return {Strategy::Scatter, Strategy::Window};
   }
@@ -188,7 +188,25 @@ static SmallVector<Strategy> preferredStrategies(const Planner &p) {
   return preferred;
 }
 
+/// Whether a few winners may well be those of all windows in a scatter's queue,
+/// so that their additions would wait for each other. Several channels take
+/// turns anyway.
+static bool sharesWinners(const Planner &p) {
+  constexpr int64_t kWindowsAlongRow = 8, kWindowsInAll = 512;
+  const PoolSpec &spec = p.problem.spec;
+  if (spec.isAdaptive() || p.lanes == LaneAxis::Channels || p.problem.inner != 1)
+    return false;
+  int64_t windows = 1;
+  for (const Window &window : spec.windows)
+    windows =
+        std::min(windows * ceilDiv(window.kernel, window.stride), kMaxExtent);
+  const Window &last = spec.windows.back();
+  return last.dilation == 1 && last.kernel >= kWindowsAlongRow * last.stride &&
+         windows >= kWindowsInAll;
+}
+
 static void planScatter(Planner &p) {
+  p.merged = sharesWinners(p);
   // Rows should stay in a quarter of the second cache from their zeroing to
   // their last addition.
   const Caches &caches = p.machine.caches;

@@ -415,6 +415,20 @@ static bool wantsOptimism(const Planner &p) {
              problem.maxTaps(p.last) * problem.maxTaps(p.last - 1);
 }
 
+/// Repeated choices are cheaper if a comparison's mask has the size of an index.
+/// LLVM would narrow an i32 again. Integers must be converted, which only
+/// strategies that choose among long runs repay.
+static bool wantsWidening(const Planner &p) {
+  const Problem &problem = p.problem;
+  if (!allowsWidening(problem) || p.strategy == Strategy::Scalar)
+    return false;
+  return llvm::is_contained({Strategy::Window, Strategy::Buffered}, p.strategy) ||
+         (problem.element.isF16() && p.lanes == LaneAxis::Channels &&
+          llvm::any_of(problem.spec.windows, [](const Window &window) {
+            return window.kernel > window.stride;
+          }));
+}
+
 void planForward(Planner &p) {
   const Problem &problem = p.problem;
   p.choose(preferredStrategies(p));
@@ -431,6 +445,7 @@ void planForward(Planner &p) {
   p.unrolledDepth = p.last == 2 && slides(p) &&
                     problem.maxTaps(0) * problem.maxTaps(1) <= kMaxUnrolledTaps;
   p.optimistic = wantsOptimism(p);
+  p.widened = wantsWidening(p);
   if (wantsPrefetch(p))
     p.prefetch = kPrefetchBytes / bytesOf(problem.sourceElement);
 }

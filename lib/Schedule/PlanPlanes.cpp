@@ -56,7 +56,7 @@ std::optional<SizeBounds> boundsForPlanes(const Planner &p) {
                    [&](unsigned axis) { return problem.isWhole(axis); })) {
     // A scatter in place makes one addition for each plane.
     if (problem.direction == Direction::Gradient && problem.spec.selects() &&
-        !isStaged(problem))
+        !problem.isStaged())
       return std::nullopt;
     bounds.mostPixels = bounds.mostColumns = 2 * pixels;
     return bounds;

@@ -129,7 +129,28 @@ bool wantsScan(const Planner &p) {
          (problem.direction == Direction::Gradient && visits >= kSharedRereads);
 }
 
+/// Reads the columns of windows that overlap little, in place of scanning them.
+static void planLine(Planner &p) {
+  const Problem &problem = p.problem;
+  if (!allowsSparseScan(problem))
+    return;
+  const Window &last = problem.spec.windows.back();
+  p.sparse = last.kernel <= kScanSteps * last.stride;
+  if (p.lanes == LaneAxis::Channels || last.stride <= kMaxShuffledStride ||
+      !allowsScanAlongTaps(problem, p.width))
+    return;
+  // A scan along the lanes, and the folding of a vector of taps, take a step
+  // for each doubling.
+  int64_t pixels = pixelsPerVector(p.width, problem.inner),
+          steps = llvm::Log2_64(pixels);
+  if (last.kernel + steps * pixels <= (2 * steps + kScanSteps) * last.stride) {
+    p.sparse = true;
+    p.lanes = LaneAxis::Taps;
+  }
+}
+
 void planScan(Planner &p) {
+  planLine(p);
   const Problem &problem = p.problem;
   bool isForward = problem.direction == Direction::Forward;
   const Window &rows = problem.spec.windows[p.last - 1],

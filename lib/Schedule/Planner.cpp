@@ -207,7 +207,7 @@ PlanAttr Planner::finish() const {
       isScalar || strategy == Strategy::Registers || columns > 1
           ? 1
           : unrolledSteps,
-      unrolledDepth, jointRows, isMasked, planes, run);
+      unrolledDepth, jointRows, isMasked, planes, run, widened, merged, sparse);
 }
 
 PlanAttr Scheduler::plan(const Problem &problem, bool acrossPlanes) const {

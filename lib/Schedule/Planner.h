@@ -30,11 +30,6 @@ inline bool hasCostlyResults(const Problem &problem) {
   return problem.spec.kind == Kind::Lp && problem.spec.p > 2;
 }
 
-/// Whether a scatter would sum in scratch space, and then make a further pass.
-inline bool isStaged(const Problem &problem) {
-  return problem.hasEpilogue || problem.accumulator() != problem.element;
-}
-
 /// Of the powers of two up to `most`, the largest whose groups cover `size`
 /// with little work done twice.
 int64_t groupFor(int64_t size, int64_t most);
@@ -99,6 +94,7 @@ struct Planner {
   int64_t taskBytes = scheduler.taskBytes;
   bool streaming = false, optimistic = false;
   bool unrolledDepth = false, jointRows = false;
+  bool widened = false, merged = false, sparse = false;
 };
 
 void planForward(Planner &planner);

@@ -36,9 +36,9 @@ protected:
         operands.push_back(b.getIndexAttr(run(operand)));
       SmallVector<OpFoldResult> results;
       EXPECT_TRUE(succeeded(op->fold(operands, results)));
-      auto same = dyn_cast<Value>(results.front());
-      known[value] =
-          same ? b.getIndexAttr(run(same)) : cast<Attribute>(results.front());
+      OpFoldResult result = results[cast<OpResult>(value).getResultNumber()];
+      auto same = dyn_cast<Value>(result);
+      known[value] = same ? b.getIndexAttr(run(same)) : cast<Attribute>(result);
     }
     return cast<IntegerAttr>(known[value]).getValue().getSExtValue();
   }
@@ -150,4 +150,16 @@ TEST_F(IndexTest, RandomExpressionsHaveTheirValueAndStayInTheirBounds) {
     }
   }
   EXPECT_TRUE(assertionsHold());
+}
+
+TEST_F(IndexTest, AReciprocalGivesTheExactQuotient) {
+  constexpr int64_t kLarge = Index::kUnbounded;
+  for (int64_t by : {int64_t(1), int64_t(2), int64_t(3), int64_t(641),
+                     int64_t(INT32_MAX), kLarge - 1}) {
+    Index divisor = variable(1, kLarge, by).asDivisor();
+    for (int64_t multiple : {by, kLarge / by * by})
+      for (int64_t x : {multiple - 1, multiple, std::min(multiple + 1, kLarge)})
+        EXPECT_EQ(run(floorDiv(variable(0, kLarge, x), divisor).value(b)),
+                  x / by);
+  }
 }

@@ -30,6 +30,9 @@ CHOICES = {
     "masked": ("true",),
     "planes": (2, 4),
     "run": (2, 4, 8),
+    "widened": ("true", "false"),
+    "merged": ("true",),
+    "sparse": ("true", "false"),
 }
 
 

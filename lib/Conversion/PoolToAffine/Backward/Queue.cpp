@@ -21,20 +21,6 @@ struct Additions {
 };
 } // namespace
 
-/// Whether a few winners may well be those of all windows in the queue, so that
-/// the streams would wait for each other. Several channels take turns anyway.
-static bool sharesWinners(const Kernel &kernel) {
-  int64_t windows = 1;
-  for (const Window &window : kernel.spec.windows)
-    windows =
-        std::min(windows * ceilDiv(window.kernel, window.stride), kMaxExtent);
-  const std::optional<Window> &last = kernel.lastAxis().window;
-  return kernel.packsPixels() && kernel.problem.inner == 1 && last &&
-         last->dilation == 1 &&
-         last->kernel >= 2 * kMergedWindows * last->stride &&
-         2 * windows >= kQueueLength;
-}
-
 /// Pairs up lanes that lie `apart`. Where both add at one offset, the first
 /// takes the sum, and the second adds -0 at `spare`.
 static Additions mergePairs(Emitter &b, const Additions &all, Value spare,
@@ -83,7 +69,7 @@ static void mergeNeighbours(const Kernel &kernel, const Queue &queue,
 void drain(const Kernel &kernel, const Queue &queue, const Index &count,
            const Index &origin) {
   Emitter &b = kernel.b;
-  if (sharesWinners(kernel))
+  if (kernel.plan.getMerged())
     mergeNeighbours(kernel, queue, count);
   auto add = [&](const Index &slot) {
     Value offset = load(b, {}, queue.offsets, slot);

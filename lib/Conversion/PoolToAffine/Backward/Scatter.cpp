@@ -211,7 +211,7 @@ void emitScatter(const Kernel &whole) {
   Tiling columns(whole.lastAxis().output, pixels);
 
   Type accumulator = whole.problem.accumulator();
-  bool isStaged = whole.epilogue || accumulator != whole.problem.element;
+  bool isStaged = whole.problem.isStaged();
   View sums = whole.image;
   Index stagedSize = channels.count.is(1) ? shape.inner : channels.largest;
   for (size_t axis = shape.axes.size(); isStaged && axis-- > 0;) {

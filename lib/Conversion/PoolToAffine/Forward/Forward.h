@@ -46,7 +46,6 @@ private:
 
   Row describeRow(const Index &number) const;
   bool putsRowsOutermost() const;
-  Order orderOfColumns() const;
   Bundle reduceLeading(Lanes lanes, size_t size,
                        function_ref<Bundle(ArrayRef<Index>)> read) const;
   Partial takeIn(Value elements) const;

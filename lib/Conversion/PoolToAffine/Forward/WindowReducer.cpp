@@ -54,14 +54,6 @@ bool WindowReducer::putsRowsOutermost() const {
   return kernel.plan.getRows() > 1 && !reduction.withIndices;
 }
 
-/// Columns that are each reduced over the leading axes come in row-major order
-/// only if those have one tap.
-Order WindowReducer::orderOfColumns() const {
-  return llvm::all_of(kernel.leadingAxes(), std::mem_fn(&Axis::hasOneTap))
-             ? Order::RowMajor
-             : Order::Any;
-}
-
 /// Reduces `read(coordinates of an input row)` over the leading axes.
 Bundle
 WindowReducer::reduceLeading(Lanes lanes, size_t size,
@@ -238,7 +230,7 @@ void WindowReducer::reduceAlongTaps(const Row &row) const {
   const Axis &axis = kernel.lastAxis();
   int64_t unit =
       kernel.spec.indexEncoding == IndexEncoding::Window ? 1 : axis.dilation();
-  Order order = orderOfColumns();
+  Order order = kernel.orderAlong(kernel.leadingAxes().size());
   forRange(b, columns, [&](const Index &column) {
     PixelGroup group(kernel, column, 1);
     Index start = axis.start(column);
@@ -323,7 +315,7 @@ void WindowReducer::reduceBuffer(const RowBuffer &buffer) const {
       });
     };
     AxisTaps::Options options;
-    options.order = withGaps(orderOfColumns());
+    options.order = withGaps(kernel.orderAlong(kernel.leadingAxes().size()));
     reduceInterior(
         llvm::map_to_vector<1>(
             numbers, [&](const Index &row) { return describeRow(row); }),

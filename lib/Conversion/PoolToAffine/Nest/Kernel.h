@@ -33,6 +33,14 @@ struct Kernel {
   ArrayRef<Axis> leadingAxes() const {
     return ArrayRef(shape.axes).drop_back();
   }
+  /// The order of the partials along `axis`, if the axes are reduced from the
+  /// first on. It is row-major only as long as those before have one tap.
+  Order orderAlong(size_t axis) const {
+    return llvm::all_of(ArrayRef(shape.axes).take_front(axis),
+                        std::mem_fn(&Axis::hasOneTap))
+               ? Order::RowMajor
+               : Order::Any;
+  }
   /// Whether a vector spans several pixels, and not a pixel's channels.
   bool packsPixels() const { return plan.getLanes() != LaneAxis::Channels; }
   /// The lanes that hold `pixels` whole pixels.

@@ -44,19 +44,6 @@ struct ScanAxis {
     return (count - 1) * stride + window.span();
   }
   Index start(const Index &result) const { return result * stride - pad; }
-  /// Whether windows overlap so little that their taps are best read one by
-  /// one.
-  bool isSparse() const {
-    return stride > 1 && window.kernel <= kScanSteps * stride;
-  }
-  /// Whether they are best read `pixels` at a time. A scan along the lanes, and
-  /// the folding of a vector, take a step for each doubling.
-  bool isLongAndSparse(int64_t pixels) const {
-    int64_t steps = llvm::Log2_64(pixels);
-    return pixels > 1 && stride > kMaxShuffledStride && window.dilation == 1 &&
-           window.kernel >= 2 * pixels &&
-           window.kernel + steps * pixels <= (2 * steps + kScanSteps) * stride;
-  }
   /// The position after the last source.
   Index end() const { return (sources - 1) * spacing + 1; }
 
@@ -127,15 +114,6 @@ private:
 };
 } // namespace
 
-/// The axes are scanned from the first on. That is row-major only as long as
-/// those before have one tap.
-static Order orderAlong(const Kernel &kernel, size_t axis) {
-  return llvm::all_of(ArrayRef(kernel.shape.axes).take_front(axis),
-                      std::mem_fn(&Axis::hasOneTap))
-             ? Order::RowMajor
-             : Order::Any;
-}
-
 static bool startsWithLine(ArrayRef<ScanAxis> axes, bool withIndices) {
   if (withIndices)
     return llvm::all_of(axes,
@@ -156,11 +134,10 @@ Scanner::Scanner(const Kernel &kernel, ArrayRef<ScanAxis> axes, Task &task,
       lineScan(reduction, task, kernel.plan.getWidth(),
                axes.back().window.kernel,
                channels * axes.back().window.dilation,
-               orderAlong(kernel, scansLineFirst ? 0 : axes.size() - 1)) {
+               kernel.orderAlong(scansLineFirst ? 0 : axes.size() - 1)) {
   int64_t width = kernel.plan.getWidth();
-  if (int64_t pixels = pixelsPerVector(width, pitch);
-      kernel.packsPixels() && axes.back().isLongAndSparse(pixels))
-    tapsAtOnce = pixels;
+  if (kernel.plan.getLanes() == LaneAxis::Taps)
+    tapsAtOnce = pixelsPerVector(width, pitch);
   // Align the first source of the first tile.
   lead = 2 * width + llvm::mod(-axes.back().pad.low() * pitch, width);
   Index positions = axes.back().extent(largest.back());
@@ -176,7 +153,7 @@ Scanner::Scanner(const Kernel &kernel, ArrayRef<ScanAxis> axes, Task &task,
     rowScans.emplace_back(
         reduction, task, width, axis.window.kernel, columns * pitch,
         number + 2 < axes.size() ? axes[1].extent(largest[1]) : 1,
-        orderAlong(kernel, number));
+        kernel.orderAlong(number));
 }
 
 /// It may fill less than a vector too much, after the elements or before them.
@@ -283,7 +260,7 @@ void Scanner::reduceLine(function_ref<void(const Index &)> meanwhile) const {
   fillIdentity({offsetOf(reach.begin), offsetOf(filled.begin)},
                /*isBackward=*/true);
   fillIdentity({offsetOf(filled.end), offsetOf(reach.end)});
-  if (!axis.isSparse() && tapsAtOnce == 1)
+  if (!kernel.plan.getSparse())
     lineScan.reduce(line, {lead, offsetOf(reach.end - axis.window.span() + 1)},
                     meanwhile);
 }
@@ -339,7 +316,7 @@ Partial Scanner::loadWindows(const Index &offset, Lanes lanes,
 Partial Scanner::readWindows(const Index &offset, Lanes lanes,
                              int64_t pixels) const {
   const ScanAxis &last = axes.back();
-  Order order = orderAlong(kernel, axes.size() - 1);
+  Order order = kernel.orderAlong(axes.size() - 1);
   if (tapsAtOnce > 1)
     return reducePixels(kernel, reduction, last.window.kernel, tapsAtOnce,
                         order, [&](const Index &tap) {
@@ -348,7 +325,7 @@ Partial Scanner::readWindows(const Index &offset, Lanes lanes,
                                                   offset + tap * pitch)};
                         });
   return reduceRange(
-             reduction, {0, last.isSparse() ? last.window.kernel : 1}, lanes, 1,
+             reduction, {0, kernel.plan.getSparse() ? last.window.kernel : 1}, lanes, 1,
              [&](const Index &tap) {
                return Bundle{loadWindows(
                    offset + tap * last.window.dilation * pitch, lanes, pixels)};

@@ -23,9 +23,6 @@
 
 namespace poolir {
 
-/// The combinations that a scan makes for each element.
-constexpr int64_t kScanSteps = 3;
-
 /// Lowers a forward op, or the gradient of an average, by the scan strategy.
 void emitScan(const Kernel &kernel);
 

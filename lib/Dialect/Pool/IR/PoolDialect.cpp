@@ -57,7 +57,7 @@ LogicalResult PlanAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                                int64_t taskBytes, int64_t prefetch, bool, bool,
                                bool, bool, bool, int64_t phases,
                                int64_t partTaps, int64_t unrolledSteps, bool,
-                               bool, bool, int64_t planes, int64_t run) {
+                               bool, bool, int64_t planes, int64_t run, bool, bool, bool) {
   struct Field {
     StringLiteral name;
     int64_t value, low, high;

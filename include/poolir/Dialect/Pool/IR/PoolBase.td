@@ -116,7 +116,10 @@ def Pool_PlanAttr : AttrDef<Pool_Dialect, "Plan"> {
     DefaultValuedParameter<"bool", "false", "the rows of the row buffer share one loop">:$joint_rows,
     DefaultValuedParameter<"bool", "false", "a run shorter than a vector takes a mask">:$masked,
     DefaultValuedParameter<"int64_t", "0", "planes to transpose into channels at a time; 0 is none">:$planes,
-    DefaultValuedParameter<"int64_t", "1", "taps that a row in registers reduces ahead, by doubling">:$run);
+    DefaultValuedParameter<"int64_t", "1", "taps that a row in registers reduces ahead, by doubling">:$run,
+    DefaultValuedParameter<"bool", "false", "with indices, narrow elements are compared as f32">:$widened,
+    DefaultValuedParameter<"bool", "false", "a scatter first adds up neighbours that have one winner">:$merged,
+    DefaultValuedParameter<"bool", "false", "a scan scans only the leading axes, and reads each window's columns">:$sparse);
   let skipDefaultBuilders = 1;
   let builders = [AttrBuilder<(ins
     "Strategy":$strategy, "LaneAxis":$lanes, "int64_t":$width,
@@ -127,7 +130,9 @@ def Pool_PlanAttr : AttrDef<Pool_Dialect, "Plan"> {
     CArg<"int64_t", "1">:$phases, CArg<"int64_t", "0">:$part_taps,
     CArg<"int64_t", "1">:$unrolled_steps, CArg<"bool", "false">:$unrolled_depth,
     CArg<"bool", "false">:$joint_rows, CArg<"bool", "false">:$masked,
-    CArg<"int64_t", "0">:$planes, CArg<"int64_t", "1">:$run), [{
+    CArg<"int64_t", "0">:$planes, CArg<"int64_t", "1">:$run,
+    CArg<"bool", "false">:$widened, CArg<"bool", "false">:$merged,
+    CArg<"bool", "false">:$sparse), [{
     if (strategy == Strategy::Buffered && phases == 1)
       std::swap(taps, phases);
     if (strategy == Strategy::Window && part_taps == 0)
@@ -136,7 +141,7 @@ def Pool_PlanAttr : AttrDef<Pool_Dialect, "Plan"> {
                  row_tile, column_tile, channel_tile, task_bytes, prefetch,
                  streaming, optimistic, scalable, native_max, native_f16, phases,
                  part_taps, unrolled_steps, unrolled_depth, joint_rows, masked,
-                 planes, run);
+                 planes, run, widened, merged, sparse);
   }]>];
   let assemblyFormat = "`<` struct(params) `>`";
   let genVerifyDecl = 1;

@@ -142,8 +142,7 @@ bool poolir::allowsSharing(const Problem &problem, unsigned axis) {
 
 bool poolir::allowsOptimism(const Problem &problem) {
   return problem.direction == Direction::Forward && problem.spec.selects() &&
-         problem.spec.nan == NanMode::Propagate &&
-         problem.mayBeNan();
+         problem.spec.nan == NanMode::Propagate && problem.mayBeNan();
 }
 
 bool poolir::allowsWidening(const Problem &problem) {
@@ -208,12 +207,14 @@ static bool hasFittingFields(const Problem &problem, PlanAttr plan) {
       (plan.getMerged() &&
        !(strategy == Strategy::Scatter && packs && problem.inner == 1)) ||
       (plan.getSparse() && !(isScan && allowsSparseScan(problem))) ||
+      (plan.getLineFirst() && (!isScan || plan.getSparse())) ||
       (isScan && plan.getLanes() == LaneAxis::Taps &&
        !(plan.getSparse() && allowsScanAlongTaps(problem, plan.getWidth()))))
     return false;
   // Tiles bound the scratch space.
   if ((isBuffered || isScan) &&
-      (!plan.getColumnTile() || (plan.getLanes() == LaneAxis::Channels && !plan.getChannelTile())))
+      (!plan.getColumnTile() ||
+       (plan.getLanes() == LaneAxis::Channels && !plan.getChannelTile())))
     return false;
   return !isScan || (plan.getWidth() > 1 && scanNumbersFit(problem, plan));
 }

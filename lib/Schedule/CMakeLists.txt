@@ -7,6 +7,7 @@ add_poolir_library(Schedule
     PlanPlanes.cpp
     PlanRegisters.cpp
     PlanScan.cpp
+    PlanUnrolling.cpp
     Planner.cpp
     SchedulePass.cpp
     Target.cpp

@@ -108,6 +108,14 @@ static bool hasFewWindows(const Planner &p) {
   int64_t inner = p.likelyInner();
   int64_t vectors = p.packs ? run * inner / p.width
                             : std::min(ceilDiv(inner, p.width), kUsualGroup);
+  if (problem.output.back() != 1) {
+    // Finding a run's ends costs as much as scanning a few vectors, unless the
+    // scan has a depth too.
+    if (p.packs ? vectors < 2 : inner < p.width)
+      return false;
+    if (p.packs && p.last == 2)
+      vectors *= kUsualGroup;
+  }
   int64_t least = p.packs && problem.output.back() == 1 ? kMinWindowsPerRow : 0;
   return windowsAround(problem) <=
          std::max(kMaxWindowsPerVector * vectors, least);
@@ -122,6 +130,10 @@ static bool wantsBuffer(const Planner &p) {
   if (!problem.spec.selects() &&
       windowsAround(problem, 1) > (covers > 1 || p.packs ? 1 : 2) * kUsualGroup)
     return true;
+  // Transposed planes are mostly border, where each share is masked and scaled.
+  if (p.planes && !problem.spec.selects() && covers > 1 &&
+      windowsAround(problem) > kMaxUnrolledCovers)
+    return true;
   if (!p.packs)
     return p.last == 2 ? covers > 2 : !problem.spec.selects() && covers > 3;
   if (!problem.spec.selects() && covers > 2)
@@ -131,8 +143,11 @@ static bool wantsBuffer(const Planner &p) {
   // element at a time.
   bool isLong = window.span() - window.stride > 1 || window.stride == 1;
   int64_t border = window.span() - window.stride, size = problem.input.back();
-  bool isWide = border > pixelsPerVector(p.width, problem.inner) &&
-                (border * kColumnsPerBorderColumn > size);
+  // A border that takes several vectors of cells is not written out.
+  int64_t pixels = pixelsPerVector(p.width, problem.inner);
+  int64_t weight = kColumnsPerBorderColumn *
+                   (border > pixels * window.stride ? kUsualGroup : 1);
+  bool isWide = border > pixels && border * weight > size;
   return hasBorders(problem) &&
          (canStream(p, true) || isWide || (size < 0 && isLong));
 }
@@ -155,8 +170,12 @@ static SmallVector<Strategy> preferredStrategies(const Planner &p) {
               p.packs || windowsAround(problem) >= kUsualGroup
                   ? forWide
                   : Strategy::Window};
-    if (!p.packs && problem.isStaged())
+    if (!p.packs && problem.isStaged() && (window.dilation == 1))
       return {Strategy::Window};
+    // A short row that its window does not fill is all overhead in runs.
+    if (p.packs && !problem.isWhole(p.last) && problem.input.back() > 0 &&
+        problem.input.back() <= kMaxUnrolledRange)
+      return {Strategy::Scatter, Strategy::Buffered};
     return {Strategy::Scatter, Strategy::Window};
   }
 
@@ -182,7 +201,7 @@ static SmallVector<Strategy> preferredStrategies(const Planner &p) {
   preferred.push_back(Strategy::Scatter);
   if (windowsAround(problem) >=
           (p.packs ? kMaxUnrolledRange + 1 : kUsualGroup) ||
-      (p.packs && window.stride < p.width) ||
+      (p.packs && window.stride < p.width) || (p.likelyInner() < p.width) ||
       (window.dilation > 1 && p.likelyInner() <= p.width))
     preferred.push_back(forWide);
   return preferred;
@@ -194,7 +213,8 @@ static SmallVector<Strategy> preferredStrategies(const Planner &p) {
 static bool sharesWinners(const Planner &p) {
   constexpr int64_t kWindowsAlongRow = 8, kWindowsInAll = 512;
   const PoolSpec &spec = p.problem.spec;
-  if (spec.isAdaptive() || p.lanes == LaneAxis::Channels || p.problem.inner != 1)
+  if (spec.isAdaptive() || p.lanes == LaneAxis::Channels ||
+      p.problem.inner != 1)
     return false;
   int64_t windows = 1;
   for (const Window &window : spec.windows)
@@ -234,6 +254,9 @@ static int64_t rowsPerStep(const Planner &p) {
   // Streaming stores should fill one cache line before they start many others.
   if (!allowsSharing(problem, axis) || stride > kMaxShuffledStride ||
       (alongChannels && p.streaming))
+    return 1;
+  // A series, which is one row, has nothing to share.
+  if (size < 0 && window.span() == 1 && stride == 1)
     return 1;
   // A step of several rows has no loops, so all taps must be few, or be added
   // up by the row buffer.

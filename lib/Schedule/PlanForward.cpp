@@ -166,6 +166,12 @@ static bool isTall(const Planner &p) {
     return rereads >= kHeavyOverlap && problem.maxTaps() > kMaxDirectTaps;
   if (!llvm::isPowerOf2_64(problem.inner))
     return rows >= kUsualGroup;
+  // The lanes of one window also load what lies between its taps.
+  const Window &last = problem.spec.windows.back();
+  if (last.dilation > 1 && rows >= kUsualGroup &&
+      last.span() >= kSharingOverlap * last.stride &&
+      problem.output.back() != 1)
+    return true;
   return rows >= kMaxUnrolledRange && rereads >= kSharingOverlap &&
          (p.overlap(p.last - 1) > 1 || p.rereads(p.last) > 1 ||
           problem.spec.windows.back().dilation > 1 || !hasLongWindowsApart(p));
@@ -326,9 +332,6 @@ static void planBuffered(Planner &p) {
                 problem.leastPooledBytes * 2 > problem.leastImageBytes &&
                 p.canStreamRows(problem.output.back());
   p.rows = bufferedRows(p);
-  // A step over packed pixels is short, so the rows share its overhead.
-  p.jointRows =
-      p.lanes == LaneAxis::Width && p.rows > 1 && p.rows <= kLargeGroup;
   if (p.lanes == LaneAxis::Channels && p.overlap(last) >= kSharingOverlap)
     p.columns = largeGroup(p, last);
   // A loop over the rows of a window needs several sums to hide their latency,
@@ -362,14 +365,6 @@ static void planBuffered(Planner &p) {
     p.taskBytes *= kSharedPixelFactor;
 }
 
-/// Whether the strategy writes out the taps of sliding windows.
-static bool slides(const Planner &p) {
-  return !p.problem.spec.isAdaptive() &&
-         llvm::is_contained(
-             {Strategy::Direct, Strategy::Buffered, Strategy::Registers},
-             p.strategy);
-}
-
 /// Whether a step uses up so few cache lines that it can prefetch as many.
 static bool canPrefetchStep(const Planner &p) {
   const Problem &problem = p.problem;
@@ -394,7 +389,8 @@ static bool wantsPrefetch(const Planner &p) {
   const Caches &caches = p.machine.caches;
   int64_t least =
       p.lanes == LaneAxis::Width ? caches.lastBytes / 4 : caches.secondBytes;
-  return slides(p) && isNarrow && !p.planes && canPrefetchStep(p) &&
+  return slides(problem, p.strategy) && isNarrow && !p.planes &&
+         canPrefetchStep(p) &&
          (!p.columnTile || problem.output.back() <= p.columnTile) &&
          (problem.input.back() < 0 ||
           problem.leastImageBytes + problem.leastPooledBytes >= least);
@@ -415,14 +411,15 @@ static bool wantsOptimism(const Planner &p) {
              problem.maxTaps(p.last) * problem.maxTaps(p.last - 1);
 }
 
-/// Repeated choices are cheaper if a comparison's mask has the size of an index.
-/// LLVM would narrow an i32 again. Integers must be converted, which only
-/// strategies that choose among long runs repay.
+/// Repeated choices are cheaper if a comparison's mask has the size of an
+/// index. LLVM would narrow an i32 again. Integers must be converted, which
+/// only strategies that choose among long runs repay.
 static bool wantsWidening(const Planner &p) {
   const Problem &problem = p.problem;
   if (!allowsWidening(problem) || p.strategy == Strategy::Scalar)
     return false;
-  return llvm::is_contained({Strategy::Window, Strategy::Buffered}, p.strategy) ||
+  return llvm::is_contained({Strategy::Window, Strategy::Buffered},
+                            p.strategy) ||
          (problem.element.isF16() && p.lanes == LaneAxis::Channels &&
           llvm::any_of(problem.spec.windows, [](const Window &window) {
             return window.kernel > window.stride;
@@ -442,8 +439,6 @@ void planForward(Planner &p) {
     planBuffered(p);
   else if (p.strategy == Strategy::Registers)
     planRegisters(p);
-  p.unrolledDepth = p.last == 2 && slides(p) &&
-                    problem.maxTaps(0) * problem.maxTaps(1) <= kMaxUnrolledTaps;
   p.optimistic = wantsOptimism(p);
   p.widened = wantsWidening(p);
   if (wantsPrefetch(p))

@@ -9,6 +9,8 @@ namespace poolir {
 /// Rows of at most this many vectors are transposed if they are scanned, or
 /// overlap heavily: their margins then cost more than two transpositions.
 constexpr int64_t kShortLineVectors = 4;
+/// So are rows of up to so many vectors that are only so many windows long.
+constexpr int64_t kLongLineVectors = 32, kFewSpans = 8;
 /// Transposed planes may take so many times the second cache if the alternative
 /// is to gather each tap.
 constexpr int64_t kGatheringCacheFactor = 2;
@@ -39,11 +41,105 @@ static bool skipsMuch(const Problem &problem) {
   return problem.direction == Direction::Forward && 2 * share <= 1;
 }
 
+/// The columns that `windows` neighbouring windows span, less the padding.
+static int64_t columnsOf(const Window &window, int64_t windows) {
+  return (windows - 1) * window.stride +
+         (window.isSame() ? 1
+                          : window.span() - window.padBegin - window.padEnd);
+}
+
+/// Whether the last group of `planes` repeats few of them, if that is known.
+static bool fillsLanes(const Problem &problem, int64_t planes) {
+  return problem.hasDynamicPlanes ||
+         4 * problem.leastPlanes >=
+             3 * ceilDiv(problem.leastPlanes, planes) * planes;
+}
+
+/// Whether large windows overlap on a row of less than two vectors. Most lanes
+/// would then hold padding.
+static bool isAllBorder(const Planner &p, int64_t planes) {
+  const Problem &problem = p.problem;
+  int64_t input = problem.input.back();
+  if (problem.spec.isAdaptive() || input < 0 ||
+      input * problem.inner >= 2 * p.width || !fillsLanes(problem, planes) ||
+      problem.maxTaps() < kMaxUnrolledTaps || p.rereads(p.last) == 1)
+    return false;
+  if (problem.direction != Direction::Forward)
+    return !problem.spec.selects();
+  return problem.mayBeCut(p.last) && p.laneBytes >= 4 &&
+         p.rereads(p.last - 1) > 2;
+}
+
+/// Whether a third of the lanes would take a root for nothing.
+static bool wastesRoots(const Planner &p, int64_t planes) {
+  const Problem &problem = p.problem;
+  int64_t results =
+      problem.output.back() < 0 ? 0 : problem.output.back() * problem.inner;
+  return hasCostlyResults(problem) && results > 0 &&
+         fillsLanes(problem, planes) &&
+         3 * results <= 2 * ceilDiv(results, p.width) * p.width;
+}
+
+/// Whether each pixel would get vectors that are much too long, several times.
+static bool hasEmptyVectors(const Planner &p, int64_t planes) {
+  const Problem &problem = p.problem;
+  if (p.packs || (p.rereads(p.last) <= 1 && p.rereads(p.last - 1) <= 1))
+    return false;
+  // Fuller vectors repay a transposition only if their steps are dear.
+  bool isDear = bytesOf(problem.element) < p.laneBytes || problem.indexType ||
+                problem.direction != Direction::Forward;
+  return 2 * problem.inner < p.width ||
+         (isDear && fillsLanes(problem, planes) &&
+          !llvm::isPowerOf2_64(problem.inner));
+}
+
+/// The longest row whose transposition repays itself in a scan.
+static int64_t mostScannedColumns(const Planner &p, int64_t planes,
+                                  int64_t pixels) {
+  const Problem &problem = p.problem;
+  const Window &last = problem.spec.windows.back();
+  // The lanes that a last group of planes repeats count against it.
+  int64_t used = problem.hasDynamicPlanes
+                     ? planes
+                     : std::max<int64_t>(problem.leastPlanes, 1);
+  int64_t most =
+      kShortLineVectors * pixels * used / (ceilDiv(used, planes) * planes);
+  // A line of few windows is mostly margins. Channels do without a scan if the
+  // windows are short, and without a block of rows if they have one row.
+  bool staysSmall =
+      last.span() <= kMaxUnrolledTaps || problem.maxTaps() == last.kernel;
+  if (p.packs && staysSmall && fillsLanes(problem, planes))
+    most = std::max(
+        most, std::min(kFewSpans * last.span(), kLongLineVectors * pixels));
+  return most;
+}
+
+/// The same for a row of unknown length. That has so much overhead that its
+/// results should fill most of a vector too.
+static int64_t mostDynamicColumns(const Planner &p, int64_t pixels,
+                                  int64_t stride) {
+  const Problem &problem = p.problem;
+  int64_t most =
+      std::max(pixels, std::min(stride, kMaxShuffledStride) * pixels * 3 / 4);
+  if (problem.spec.isAdaptive())
+    return most;
+  const Window &last = problem.spec.windows.back();
+  // A gradient computes the borders of such a row one element at a time.
+  if (problem.direction != Direction::Forward && last.span() > stride)
+    most = std::max(most * (stride > 1 ? 2 : 1),
+                    (problem.spec.selects() ? 2 : 3) * pixels);
+  if (stride <= kMaxShuffledStride && last.span() > stride + kUsualGroup)
+    most =
+        std::max(most, std::min(columnsOf(last, pixels * 3 / 4), 2 * pixels));
+  return most;
+}
+
 std::optional<SizeBounds> boundsForPlanes(const Planner &p) {
   const Problem &problem = p.problem;
   int64_t planes = planesAtOnce(p);
   if (p.scheduler.forced || !allowsPlanes(problem, planes) ||
-      problem.inner >= p.width || wantsRegisters(p))
+      problem.inner >= p.width ||
+      (wantsRegisters(p) && !isAllBorder(p, planes) && !wastesRoots(p, planes)))
     return std::nullopt;
   int64_t pixelBytes = problem.inner * planes * bytesOf(problem.element);
   int64_t pixels = ceilDiv(p.width, problem.inner),
@@ -51,13 +147,17 @@ std::optional<SizeBounds> boundsForPlanes(const Planner &p) {
   SizeBounds bounds{/*mostColumns=*/pixels - 1,
                     /*mostPixels=*/p.machine.caches.secondBytes / pixelBytes,
                     /*leastPlanes=*/planes / 2};
+  if (isAllBorder(p, planes)) {
+    bounds.mostColumns = bounds.mostPixels;
+    return bounds;
+  }
+  // A scatter in place makes one addition for each window.
+  if (problem.direction == Direction::Gradient && problem.spec.selects() &&
+      !problem.isStaged() && llvm::count(problem.output, 1) == p.last + 1)
+    return std::nullopt;
   // One window fills the lanes with its own taps, unless it has very few.
   if (llvm::all_of(llvm::seq(p.last + 1),
                    [&](unsigned axis) { return problem.isWhole(axis); })) {
-    // A scatter in place makes one addition for each plane.
-    if (problem.direction == Direction::Gradient && problem.spec.selects() &&
-        !problem.isStaged())
-      return std::nullopt;
     bounds.mostPixels = bounds.mostColumns = 2 * pixels;
     return bounds;
   }
@@ -69,23 +169,24 @@ std::optional<SizeBounds> boundsForPlanes(const Planner &p) {
   bool sharesTies =
       problem.indexType && isForward && p.overlap(p.last) >= kHeavyOverlap;
   int64_t tiedColumns =
-      sharesTies ? kShortLineVectors * pixels * stride - 1 : 0;
+      sharesTies ? kShortLineVectors *
+                           (p.packs ? pixelsPerVector(p.width, problem.inner)
+                                    : pixels) *
+                           stride -
+                       1
+                 : 0;
   if (skipsMuch(problem)) {
-    bounds.mostColumns = pixels / kShortLineVectors;
-  } else if (hasCostlyResults(problem) && problem.output.back() > 0 &&
-             problem.output.back() < pixels) {
+    bounds.mostColumns =
+        problem.input.back() < 0 ? pixels : pixels / kShortLineVectors;
+  } else if ((hasCostlyResults(problem) && problem.output.back() > 0 &&
+              problem.output.back() < pixels) ||
+             wastesRoots(p, planes)) {
     bounds.mostColumns = bounds.mostPixels;
   } else if (readsTaps && wantsScan(p)) {
-    // The lanes that a last group of planes repeats count against it.
-    int64_t used = problem.hasDynamicPlanes
-                       ? planes
-                       : std::max<int64_t>(problem.leastPlanes, 1);
-    // A scan through the depth keeps many rows, which must fit the cache too.
-    int64_t vectors = p.last == 2 ? kShortLineVectors / 2 : kShortLineVectors;
-    bounds.mostColumns =
-        vectors * pixels * used / (ceilDiv(used, planes) * planes);
+    bounds.mostColumns = mostScannedColumns(p, planes, pixels);
     // Channels may then do without a scan.
-    if (used >= planes && stride > 1)
+    if ((problem.hasDynamicPlanes || problem.leastPlanes >= planes) &&
+        stride > 1)
       bounds.mostColumns = std::max(bounds.mostColumns, tiedColumns);
     // Rows that do not fill one vector are all overhead.
     if (int64_t input = problem.input.back(); input > 0 && input < pixels)
@@ -97,27 +198,31 @@ std::optional<SizeBounds> boundsForPlanes(const Planner &p) {
     // must gather their taps. That is slow until one window fills a vector.
     bounds.mostPixels *= kGatheringCacheFactor;
     bounds.mostColumns = bounds.mostPixels;
-  } else if (!p.packs && 2 * problem.inner < p.width &&
-             (p.rereads(p.last) > 1 || p.rereads(p.last - 1) > 1)) {
-    // These pixels would each get a vector that is mostly empty, several times.
+  } else if (hasEmptyVectors(p, planes)) {
     // A scatter gains nothing from lanes that repeat a plane.
     bounds.mostColumns = bounds.mostPixels;
     if (!readsTaps)
       bounds.leastPlanes = planes * 3 / 4;
   } else if (sharesTies) {
     bounds.mostColumns = tiedColumns;
+    if (fillsLanes(problem, planes))
+      bounds.mostColumns = std::max(
+          tiedColumns, columnsOf(problem.spec.windows.back(), 2 * pixels));
   } else if (ShapedType::isDynamic(problem.input.back())) {
-    // A row of unknown length has so much overhead that its results should fill
-    // most of a vector too.
-    bounds.mostColumns =
-        std::max(pixels, std::min(stride, kMaxShuffledStride) * pixels * 3 / 4);
-    // A gradient computes the borders of such a row one element at a time.
-    if (!isForward && !problem.spec.isAdaptive() &&
-        problem.spec.windows.back().span() > stride && stride > 1)
-      bounds.mostColumns *= 2;
+    bounds.mostColumns = mostDynamicColumns(p, pixels, stride);
   } else if (!isForward && stride <= kMaxShuffledStride) {
     // A gradient's lanes hold windows, which should fill half a vector.
     bounds.mostColumns = std::max(bounds.mostColumns, stride * pixels / 2 - 1);
+    if (!problem.spec.isAdaptive() && taps > stride + 2 && readsTaps &&
+        fillsLanes(problem, planes))
+      bounds.mostColumns =
+          std::max(bounds.mostColumns,
+                   columnsOf(problem.spec.windows.back(), pixels * 3 / 4));
+  } else if (isForward && problem.indexType && p.last == 1 && stride > 1 &&
+             stride <= kMaxShuffledStride && fillsLanes(problem, planes) &&
+             (problem.mayBeCut(p.last) || problem.inner == 3)) {
+    // Each result of so short a row is found in a vector of its own.
+    bounds.mostColumns = 2 * pixelsPerVector(p.width, problem.inner) - 1;
   }
   return bounds;
 }

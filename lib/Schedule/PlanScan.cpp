@@ -11,6 +11,8 @@ namespace poolir {
 /// out, and with a loop over them.
 constexpr int64_t kSharedRereads = 20, kUnrolledRereads = 10,
                   kLoopedRereads = 5;
+/// The same for the depth and the rows together, in a forward op.
+constexpr int64_t kDeepRereads = 13;
 /// It costs about this many steps that settle a tie, or that pick strided
 /// lanes.
 constexpr double kTieSteps = 7.5, kPickSteps = 5.5;
@@ -54,6 +56,8 @@ static bool hasDearColumns(const Planner &p) {
   if (int64_t input = problem.input.back(); input > 0)
     steps *= double(input) /
              double((problem.output.back() - 1) * last.stride + last.span());
+  if (p.overlap(p.last) == 1)
+    steps *= p.lanesPerElement();
   return steps >= (problem.indexType && (last.stride == 1 || !p.packs)
                        ? kTieSteps
                        : kPickSteps);
@@ -77,7 +81,7 @@ bool isWide(const Planner &p, unsigned axis) {
     bool isDilated = isForward && p.problem.spec.windows[axis + 1].dilation > 1;
     int64_t group = isDilated && p.overlap(axis + 1) == 1 ? 1 : kUsualGroup;
     if (p.rereads(axis) * (p.rereads(axis + 1) + group - 1) >=
-        kSharedRereads * group / (isDear ? 2 : 1))
+        (isForward ? kDeepRereads : kSharedRereads) * group / (isDear ? 2 : 1))
       return true;
   }
   if (axis == p.last && hasDearColumns(p))
@@ -86,9 +90,12 @@ bool isWide(const Planner &p, unsigned axis) {
   // a few of its taps.
   if (shares && p.packs && allowsPhases(p.problem) && !p.machine.hasPermutes)
     return false;
-  // A loop over taps waits for its one result, if a pixel is a single vector.
-  if (window.kernel > kMaxUnrolledTaps && !p.packs &&
-      p.likelyInner() <= p.width && p.rereads(axis) > 2)
+  // A loop over taps waits for its one result, if a pixel is a single vector or
+  // has indices.
+  bool waits =
+      (!p.packs && p.likelyInner() <= p.width && p.rereads(axis) > 2) ||
+      (isForward && p.problem.indexType && p.rereads(axis) > 3);
+  if (window.kernel > kMaxUnrolledTaps && waits)
     return true;
   bool isUnrolled = window.kernel <= kMaxUnrolledTaps && isForward &&
                     window.stride <= kMaxShuffledStride &&
@@ -99,10 +106,12 @@ bool isWide(const Planner &p, unsigned axis) {
                           p.rereads(axis) > 2
                       ? window.dilation
                       : 1;
-  return window.kernel > kMaxUnrolledRange &&
-         p.rereads(axis) * loads >= (shares       ? kSharedRereads
-                                     : isUnrolled ? kUnrolledRereads
-                                                  : kLoopedRereads);
+  double waste = p.rereads(axis) > 2 ? p.lanesPerElement() : 1;
+  return double(window.kernel) * (isForward ? 1 : waste) > kMaxUnrolledRange &&
+         double(p.rereads(axis) * loads) * waste >= (shares ? kSharedRereads
+                                                     : isUnrolled
+                                                         ? kUnrolledRereads
+                                                         : kLoopedRereads);
 }
 
 bool wantsScan(const Planner &p) {
@@ -123,6 +132,10 @@ bool wantsScan(const Planner &p) {
                                               : problem.output[axis]),
                         kMaxExtent);
   }
+  // A scan packs the pixels, so each lane takes a root that is wanted.
+  if (hasCostlyResults(problem) && !problem.spec.isAdaptive() &&
+      p.lanesPerElement() > 2)
+    return true;
   // For each row, a gather visits every window that spans it, even if the row
   // lies between that window's taps.
   return hasWideAxis ||
@@ -149,8 +162,29 @@ static void planLine(Planner &p) {
   }
 }
 
+/// Whether to scan each row along itself before the leading axes.
+static bool startsWithLine(const Problem &problem) {
+  ArrayRef<Window> windows = problem.spec.windows;
+  // An f64 leaves no room in its rank to settle ties, so they should come in
+  // row-major order.
+  if (problem.direction == Direction::Forward)
+    return problem.indexType && problem.element.isF64() &&
+           llvm::all_of(windows.drop_back(),
+                        [](const Window &each) { return each.stride == 1; });
+  // A gradient has fewer rows before the leading axes' scans than after, but
+  // the rows grow wider by their own scan.
+  constexpr double kFewRows = 0.6;
+  double share = 1;
+  for (auto [window, input, output] :
+       llvm::drop_end(llvm::zip(windows, problem.input, problem.output)))
+    share *= input > 0 && window.stride == 1 ? double(output) / double(input)
+                                             : 1 / double(window.stride);
+  return share <= kFewRows;
+}
+
 void planScan(Planner &p) {
   planLine(p);
+  p.lineFirst = !p.sparse && startsWithLine(p.problem);
   const Problem &problem = p.problem;
   bool isForward = problem.direction == Direction::Forward;
   const Window &rows = problem.spec.windows[p.last - 1],

@@ -20,9 +20,6 @@ constexpr int64_t kLikelyChannelVectors = 16;
 constexpr int64_t kMinStreamedVectors = 6;
 /// In a row this long, the cache lines at its ends hardly count.
 constexpr int64_t kLongRowBytes = 32 * kCacheLine;
-/// The most steps of a row, and the most taps in them all, that are written
-/// out. A longer row repays its loop, and more taps compile slowly.
-constexpr int64_t kMaxUnrolledSteps = 5, kMaxUnrolledLoads = 200;
 
 int64_t bytesPerLane(const Problem &problem) {
   return std::max<int64_t>(problem.accumulator().getIntOrFloatBitWidth() / 8,
@@ -91,6 +88,13 @@ int64_t Planner::likelyInner() const {
              : std::max<int64_t>(problem.inner, 1);
 }
 
+double Planner::lanesPerElement() const {
+  if (packs || !allowsPacking(problem) || problem.inner >= width)
+    return 1;
+  // Without a mask, a pixel takes two narrower vectors that overlap.
+  return double((machine.hasMasks ? 1 : 2) * width) / double(problem.inner);
+}
+
 int64_t Planner::channelUnroll(int64_t most) const {
   return groupFor(ceilDiv(likelyInner(), width), most);
 }
@@ -106,10 +110,12 @@ void Planner::choose(ArrayRef<Strategy> preferred) {
     if ((each == Strategy::Scan && !mayScan) ||
         (each == Strategy::Registers && !allowsRegisters(problem, width)))
       continue;
-    // A scan treats a row as one run of elements, whatever a pixel's size.
-    bool scansPacked = each == Strategy::Scan && allowsPacking(problem) &&
-                       problem.inner < width;
-    if (each == Strategy::Scalar || !(packs || scansPacked))
+    // A scan and a scatter treat a row as one run of elements, whatever a
+    // pixel's size.
+    bool takesRuns =
+        (each == Strategy::Scan || (each == Strategy::Scatter && !planes)) &&
+        allowsPacking(problem) && problem.inner < width;
+    if (each == Strategy::Scalar || !(packs || takesRuns))
       lanes = LaneAxis::Channels;
     else if (each == Strategy::Window &&
              problem.direction == Direction::Forward)
@@ -183,10 +189,6 @@ PlanAttr Planner::finish() const {
   bool isScalar = strategy == Strategy::Scalar;
   bool isScalable = machine.hasScalableVectors && allowsScalable(problem) &&
                     !isScalar && strategy != Strategy::Scan && !planes;
-  int64_t loads =
-      problem.maxTaps() * rows * (problem.prologueCost / kMaxUnrolledSteps + 1);
-  int64_t unrolledSteps =
-      std::clamp<int64_t>(kMaxUnrolledLoads / loads, 1, kMaxUnrolledSteps);
   // Without a mask, few channels take several narrower vectors that overlap.
   bool isMasked =
       machine.hasMasks && !isScalar && lanes == LaneAxis::Channels &&
@@ -203,11 +205,9 @@ PlanAttr Planner::finish() const {
       isScalable, machine.hasNativeMax,
       machine.hasNativeF16 &&
           (hasHalves || problem.hasPrologue || problem.hasEpilogue),
-      phases, partTaps,
-      isScalar || strategy == Strategy::Registers || columns > 1
-          ? 1
-          : unrolledSteps,
-      unrolledDepth, jointRows, isMasked, planes, run, widened, merged, sparse);
+      phases, partTaps, /*unrolled_steps=*/0, /*unrolled_depth=*/false,
+      /*joint_rows=*/false, isMasked, planes, run, widened, merged, sparse,
+      lineFirst);
 }
 
 PlanAttr Scheduler::plan(const Problem &problem, bool acrossPlanes) const {
@@ -221,7 +221,7 @@ PlanAttr Scheduler::plan(const Problem &problem, bool acrossPlanes) const {
       planForward(planner);
     else
       planBackward(planner);
-    return planner.finish();
+    return withUnrolling(solved, planner.finish());
   };
   // Whether a scan can number its taps is known only once it has its tiles.
   PlanAttr plan = attempt(/*mayScan=*/true);

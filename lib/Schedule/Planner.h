@@ -30,6 +30,14 @@ inline bool hasCostlyResults(const Problem &problem) {
   return problem.spec.kind == Kind::Lp && problem.spec.p > 2;
 }
 
+/// Whether `strategy` writes out the taps of sliding windows.
+inline bool slides(const Problem &problem, Strategy strategy) {
+  return !problem.spec.isAdaptive() &&
+         llvm::is_contained(
+             {Strategy::Direct, Strategy::Buffered, Strategy::Registers},
+             strategy);
+}
+
 /// Of the powers of two up to `most`, the largest whose groups cover `size`
 /// with little work done twice.
 int64_t groupFor(int64_t size, int64_t most);
@@ -69,6 +77,9 @@ struct Planner {
   bool canStreamRows(int64_t size) const;
   /// The channels, or a guess at them.
   int64_t likelyInner() const;
+  /// The lanes that each element takes if a pixel, for all that it is small,
+  /// has vectors of its own. A scan would pack such pixels.
+  double lanesPerElement() const;
   /// Up to `most` vectors of channels in a step, if they fill that many.
   int64_t channelUnroll(int64_t most) const;
 
@@ -93,8 +104,7 @@ struct Planner {
   int64_t prefetch = 0, planes = 0, run = 1;
   int64_t taskBytes = scheduler.taskBytes;
   bool streaming = false, optimistic = false;
-  bool unrolledDepth = false, jointRows = false;
-  bool widened = false, merged = false, sparse = false;
+  bool widened = false, merged = false, sparse = false, lineFirst = false;
 };
 
 void planForward(Planner &planner);

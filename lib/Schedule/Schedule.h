@@ -41,6 +41,10 @@ private:
                                           int64_t scratchBytes);
 };
 
+/// `plan` with its unrolling decided, if it leaves that open, as the plans of
+/// release 0.1 do.
+PlanAttr withUnrolling(const Problem &problem, PlanAttr plan);
+
 /// Schedules each op under `root`, or reports why there is no scheduler.
 mlir::LogicalResult scheduleAll(llvm::Expected<Scheduler> scheduler,
                                 mlir::Operation *root);

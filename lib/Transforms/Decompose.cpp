@@ -138,13 +138,13 @@ static SmallVector<PoolingOp> decomposeOnce(RewriterBase &rewriter,
   // The others only gain speed, and an op that has a plan runs by that.
   if (op.getPlan())
     return {};
+  if (mayBeGlobal(op, problem))
+    return apply(testForGlobal);
   if (std::optional<PoolSpec> mirrored = mirror(problem))
     return apply([&](PartsBuilder &parts) {
       parts.add(Direction::Forward, *mirrored,
                 {parts.roles.pooled, parts.roles.image}, parts.fusion);
     });
-  if (mayBeGlobal(op, problem))
-    return apply(testForGlobal);
   return {};
 }
 

@@ -14,6 +14,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Emit/Lanes.h"
+#include "Emit/Loops.h"
 #include "Transforms/BodyBuilder.h"
 #include "Transforms/Parts.h"
 #include "Transforms/Transforms.h"
@@ -96,10 +97,7 @@ static Value windowSize(PartsBuilder &parts, BodyBuilder &body) {
   return count;
 }
 
-SmallVector<PoolingOp> swapAdaptiveGradient(RewriterBase &rewriter,
-                                            PoolingOp op) {
-  if (op.getPlan() || !hasShortAdaptiveRuns(Problem(op)))
-    return {op};
+static SmallVector<PoolingOp> swapSizes(RewriterBase &rewriter, PoolingOp op) {
   PartsBuilder parts(rewriter, op);
   Emitter &b = parts.b;
   const PoolOperands &roles = parts.roles;
@@ -132,6 +130,39 @@ SmallVector<PoolingOp> swapAdaptiveGradient(RewriterBase &rewriter,
   }
   parts.add(Direction::Forward, spec, {shares, roles.image}, bodies);
   return parts.finish();
+}
+
+SmallVector<PoolingOp> swapAdaptiveGradient(RewriterBase &rewriter,
+                                            PoolingOp op) {
+  Problem problem(op);
+  if (op.getPlan() || !hasShortAdaptiveRuns(problem))
+    return {op};
+  if (problem.inner > kPackedChannels || !op.hasPureBufferSemantics() ||
+      (problem.input.back() >= 0 && problem.output.back() >= 0))
+    return swapSizes(rewriter, op);
+  // The length of the runs is known only at run time.
+  PartsBuilder parts(rewriter, op);
+  Emitter &b = parts.b;
+  const PoolSpec &spec = problem.spec;
+  auto columnsOf = [&](Value array) {
+    return sizesOf(b, array)[spec.firstSpatialDim() + spec.spatialRank - 1];
+  };
+  auto add = [&] {
+    return parts.add(problem.direction, spec, parts.roles, parts.fusion);
+  };
+  PoolingOp withShortRuns, withLongRuns;
+  ifElse(
+      b,
+      isLess(b, columnsOf(parts.roles.image) * problem.inner,
+             columnsOf(parts.roles.pooled) * kLongRun),
+      [&] { withShortRuns = add(); }, [&] { withLongRuns = add(); });
+  parts.finish();
+  SmallVector<PoolingOp> kernels;
+  if (withShortRuns)
+    kernels = swapSizes(rewriter, withShortRuns);
+  if (withLongRuns)
+    kernels.push_back(withLongRuns);
+  return kernels;
 }
 
 } // namespace poolir

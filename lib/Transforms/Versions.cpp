@@ -80,7 +80,8 @@ bool mayBeGlobal(PoolingOp op, const Problem &problem) {
   if (problem.spec.isAdaptive())
     return true;
   // Models often spell global pooling as a large unpadded window.
-  return problem.direction == Direction::Forward &&
+  return (problem.direction == Direction::Forward ||
+          problem.spec.kind == Kind::Avg) &&
          problem.maxTaps() > kMaxUnrolledTaps &&
          llvm::none_of(llvm::seq(problem.spec.spatialRank),
                        [&](unsigned axis) { return problem.mayBeCut(axis); });

@@ -33,7 +33,7 @@ protected:
       Operation *op = value.getDefiningOp();
       SmallVector<Attribute> operands;
       for (Value operand : op->getOperands())
-        operands.push_back(b.getIndexAttr(run(operand)));
+        operands.push_back(b.getIntegerAttr(operand.getType(), run(operand)));
       SmallVector<OpFoldResult> results;
       EXPECT_TRUE(succeeded(op->fold(operands, results)));
       OpFoldResult result = results[cast<OpResult>(value).getResultNumber()];

@@ -34,7 +34,8 @@ static std::string drawPlan(Random &random) {
       plan += spell(", {0} = {1}", field, random.size(0, 40, kMaxExtent));
   for (StringRef field :
        {"streaming", "optimistic", "scalable", "native_max", "native_f16",
-        "unrolled_depth", "joint_rows", "masked", "widened", "merged", "sparse"})
+        "unrolled_depth", "joint_rows", "masked", "widened", "merged", "sparse",
+        "line_first"})
     if (random.oneIn(5))
       plan += spell(", {0} = true", field);
   return "#pool.plan<" + plan + ">";

@@ -28,6 +28,8 @@ add_poolir_library(ToAffine
     Scalar.cpp
     Scan/LineScan.cpp
     Scan/Ranks.cpp
+    Scan/Results.cpp
     Scan/RowScan.cpp
     Scan/Scan.cpp
+    Scan/Sources.cpp
   LINKS PoolSchedule)

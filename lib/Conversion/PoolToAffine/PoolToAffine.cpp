@@ -87,9 +87,15 @@ struct LowerPooling : OpInterfaceRewritePattern<PoolingOp> {
         !isApplicable(Problem(op), plan))
       return rewriter.notifyMatchFailure(op,
                                          "needs memrefs and a fitting plan");
-    // A stored op may have been planned before it was decomposed.
-    for (PoolingOp kernel : Scheduler().schedule(rewriter, op))
+    // A stored op may have been planned before it was decomposed, and before
+    // plans held the unrolling.
+    for (PoolingOp kernel : Scheduler().schedule(rewriter, op)) {
+      rewriter.modifyOpInPlace(kernel, [&] {
+        kernel->setAttr("plan",
+                        withUnrolling(Problem(kernel), kernel.getPlan()));
+      });
       lower(rewriter, kernel, checksPromises);
+    }
     return success();
   }
 

@@ -157,7 +157,10 @@ SAME = "strides = [1, 1] auto_pad = same_upper"
         ("adaptive_pool2d avg channels_last", "1x20x20x70", "1x1x1x70",
          {"taps": 2, "part_taps": 100, "channel_tile": 32}),
         (f"pool2d max channels_last kernel = [41, 41] {SAME}", "1x90x90x40", "1x90x90x40",
-         {"row_tile": 10, "column_tile": 10, "channel_tile": 8, "task_bytes": 0}),
+         {"row_tile": 10, "column_tile": 10, "channel_tile": 8, "task_bytes": 0,
+          "line_first": "true"}),
+        ("pool2d max channels_first kernel = [60, 41] strides = [1, 2]", "1x1x200x201",
+         "1x1x141x81", {"sparse": "true", "line_first": "true"}),
         # This gradient runs as a forward op, whose plan is the one that is printed.
         (f"pool2d_grad avg channels_last kernel = [3, 3] {SAME} divisor = kernel", "1x30x30x32",
          "1x30x30x32", {"rows": 1, "columns": 1, "unroll": 2, "column_tile": 9}),

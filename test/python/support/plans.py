@@ -33,6 +33,7 @@ CHOICES = {
     "widened": ("true", "false"),
     "merged": ("true",),
     "sparse": ("true", "false"),
+    "line_first": ("true", "false"),
 }
 
 

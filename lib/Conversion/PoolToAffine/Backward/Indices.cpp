@@ -47,6 +47,25 @@ Values unflatten(Emitter &b, Value flat, ArrayRef<Index> sizes, bool isByte) {
   return coordinates;
 }
 
+std::pair<Value, Value> divideExactly(Emitter &b, Value value,
+                                      const Index &divisor) {
+  Type type = getElementTypeOrSelf(value);
+  if (!type.isInteger(64) || !divisor.isConstant() ||
+      llvm::isPowerOf2_64(divisor.low()) || divisor.low() > kMaxExtent) {
+    Values parts = unflatten(b, value, {0, divisor});
+    return {parts[0], isBelow(b, parts[1], 1)};
+  }
+  // Vectors have no wide division. A multiple of an odd number, times that
+  // number's inverse modulo 2^32, is the quotient.
+  int twos = llvm::countr_zero(uint64_t(divisor.low()));
+  APInt inverse = APInt(32, divisor.low() >> twos).multiplicativeInverse();
+  Value quotient = apply<MulIOp>(
+      b, convert(b, apply<ShRUIOp>(b, value, twos), b.getI32Type()),
+      inverse.getSExtValue());
+  Value product = apply<MulIOp>(b, convert(b, quotient, type), divisor.low());
+  return {quotient, compare(b, CmpIPredicate::eq, product, value)};
+}
+
 Decoded decode(const Kernel &kernel, Value index, ArrayRef<Value> starts) {
   Emitter &b = kernel.b;
   bool byTap = kernel.spec.indexEncoding == IndexEncoding::Window;

@@ -19,6 +19,11 @@ Value isBelow(Emitter &b, Value value, const Index &bound);
 Values unflatten(Emitter &b, Value flat, ArrayRef<Index> sizes,
                  bool isByte = false);
 
+/// The quotient, and whether there is no remainder. Only a quotient below 2^31
+/// is sure to count as exact.
+std::pair<Value, Value> divideExactly(Emitter &b, Value value,
+                                      const Index &divisor);
+
 /// The i32 spatial coordinates that some indices name.
 struct Decoded {
   Values position;

@@ -74,7 +74,7 @@ void drain(const Kernel &kernel, const Queue &queue, const Index &count,
   auto add = [&](const Index &slot) {
     Value offset = load(b, {}, queue.offsets, slot);
     Index at =
-        origin + Index(b, IndexCastOp::create(b, b.getIndexType(), offset));
+        origin + Index(b, IndexCastUIOp::create(b, b.getIndexType(), offset));
     Value soFar = load(b, {}, kernel.image.flat, at);
     store(b, {}, AddFOp::create(b, soFar, load(b, {}, queue.gradients, slot)),
           kernel.image.flat, at);

@@ -62,10 +62,8 @@ static void enqueue(const Kernel &kernel, const OwnedRegion &region,
     Value base =
         encodeIndex(b, kernel.problem, kernel.shape, zero,
                     tensorPlace(kernel, region.outer, channel, lanes), {});
-    Values parts = unflatten(b, apply<SubIOp>(b, index, base),
-                             {0, kernel.shape.inner.within(1)});
-    index = parts[0];
-    isValid = isBelow(b, parts[1], 1);
+    std::tie(index, isValid) = divideExactly(b, apply<SubIOp>(b, index, base),
+                                             kernel.shape.inner.within(1));
   }
   Decoded decoded = decode(kernel, index, starts);
   isValid = both(b, isValid, decoded.isValid);
@@ -94,7 +92,7 @@ static void enqueue(const Kernel &kernel, const OwnedRegion &region,
   if (kernel.packsPixels()) {
     offsets = convert(b, channelNumbers(kernel, group.pixels), type);
     int64_t inner = kernel.problem.inner;
-    spare = apply<MinSIOp>(
+    spare = apply<MinUIOp>(
         b, apply<AddIOp>(b, spare, (group.first * inner).value(b, type)),
         (kernel.lastAxis().input * inner - 1).value(b, type));
   }
@@ -219,11 +217,12 @@ void emitScatter(const Kernel &whole) {
     stagedSize = stagedSize * (axis ? shape.axes[axis].input
                                     : minOf(shape.axes[0].input, rows.largest));
   }
-  // Offsets within a region take 32 bits if they are known to fit.
+  // Offsets within a region take 32 unsigned bits if they are known to fit, as
+  // they do in any plane of small pixels.
   Index reach = sums.axisStrides.front() * rows.largest;
   bool isNear = whole.problem.isContiguous &&
-                (reach.high() <= kMaxExtent || shape.inner.is(1)) &&
-                whole.lastAxis().output.high() * channels.largest <= kMaxExtent;
+                (reach.high() <= kMaxExtent ||
+                 shape.inner.high() <= (int64_t(1) << 32) / kMaxExtent);
 
   SmallVector<Index> counts = shape.outer;
   counts.append({rows.count, channels.count});

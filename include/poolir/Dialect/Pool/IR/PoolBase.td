@@ -111,7 +111,7 @@ def Pool_PlanAttr : AttrDef<Pool_Dialect, "Plan"> {
     DefaultValuedParameter<"bool", "false", "the target converts f16">:$native_f16,
     DefaultValuedParameter<"int64_t", "1", "load one tap in so many, and shift lanes for the others">:$phases,
     DefaultValuedParameter<"int64_t", "0", "taps per part of a global window; 0 is all">:$part_taps,
-    DefaultValuedParameter<"int64_t", "1", "a row of up to so many steps has no loop">:$unrolled_steps,
+    DefaultValuedParameter<"int64_t", "0", "a row of up to so many steps has no loop; 0 leaves this and the next two fields to the lowering">:$unrolled_steps,
     DefaultValuedParameter<"bool", "false", "the taps along the depth have no loop">:$unrolled_depth,
     DefaultValuedParameter<"bool", "false", "the rows of the row buffer share one loop">:$joint_rows,
     DefaultValuedParameter<"bool", "false", "a run shorter than a vector takes a mask">:$masked,
@@ -119,7 +119,8 @@ def Pool_PlanAttr : AttrDef<Pool_Dialect, "Plan"> {
     DefaultValuedParameter<"int64_t", "1", "taps that a row in registers reduces ahead, by doubling">:$run,
     DefaultValuedParameter<"bool", "false", "with indices, narrow elements are compared as f32">:$widened,
     DefaultValuedParameter<"bool", "false", "a scatter first adds up neighbours that have one winner">:$merged,
-    DefaultValuedParameter<"bool", "false", "a scan scans only the leading axes, and reads each window's columns">:$sparse);
+    DefaultValuedParameter<"bool", "false", "a scan scans only the leading axes, and reads each window's columns">:$sparse,
+    DefaultValuedParameter<"bool", "false", "a scan takes the last axis before the others">:$line_first);
   let skipDefaultBuilders = 1;
   let builders = [AttrBuilder<(ins
     "Strategy":$strategy, "LaneAxis":$lanes, "int64_t":$width,
@@ -128,11 +129,11 @@ def Pool_PlanAttr : AttrDef<Pool_Dialect, "Plan"> {
     "int64_t":$task_bytes, "int64_t":$prefetch, "bool":$streaming,
     "bool":$optimistic, "bool":$scalable, "bool":$native_max, "bool":$native_f16,
     CArg<"int64_t", "1">:$phases, CArg<"int64_t", "0">:$part_taps,
-    CArg<"int64_t", "1">:$unrolled_steps, CArg<"bool", "false">:$unrolled_depth,
+    CArg<"int64_t", "0">:$unrolled_steps, CArg<"bool", "false">:$unrolled_depth,
     CArg<"bool", "false">:$joint_rows, CArg<"bool", "false">:$masked,
     CArg<"int64_t", "0">:$planes, CArg<"int64_t", "1">:$run,
     CArg<"bool", "false">:$widened, CArg<"bool", "false">:$merged,
-    CArg<"bool", "false">:$sparse), [{
+    CArg<"bool", "false">:$sparse, CArg<"bool", "false">:$line_first), [{
     if (strategy == Strategy::Buffered && phases == 1)
       std::swap(taps, phases);
     if (strategy == Strategy::Window && part_taps == 0)
@@ -141,7 +142,7 @@ def Pool_PlanAttr : AttrDef<Pool_Dialect, "Plan"> {
                  row_tile, column_tile, channel_tile, task_bytes, prefetch,
                  streaming, optimistic, scalable, native_max, native_f16, phases,
                  part_taps, unrolled_steps, unrolled_depth, joint_rows, masked,
-                 planes, run, widened, merged, sparse);
+                 planes, run, widened, merged, sparse, line_first);
   }]>];
   let assemblyFormat = "`<` struct(params) `>`";
   let genVerifyDecl = 1;

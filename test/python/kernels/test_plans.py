@@ -213,3 +213,20 @@ def test_B1_a_window_as_wide_as_the_row_feeds_all_of_it(strategy):
     dx = np.full((1, 1, 2, 16), np.nan, np.float32)
     poolir.compile(text, options=f"strategy={strategy}")["f"](np.float32([[[[16], [32]]]]), dx)
     assert dx.tolist() == [[[[1] * 16, [2] * 16]]]
+
+
+@pytest.mark.parametrize("channels", [1024, 1536, 1100])
+def test_B2_a_scatter_in_scratch_space_zeroes_each_tile_of_channels(channels):
+    pooling = Pooling("max", "channels_last", kernel=(9, 9), strides=(1, 1))
+    source = np.random.default_rng(0)
+    x = source.normal(size=(1, 12, 12, channels)).astype(np.float16)
+    dy = source.normal(size=(1, 4, 4, channels)).astype(np.float16)
+    image, pooled = (f"memref<{'x'.join(map(str, each.shape))}xf16>" for each in (x, dy))
+    text = f"""func.func @f(%dy: {pooled}, %x: {image}, %dx: {image}) {{
+      pool.pool2d_grad max channels_last kernel = [9, 9] strides = [1, 1]
+        ins(%dy : {pooled}) input(%x : {image}) outs(%dx : {image})
+      return
+    }}"""
+    dx = np.full_like(x, np.nan)
+    poolir.compile(text, options="strategy=scatter vector-bits=256")["f"](dy, x, dx)
+    oracle.gradient(pooling, dy, x).check(dx)

@@ -184,8 +184,8 @@ void Kernel::zeroRows(ArrayRef<Index> outer, const Span &rows,
          ((problem.isContiguous && (channels.size() - shape.inner).is(0)) ||
           (strides[ranges.size() - 1] - run.size()).is(0))) {
     Span range = ranges.pop_back_val();
-    run = {range.begin * strides[ranges.size()],
-           range.end * strides[ranges.size()]};
+    run = {run.begin + range.begin * strides[ranges.size()],
+           run.begin + range.end * strides[ranges.size()]};
   }
   Type element = getElementTypeOrSelf(image.flat);
   Type bits = b.getIntegerType(element.getIntOrFloatBitWidth());

@@ -16,6 +16,7 @@ from random_problems import (
     FLOATS,
     INTEGERS,
     KINDS,
+    deep_pooling,
     narrow_pooling,
     random_data,
     wide_pooling,
@@ -52,6 +53,11 @@ def wide_case(rng):
 
 def narrow_case(rng):
     return rng.choice((pooling_case, gradient_case))(rng, problem=narrow_pooling)
+
+
+def deep_case(rng):
+    cases = (pooling_case, gradient_case, gradient_case, fused_case)
+    return rng.choice(cases)(rng, problem=deep_pooling)
 
 
 def scanned(target="host"):
@@ -108,6 +114,8 @@ SWEEPS = [
     Sweep("plans-global", GLOBAL, 8, 200, thread_counts=(1, 2)),
     Sweep("plans-grad", with_random_plan(gradient_case), 16, 500, thread_counts=(1, 2)),
     Sweep("plans-fused", with_random_plan(fused_case), 8, 300),
+    Sweep("deep", deep_case, 8, 300),
+    Sweep("plans-deep", with_random_plan(deep_case, always=["channel_tile"]), 12, 400),
     WIDE,
     Sweep("plans-scan", scanned(), 12, 500, thread_counts=(1, 2)),
     Sweep("plans-scan-asan", scanned(), 8, 200, sanitized=True),

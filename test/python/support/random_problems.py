@@ -183,6 +183,16 @@ def narrow_pooling(rng, kind, dtype):
             return dataclasses.replace(pooling, layout="channels_first"), (*planes, *sizes)
 
 
+def deep_pooling(rng, kind, dtype):
+    """Small images whose channels fill several tiles, often exactly."""
+    while True:
+        pooling, shape = random_pooling(rng, kind, dtype)
+        sizes = [shape[axis] for axis in spatial_axes(pooling.layout, pooling.rank)]
+        if max(math.prod(sizes), math.prod(output_sizes(pooling, sizes))) <= 40:
+            channels = rng.choice((48, 96, 256, 1024, 1030, 2048))
+            return dataclasses.replace(pooling, layout="channels_last"), (1, *sizes, channels)
+
+
 def with_indices(rng, pooling):
     """`pooling` with a random index encoding, and an index type that suits it."""
     encodings = (None, "plane", "tensor") + (() if pooling.output_size else ("window", "window"))

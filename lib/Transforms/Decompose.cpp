@@ -135,9 +135,14 @@ static SmallVector<PoolingOp> decomposeOnce(RewriterBase &rewriter,
   if (problem.direction == Direction::Gradient &&
       problem.spec.kind != Kind::Avg && !problem.indexType)
     return apply(problem.spec.selects() ? searchThenRoute : splitLp);
-  // The others only gain speed, and an op that has a plan runs by that.
-  if (op.getPlan())
-    return {};
+  // The others only gain speed, and an op that has a plan runs by that. But
+  // release 0.1, whose plans lack the unrolling, set a gradient's plan aside to
+  // run it as a forward op.
+  if (PlanAttr plan = op.getPlan()) {
+    if (plan.getUnrolledSteps() || !mirror(problem))
+      return {};
+    rewriter.modifyOpInPlace(op, [&] { op->removeAttr("plan"); });
+  }
   if (mayBeGlobal(op, problem))
     return apply(testForGlobal);
   if (std::optional<PoolSpec> mirrored = mirror(problem))

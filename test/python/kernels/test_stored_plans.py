@@ -49,3 +49,18 @@ def test_gives_right_results(functions, name):
         dx = np.full_like(x, np.nan)
         functions[name](y, *[x] * len(saved), dx)
         oracle.gradient(pooling, y, x).check(dx)
+
+
+def test_gets_the_unrolling_that_its_release_decided_while_emitting():
+    text = """func.func @f(%x: memref<1x1x9x20xf32>, %y: memref<1x1x7x18xf32>) {{
+      pool.pool2d max channels_first kernel = [3, 3] strides = [1, 1]
+        plan = #pool.plan<strategy = buffered, lanes = width, width = 8, rows = 2,
+                          column_tile = 99{fields}>
+        ins(%x : memref<1x1x9x20xf32>) outs(%y : memref<1x1x7x18xf32>)
+      return
+    }}"""
+    stored, unrolled, rolled = (
+        run(BIN / "pool-opt", "--convert-pool-to-affine", stdin=text.format(fields=fields))
+        for fields in ("", ", unrolled_steps = 5, joint_rows = true", ", unrolled_steps = 1")
+    )
+    assert stored == unrolled != rolled

@@ -55,22 +55,27 @@ static void placeAdaptive(const Kernel &kernel, PixelGroup &group) {
   };
   Index start = axis.start(group.first);
   Index rest = group.first * axis.input - start * axis.output;
-  Value steps =
-      apply<MulFOp>(b, convert(b, pixelNumbers(kernel, group.pixels), type),
-                    real(axis.input));
+  Value steps = apply<MulFOp>(
+      b, convert(b, laneNumbers(b, {group.pixels}), type), real(axis.input));
   Value output = real(axis.output);
   Value reciprocal = apply<DivFOp>(b, floatLike(b, output, 1), output);
   // The added half keeps the product clear of the integers.
   steps = apply<AddFOp>(b, steps, floatLike(b, output, 0.5));
-  auto quotient = [&](const Index &addend) {
-    Value dividend =
-        apply<AddFOp>(b, apply<AddFOp>(b, steps, real(addend)), real(rest));
+  steps = apply<AddFOp>(b, steps, real(rest));
+  auto quotient = [&](Value dividend) {
     return convert(b, apply<MulFOp>(b, dividend, reciprocal), b.getI32Type());
   };
-  Value begins = quotient(0);
-  group.sizes =
-      apply<SubIOp>(b, quotient(axis.input + axis.output - 1), begins);
-  group.starts = apply<AddIOp>(b, begins, start.value(b, b.getI32Type()));
+  auto forEachChannel = [&](Value ofPixels) {
+    int64_t inner = kernel.problem.inner;
+    return shuffle(b, ofPixels, group.pixels * inner,
+                   [&](int64_t lane) { return lane / inner; });
+  };
+  Value begins = quotient(steps);
+  Value ends =
+      quotient(apply<AddFOp>(b, steps, real(axis.input + axis.output - 1)));
+  group.sizes = forEachChannel(apply<SubIOp>(b, ends, begins));
+  group.starts =
+      forEachChannel(apply<AddIOp>(b, begins, start.value(b, b.getI32Type())));
 }
 
 PixelGroup::PixelGroup(const Kernel &kernel, const Index &first, int64_t pixels)

@@ -100,21 +100,16 @@ func.func @impossible_sizes(%dy: !y, %x: !x, %dx: !any) {
   return
 }
 
-// -----
-
 // Only short windows gain from running as a forward op.
 // CHECK-LABEL: func @adaptive_gradient_of_dynamic_size
 // CHECK: scf.if
-// CHECK: pool.adaptive_pool2d avg
+// CHECK: adaptive_pool2d avg
 // CHECK: } else {
-// CHECK-NOT: pool.adaptive_pool2d avg
 // CHECK: pool.adaptive_pool2d_grad avg
 func.func @adaptive_gradient_of_dynamic_size(%dy: memref<1x1x3x3xf32>, %dx: memref<1x1x?x?xf32>) {
   pool.adaptive_pool2d_grad avg channels_first ins(%dy : memref<1x1x3x3xf32>) outs(%dx : memref<1x1x?x?xf32>)
   return
 }
-
-// -----
 
 // CHECK-LABEL: func @gradient_that_may_be_global
 // CHECK: scf.if

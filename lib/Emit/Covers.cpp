@@ -42,7 +42,8 @@ AxisCovers::AxisCovers(const Reduction &sum, const Axis &axis,
                        const Index &first, int64_t count, bool interior)
     : sum(sum), axis(axis), first(first), positions(count) {
   // Most of those that are written out should be able to exist.
-  int64_t most = std::min(kMaxUnrolledCovers, 2 * std::min(axis.output.high(), kMaxExtent));
+  int64_t most = std::min(kMaxUnrolledCovers,
+                          2 * std::min(axis.output.high(), kMaxExtent));
   bool isFew = axis.window && (interior || count > 1 ||
                                axis.window->span() <=
                                    most * axis.window->stride * periodOf(axis));

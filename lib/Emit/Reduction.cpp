@@ -13,8 +13,7 @@ Reduction::Reduction(Emitter &b, const Problem &problem, PlanAttr plan,
     : b(b), problem(problem), accumulator(problem.accumulator()),
       withIndices(withIndices), nativeF16(plan && plan.getNativeF16()),
       width(plan ? plan.getWidth() : 0),
-      nativeMax(!plan || plan.getNativeMax()),
-      mayBeNan(problem.mayBeNan()) {}
+      nativeMax(!plan || plan.getNativeMax()), mayBeNan(problem.mayBeNan()) {}
 
 Reduction Reduction::assumingNumbers() const {
   Reduction result = *this;

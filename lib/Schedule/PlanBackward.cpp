@@ -170,7 +170,7 @@ static SmallVector<Strategy> preferredStrategies(const Planner &p) {
               p.packs || windowsAround(problem) >= kUsualGroup
                   ? forWide
                   : Strategy::Window};
-    if (!p.packs && problem.isStaged() && (window.dilation == 1))
+    if (!p.packs && problem.isStaged() && window.dilation == 1)
       return {Strategy::Window};
     // A short row that its window does not fill is all overhead in runs.
     if (p.packs && !problem.isWhole(p.last) && problem.input.back() > 0 &&
@@ -201,7 +201,7 @@ static SmallVector<Strategy> preferredStrategies(const Planner &p) {
   preferred.push_back(Strategy::Scatter);
   if (windowsAround(problem) >=
           (p.packs ? kMaxUnrolledRange + 1 : kUsualGroup) ||
-      (p.packs && window.stride < p.width) || (p.likelyInner() < p.width) ||
+      (p.packs && window.stride < p.width) || p.likelyInner() < p.width ||
       (window.dilation > 1 && p.likelyInner() <= p.width))
     preferred.push_back(forWide);
   return preferred;

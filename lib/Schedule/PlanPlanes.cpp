@@ -168,13 +168,9 @@ std::optional<SizeBounds> boundsForPlanes(const Planner &p) {
       problem.spec.isAdaptive() ? taps : problem.spec.windows.back().stride;
   bool sharesTies =
       problem.indexType && isForward && p.overlap(p.last) >= kHeavyOverlap;
+  int64_t packed = p.packs ? pixelsPerVector(p.width, problem.inner) : pixels;
   int64_t tiedColumns =
-      sharesTies ? kShortLineVectors *
-                           (p.packs ? pixelsPerVector(p.width, problem.inner)
-                                    : pixels) *
-                           stride -
-                       1
-                 : 0;
+      sharesTies ? kShortLineVectors * packed * stride - 1 : 0;
   if (skipsMuch(problem)) {
     bounds.mostColumns =
         problem.input.back() < 0 ? pixels : pixels / kShortLineVectors;

@@ -107,11 +107,11 @@ bool isWide(const Planner &p, unsigned axis) {
                       ? window.dilation
                       : 1;
   double waste = p.rereads(axis) > 2 ? p.lanesPerElement() : 1;
+  int64_t least = shares       ? kSharedRereads
+                  : isUnrolled ? kUnrolledRereads
+                               : kLoopedRereads;
   return double(window.kernel) * (isForward ? 1 : waste) > kMaxUnrolledRange &&
-         double(p.rereads(axis) * loads) * waste >= (shares ? kSharedRereads
-                                                     : isUnrolled
-                                                         ? kUnrolledRereads
-                                                         : kLoopedRereads);
+         double(p.rereads(axis) * loads) * waste >= double(least);
 }
 
 bool wantsScan(const Planner &p) {

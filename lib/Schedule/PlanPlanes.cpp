@@ -119,8 +119,10 @@ static int64_t mostScannedColumns(const Planner &p, int64_t planes,
 static int64_t mostDynamicColumns(const Planner &p, int64_t pixels,
                                   int64_t stride) {
   const Problem &problem = p.problem;
+  // Bytes take twice the steps to transpose.
+  int64_t results = pixels * 3 / (p.laneBytes == 1 ? 8 : 4);
   int64_t most =
-      std::max(pixels, std::min(stride, kMaxShuffledStride) * pixels * 3 / 4);
+      std::max(pixels, std::min(stride, kMaxShuffledStride) * results);
   if (problem.spec.isAdaptive())
     return most;
   const Window &last = problem.spec.windows.back();

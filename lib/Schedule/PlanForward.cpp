@@ -66,8 +66,12 @@ static SmallVector<Strategy> strategiesForChannels(const Planner &p) {
                         std::min(p.rereads(axis), problem.maxTaps(axis))) >=
                kSharingOverlap;
       });
-  // A window of many rows gains more from the row buffer.
-  int64_t overlap = problem.maxTaps() <= kFewTaps ? kMaxDirectOverlap : 2;
+  // A window of many rows gains more from the row buffer, unless it is a sum
+  // and a pixel has too few vectors to share the overhead of filling it.
+  int64_t fewTaps = p.likelyInner() <= 2 * p.width && !problem.spec.selects()
+                        ? kMaxUnrolledTaps
+                        : kFewTaps;
+  int64_t overlap = problem.maxTaps() <= fewTaps ? kMaxDirectOverlap : 2;
   bool isDirect =
       problem.indexType
           ? window.kernel <= kMaxDirectOverlapWithIndices * window.stride &&

@@ -130,7 +130,14 @@ Shape::Shape(Emitter &b, PoolingOp op, const Problem &problem) {
         inner = size.within(0, kMaxElements);
     }
   }
-  isImpossible = checks.alwaysFail;
+  // The operands share sizes, so together they may pass a limit that each
+  // keeps.
+  auto pooledElements = double(inner.low());
+  for (const Index &size : outer)
+    pooledElements *= double(size.low());
+  for (const Axis &axis : axes)
+    pooledElements *= double(axis.output.low());
+  isImpossible = checks.alwaysFail || pooledElements > double(kMaxElements);
   weighAxes(spec.indexEncoding);
 }
 

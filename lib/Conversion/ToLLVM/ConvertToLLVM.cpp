@@ -230,8 +230,11 @@ struct ConvertPass : impl::PoolConvertToLLVMBase<ConvertPass> {
     lowerParallelCalls(module);
     recordTarget(module, *machine);
     // A function may have the name of one that the new code calls, like malloc.
-    if (failed(verifyLibraryNames(module)) ||
-        failed(mlir::detail::verifySymbolTable(module)))
+    WalkResult named = module.walk([](ModuleOp each) -> WalkResult {
+      return failure(failed(verifyLibraryNames(each)) ||
+                     failed(mlir::detail::verifySymbolTable(each)));
+    });
+    if (named.wasInterrupted())
       signalPassFailure();
   }
 };

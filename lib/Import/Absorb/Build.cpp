@@ -52,13 +52,25 @@ std::optional<Refusal> checkBuildable(const Pooling &pooling) {
   // The result's own type may state fewer sizes than follow from the input.
   auto inferred = llvm::map_to_vector(
       pooling.axes, [](const Axis &axis) { return axis.outputs; });
+  // A dynamic input is at least as large as its windows span.
+  auto spanned = llvm::map_to_vector(pooling.axes, [](const Axis &axis) {
+    const Window &window = axis.window;
+    if (!axis.isSpatial || axis.isWhole || axis.outputs < 1 ||
+        axis.outputs > kMaxExtent)
+      return axis.outputs;
+    return std::max<int64_t>((axis.outputs - 1) * window.stride +
+                                 window.span() - window.padBegin -
+                                 window.padEnd,
+                             1);
+  });
   bool addressesPlane = spec.isAdaptive() || pooling.forwardInput;
   if (!llvm::all_of(plane, detail::isSpatialSize) ||
       !llvm::all_of(outputs, detail::isSpatialSize) ||
       (addressesPlane && detail::staticProduct(plane) > kMaxExtent) ||
       std::max({detail::staticProduct(shapeOf(pooling.input.tensor)),
                 detail::staticProduct(shapeOf(pooling.result.tensor)),
-                detail::staticProduct(inferred)}) > kMaxElements)
+                detail::staticProduct(inferred),
+                detail::staticProduct(spanned)}) > kMaxElements)
     return Refusal{"the input or the output is empty or too large"};
   if (auto type = dyn_cast<RankedTensorType>(pooling.result.tensor.getType());
       type && type.getEncoding())

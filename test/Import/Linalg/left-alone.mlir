@@ -81,3 +81,12 @@ func.func @too_deep(%x: tensor<2x?x3x3x2xf32>, %k: tensor<2x2xf32>) {
   } -> !deep
   return
 }
+
+!many = tensor<268435456x255x3x2xf32>
+func.func @spans_too_much(%x: tensor<268435456x255x?x4xf32>, %k: tensor<131071x3xf32>) -> !many {
+  %init = arith.constant dense<0.0> : !many
+  // expected-remark @below {{the input or the output is empty or too large}}
+  %y = linalg.pooling_nchw_sum {strides = dense<[3, 1]> : vector<2xi64>, dilations = dense<1> : vector<2xi64>}
+    ins(%x, %k : tensor<268435456x255x?x4xf32>, tensor<131071x3xf32>) outs(%init : !many) -> !many
+  return %y : !many
+}

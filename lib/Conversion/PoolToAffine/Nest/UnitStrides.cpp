@@ -29,9 +29,8 @@ struct Staged {
 
 static Value allocateLike(Emitter &b, Value operand, bool withContents) {
   auto type = cast<MemRefType>(operand.getType());
-  Value copy =
-      memref::AllocOp::create(b, memref::getMixedSizes(b, b.getLoc(), operand),
-                              type.getElementType(), type.getMemorySpace());
+  Value copy = memref::AllocOp::create(
+      b, memref::getMixedSizes(b, b.getLoc(), operand), type.getElementType());
   if (withContents)
     copyElements(b, operand, copy);
   return copy;
@@ -46,6 +45,12 @@ static Staged stage(Emitter &b, Value operand, bool isInput) {
       memref::ExtractStridedMetadataOp::create(b, operand).getStrides().back();
   Value isCopy =
       compare(b, arith::CmpIPredicate::ne, stride, Index(1).value(b));
+  // A copy lies in ordinary memory, since `free` takes no other.
+  Value ordinary = operand;
+  if (type.getMemorySpace()) {
+    type = MemRefType::Builder(type).setMemorySpace({});
+    ordinary = memref::MemorySpaceCastOp::create(b, type, operand);
+  }
   SmallVector<int64_t> strides(type.getRank(), ShapedType::kDynamic);
   strides.back() = 1;
   MemRefType unit = MemRefType::Builder(type).setLayout(
@@ -59,7 +64,7 @@ static Staged stage(Emitter &b, Value operand, bool isInput) {
   b.setInsertionPointToEnd(choice.thenBlock());
   yield(allocateLike(b, operand, isInput));
   b.setInsertionPointToEnd(choice.elseBlock());
-  yield(operand);
+  yield(ordinary);
   return {operand, choice.getResult(0), isCopy};
 }
 

@@ -144,10 +144,11 @@ Partial Reduction::selectWithIndex(const Partial &first, const Partial &second,
                       : both(b, isNan(b, earlier), invert(isNan(b, later))));
   };
   Value takeSecond = replaces(second.value, first.value);
+  // The identity's index stays negative when a tap's number is added to it.
   if (order == Order::RowMajorWithGaps)
     takeSecond = either(b, takeSecond,
-                        compare(b, CmpIPredicate::eq, firstIndex,
-                                identity(Lanes::of(firstIndex)).index));
+                        compare(b, CmpIPredicate::slt, firstIndex,
+                                integerLike(b, firstIndex, 0)));
   if (order == Order::Any) {
     Value isLater = compare(b, CmpIPredicate::ugt, secondIndex, firstIndex);
     // Without mask registers, a select between masks narrows and widens each.

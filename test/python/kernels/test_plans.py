@@ -238,3 +238,21 @@ def test_B2_a_scatter_in_scratch_space_zeroes_each_tile_of_channels(channels):
     dx = np.full_like(x, np.nan)
     poolir.compile(text, options="strategy=scatter vector-bits=256")["f"](dy, x, dx)
     oracle.gradient(pooling, dy, x).check(dx)
+
+
+@pytest.mark.parametrize("layout, channels", [("channels_last", 16), ("channels_first", 1)])
+def test_I1_padding_never_wins_a_tie_with_minus_infinity(layout, channels):
+    pooling = Pooling("max", layout, kernel=(1, 9), strides=(1, 1), padding=((0, 0), (8, 4)))
+    x = np.full(shape_of(layout, 1, channels, (3, 21), 1), -np.inf, np.float32)
+    image = f"memref<{'x'.join(map(str, x.shape))}xf32>"
+    expected = oracle.indices(pooling, x)
+    sizes = "x".join(map(str, expected.shape))
+    pooled, numbers = f"memref<{sizes}xf32>", f"memref<{sizes}xi32>"
+    text = f"""func.func @f(%x: {image}, %y: {pooled}, %i: {numbers}) {{
+      pool.pool2d max {layout} kernel = [1, 9] strides = [1, 1] pad_begin = [0, 8] pad_end = [0, 4]
+        ins(%x : {image}) outs(%y, %i : {pooled}, {numbers})
+      return
+    }}"""
+    y, found = np.zeros(expected.shape, np.float32), np.zeros(expected.shape, np.int32)
+    poolir.compile(text, options="strategy=buffered")["f"](x, y, found)
+    np.testing.assert_array_equal(found, expected)

@@ -81,6 +81,9 @@ Problem::Problem(PoolingOp op)
   PoolOperands roles = op.getRoles();
   if (roles.indices)
     indexType = getElementTypeOrSelf(roles.indices);
+  hasOwnPositions = op->hasAttr(kSearchedAttrName) && indexType &&
+                    indexType.isInteger(32) &&
+                    spec.indexEncoding == IndexEncoding::Plane;
   auto image = cast<ShapedType>(roles.image.getType()).getShape();
   auto pooled = cast<ShapedType>(roles.pooled.getType()).getShape();
   input.assign(image.slice(spec.firstSpatialDim(), spec.spatialRank));

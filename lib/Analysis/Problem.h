@@ -16,6 +16,10 @@
 
 namespace poolir {
 
+/// Marks a gradient whose `plane` indices come from its own search, so that
+/// each is a tap of its window, or -1.
+constexpr llvm::StringLiteral kSearchedAttrName = "pool.searched";
+
 /// The size of an element of `type` in memory.
 inline int64_t bytesOf(mlir::Type type) {
   return ceilDiv<int64_t>(type.getIntOrFloatBitWidth(), 8);
@@ -50,6 +54,9 @@ struct Problem {
   mlir::Type sourceElement, destElement;
   /// Null without indices.
   mlir::Type indexType;
+  /// Whether the indices are i32 positions in a plane that need no check
+  /// against their windows.
+  bool hasOwnPositions = false;
   /// The spatial sizes of the image and of the pooled operands.
   llvm::SmallVector<int64_t, 3> input, output;
   /// The elements in a pixel: C, 1 or B, by the layout.

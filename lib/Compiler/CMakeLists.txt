@@ -10,6 +10,7 @@ add_poolir_library(Compiler
     Machine.cpp
     Names.cpp
     Nesting.cpp
+    OddVectors.cpp
     Signature.cpp
     Source.cpp
   LINKS PoolPipelines poolrt_static ${POOLIR_TOOL_LIBRARIES})

@@ -45,6 +45,7 @@ void poolir::optimize(Module &module, const Target &target) {
       passes, "function(mem2reg,early-cse,instcombine<no-verify-fixpoint>,"
               "loop-mssa(loop-rotate,licm),simplifycfg,early-cse),globaldce"));
   passes.run(module, modules);
+  padOddVectors(module);
 }
 
 void poolir::addDefinitions(Module &module, StringRef text) {

@@ -25,6 +25,10 @@ void addDefinitions(llvm::Module &module, llvm::StringRef text);
 /// since older C compilers' libraries lack them. They are local to the object.
 void addHalfHelpers(llvm::Module &module, const Target &target);
 
+/// Keeps vectors whose length is no power of two in vector registers from one
+/// block to the next. Optimization would undo it.
+void padOddVectors(llvm::Module &module);
+
 /// Generates code, which uses the module up. A function without a CPU of its
 /// own gets that of `target`.
 llvm::Expected<llvm::SmallString<0>> generateCode(llvm::Module &module,

@@ -75,6 +75,9 @@ static double gatheredTaps(const Planner &p) {
   if (problem.indexType && bytesOf(problem.indexType) > p.laneBytes &&
       !p.machine.hasMasks)
     taps *= kWideIndexCost;
+  // Dilated windows share no loads that would make up for idle lanes.
+  if (problem.spec.windows.back().dilation > 1)
+    taps *= p.lanesPerElement();
   // It also visits the windows that a small image lacks.
   for (auto [window, input, output] :
        llvm::zip(problem.spec.windows, problem.input, problem.output))

@@ -41,13 +41,6 @@ static bool skipsMuch(const Problem &problem) {
   return problem.direction == Direction::Forward && 2 * share <= 1;
 }
 
-/// The columns that `windows` neighbouring windows span, less the padding.
-static int64_t columnsOf(const Window &window, int64_t windows) {
-  return (windows - 1) * window.stride +
-         (window.isSame() ? 1
-                          : window.span() - window.padBegin - window.padEnd);
-}
-
 /// Whether the last group of `planes` repeats few of them, if that is known.
 static bool fillsLanes(const Problem &problem, int64_t planes) {
   return problem.hasDynamicPlanes ||
@@ -132,7 +125,7 @@ static int64_t mostDynamicColumns(const Planner &p, int64_t pixels,
                     (problem.spec.selects() ? 2 : 3) * pixels);
   if (stride <= kMaxShuffledStride && last.span() > stride + kUsualGroup)
     most =
-        std::max(most, std::min(columnsOf(last, pixels * 3 / 4), 2 * pixels));
+        std::max(most, std::min(last.leastInput(pixels * 3 / 4), 2 * pixels));
   return most;
 }
 
@@ -205,7 +198,7 @@ std::optional<SizeBounds> boundsForPlanes(const Planner &p) {
     bounds.mostColumns = tiedColumns;
     if (fillsLanes(problem, planes))
       bounds.mostColumns = std::max(
-          tiedColumns, columnsOf(problem.spec.windows.back(), 2 * pixels));
+          tiedColumns, problem.spec.windows.back().leastInput(2 * pixels));
   } else if (ShapedType::isDynamic(problem.input.back())) {
     bounds.mostColumns = mostDynamicColumns(p, pixels, stride);
   } else if (!isForward && stride <= kMaxShuffledStride) {
@@ -215,7 +208,7 @@ std::optional<SizeBounds> boundsForPlanes(const Planner &p) {
         fillsLanes(problem, planes))
       bounds.mostColumns =
           std::max(bounds.mostColumns,
-                   columnsOf(problem.spec.windows.back(), pixels * 3 / 4));
+                   problem.spec.windows.back().leastInput(pixels * 3 / 4));
   } else if (isForward && problem.indexType && p.last == 1 && stride > 1 &&
              stride <= kMaxShuffledStride && fillsLanes(problem, planes) &&
              (problem.mayBeCut(p.last) || problem.inner == 3)) {

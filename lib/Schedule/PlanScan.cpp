@@ -74,14 +74,16 @@ bool isWide(const Planner &p, unsigned axis) {
       p.overlap(axis) > 1 &&
       !(p.packs && p.problem.spec.windows.back().stride > 2 * p.width);
   // The depth is reduced anew for each row that a group of rows spans.
-  // That costs twice as much with indices, or in vectors that pixels do not
-  // fill.
-  bool isDear = p.problem.indexType || (!p.packs && p.likelyInner() < p.width);
+  // That costs twice as much with indices, and again in vectors that pixels do
+  // not fill.
+  int64_t weight = p.problem.indexType ? 2 : 1;
+  if (!p.packs && p.likelyInner() < p.width)
+    weight *= 2;
   if (axis + 2 == p.last && p.rereads(axis) > 2) {
     bool isDilated = isForward && p.problem.spec.windows[axis + 1].dilation > 1;
     int64_t group = isDilated && p.overlap(axis + 1) == 1 ? 1 : kUsualGroup;
     if (p.rereads(axis) * (p.rereads(axis + 1) + group - 1) >=
-        (isForward ? kDeepRereads : kSharedRereads) * group / (isDear ? 2 : 1))
+        (isForward ? kDeepRereads : kSharedRereads) * group / weight)
       return true;
   }
   if (axis == p.last && hasDearColumns(p))
@@ -95,11 +97,11 @@ bool isWide(const Planner &p, unsigned axis) {
   bool waits =
       (!p.packs && p.likelyInner() <= p.width && p.rereads(axis) > 2) ||
       (isForward && p.problem.indexType && p.rereads(axis) > 3);
-  if (window.kernel > kMaxUnrolledTaps && waits)
+  if (window.kernel >= kMaxUnrolledTaps && waits)
     return true;
   bool isUnrolled = window.kernel <= kMaxUnrolledTaps && isForward &&
                     window.stride <= kMaxShuffledStride &&
-                    p.problem.spec.kind != Kind::Lp && !isDear;
+                    p.problem.spec.kind != Kind::Lp && weight == 1;
   // Lanes that hold one window's taps also load what lies between them.
   int64_t loads = axis == p.last && p.packs && isForward &&
                           window.stride > kMaxShuffledStride &&

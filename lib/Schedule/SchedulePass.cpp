@@ -52,15 +52,21 @@ Scheduler::create(llvm::Expected<Target> target, StringRef strategy,
 SmallVector<PoolingOp> Scheduler::schedule(RewriterBase &rewriter,
                                            PoolingOp op) const {
   Scheduler chosen = *this;
-  if (PlanAttr stored = op.getPlan()) {
+  PlanAttr stored = op.getPlan();
+  if (stored) {
     chosen = {Machine::of(stored, Problem(op)), {}, stored.getTaskBytes()};
     if (stored.getStrategy() == Strategy::Scalar)
       return {op};
   }
   // The scalar strategy is for reading, so it shows the op as it was written.
   SmallVector<PoolingOp> kernels = {op};
+  auto isScattered = [&](const Problem &problem) {
+    PlanAttr plan =
+        stored ? stored : chosen.plan(problem, /*acrossPlanes=*/false);
+    return plan.getStrategy() == Strategy::Scatter;
+  };
   if (chosen.forced != Strategy::Scalar)
-    kernels = decompose(rewriter, op);
+    kernels = decompose(rewriter, op, isScattered);
   if (!chosen.forced)
     for (PoolingOp kernel : std::exchange(kernels, {}))
       kernels.append(swapAdaptiveGradient(rewriter, kernel));

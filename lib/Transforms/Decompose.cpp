@@ -70,22 +70,30 @@ static Value forwardInput(PartsBuilder &parts) {
                      cast<ShapedType>(parts.roles.image.getType()).getShape());
 }
 
-/// The gradient of a max or min from its input: find the winners again, in the
-/// smallest encoding, and send the output gradient to them.
-static void searchThenRoute(PartsBuilder &parts) {
+/// The gradient of a max or min from its input: find the winners again, and
+/// send the output gradient to them. A gather wants the smallest indices, and a
+/// scatter those that need no decoding.
+static void searchThenRoute(PartsBuilder &parts, ScatterTest isScattered) {
   Emitter &b = parts.b;
   const PoolOperands &roles = parts.roles;
-  PoolSpec spec = parts.problem.spec;
-  spec.indexEncoding =
-      spec.isAdaptive() ? IndexEncoding::Plane : IndexEncoding::Window;
-  bool isByte = !spec.isAdaptive() && spec.kernelTaps() <= UINT8_MAX;
-  Value indices =
-      parts.temporaries.create(roles.pooled, b.getIntegerType(isByte ? 8 : 32));
+  Problem route = parts.problem;
+  PoolSpec &spec = route.spec;
+  spec.indexEncoding = IndexEncoding::Window;
+  route.indexType = b.getIntegerType(spec.kernelTaps() <= UINT8_MAX ? 8 : 32);
+  bool byPosition = spec.isAdaptive() || isScattered(route);
+  if (byPosition) {
+    spec.indexEncoding = IndexEncoding::Plane;
+    route.indexType = b.getI32Type();
+  }
+  Value indices = parts.temporaries.create(roles.pooled, route.indexType);
   PoolingOp search = parts.add(Direction::Forward, spec,
                                {forwardInput(parts), indices, indices},
                                {{}, {}, /*indicesOnly=*/true});
-  parts.add(Direction::Gradient, spec,
-            {roles.image, roles.pooled, written(search).front()}, parts.fusion);
+  PoolingOp gradient = parts.add(
+      Direction::Gradient, spec,
+      {roles.image, roles.pooled, written(search).front()}, parts.fusion);
+  if (byPosition)
+    gradient->setDiscardableAttr(kSearchedAttrName, b.getUnitAttr());
 }
 
 /// See Emit/Derivative.h. 16-bit floats are widened first and rounded last
@@ -124,8 +132,8 @@ static void splitLp(PartsBuilder &parts) {
 }
 
 /// The parts that have replaced `op`, or none if it stays.
-static SmallVector<PoolingOp> decomposeOnce(RewriterBase &rewriter,
-                                            PoolingOp op) {
+static SmallVector<PoolingOp>
+decomposeOnce(RewriterBase &rewriter, PoolingOp op, ScatterTest isScattered) {
   Problem problem(op);
   auto apply = [&](function_ref<void(PartsBuilder &)> rewrite) {
     PartsBuilder parts(rewriter, op);
@@ -134,18 +142,23 @@ static SmallVector<PoolingOp> decomposeOnce(RewriterBase &rewriter,
   };
   if (problem.direction == Direction::Gradient &&
       problem.spec.kind != Kind::Avg && !problem.indexType)
-    return apply(problem.spec.selects() ? searchThenRoute : splitLp);
+    return apply([&](PartsBuilder &parts) {
+      if (problem.spec.selects())
+        return searchThenRoute(parts, isScattered);
+      splitLp(parts);
+    });
+  std::optional<PoolSpec> mirrored = mirror(problem);
   // The others only gain speed, and an op that has a plan runs by that. But
   // release 0.1, whose plans lack the unrolling, set a gradient's plan aside to
   // run it as a forward op.
   if (PlanAttr plan = op.getPlan()) {
-    if (plan.getUnrolledSteps() || !mirror(problem))
+    if (plan.getUnrolledSteps() || !mirrored)
       return {};
     rewriter.modifyOpInPlace(op, [&] { op->removeAttr("plan"); });
   }
   if (mayBeGlobal(op, problem))
     return apply(testForGlobal);
-  if (std::optional<PoolSpec> mirrored = mirror(problem))
+  if (mirrored)
     return apply([&](PartsBuilder &parts) {
       parts.add(Direction::Forward, *mirrored,
                 {parts.roles.pooled, parts.roles.image}, parts.fusion);
@@ -153,10 +166,11 @@ static SmallVector<PoolingOp> decomposeOnce(RewriterBase &rewriter,
   return {};
 }
 
-SmallVector<PoolingOp> decompose(RewriterBase &rewriter, PoolingOp op) {
+SmallVector<PoolingOp> decompose(RewriterBase &rewriter, PoolingOp op,
+                                 ScatterTest isScattered) {
   SmallVector<PoolingOp> kernels;
-  for (PoolingOp part : decomposeOnce(rewriter, op))
-    llvm::append_range(kernels, decompose(rewriter, part));
+  for (PoolingOp part : decomposeOnce(rewriter, op, isScattered))
+    llvm::append_range(kernels, decompose(rewriter, part, isScattered));
   if (!kernels.empty())
     return kernels;
   if (auto fused = dyn_cast<FusedOp>(*op))

@@ -8,10 +8,15 @@
 
 namespace poolir {
 
+struct Problem;
+
+/// Whether a gradient with indices will be scattered.
+using ScatterTest = llvm::function_ref<bool(const Problem &)>;
+
 /// Replaces `op` by ops that are one kernel each, and returns them. That is
 /// `op` itself if it already is one.
 llvm::SmallVector<PoolingOp> decompose(mlir::RewriterBase &rewriter,
-                                       PoolingOp op);
+                                       PoolingOp op, ScatterTest isScattered);
 
 /// The sizes of an op with many small planes.
 struct SizeBounds {

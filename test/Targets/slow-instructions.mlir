@@ -1,7 +1,7 @@
-// RUN: pool-compile %s --target=x86-64 --cpu=znver3 --emit=asm -o - | FileCheck %s --implicit-check-not=insertq --implicit-check-not='{{[[:space:]]}}extrq' --implicit-check-not=maskmov --implicit-check-not='vpblendvb %xmm'
+// RUN: pool-compile %s --target=x86-64 --cpu=znver3 --emit=asm -o - | FileCheck %s --implicit-check-not=insertq --implicit-check-not='{{[[:space:]]}}extrq' --implicit-check-not=maskmov --implicit-check-not=vpinsrd --implicit-check-not='vpblendvb %xmm'
 
 // LLVM likes some instructions that cost ten times as much as a kernel's own: SSE4a among AVX,
-// masked stores, and choices between masks that it has narrowed to bytes.
+// masked stores, choices between masks that it has narrowed to bytes, and vectors built lane by lane.
 
 // CHECK-LABEL: byte_shuffles:
 func.func @byte_shuffles(%x: memref<1x8x9x10xi8>, %y: memref<1x8x9x10xi8>, %i: memref<1x8x9x10xi8>) {
@@ -14,6 +14,13 @@ func.func @byte_shuffles(%x: memref<1x8x9x10xi8>, %y: memref<1x8x9x10xi8>, %i: m
 func.func @scanned_indices(%x: memref<1x2x99x99xf32>, %y: memref<1x2x60x60xf32>, %i: memref<1x2x60x60xi32>) {
   pool.pool2d max channels_first kernel = [40, 40] strides = [1, 1]
     ins(%x : memref<1x2x99x99xf32>) outs(%y, %i : memref<1x2x60x60xf32>, memref<1x2x60x60xi32>)
+  return
+}
+
+// The windows' sizes enter the loop over taps as 24 lanes.
+// CHECK-LABEL: three_channels:
+func.func @three_channels(%x: memref<1x8x300x3xf32>, %y: memref<1x8x250x3xf32>) {
+  pool.adaptive_pool2d avg channels_last ins(%x : memref<1x8x300x3xf32>) outs(%y : memref<1x8x250x3xf32>)
   return
 }
 

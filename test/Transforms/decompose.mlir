@@ -15,6 +15,17 @@ func.func @winners_are_found_first(%dy: !y, %x: !x, %dx: !x) {
   return
 }
 
+!tall = memref<1x40x40x16xf32>
+
+// CHECK-LABEL: @scatter_takes_positions
+// CHECK-NEXT: memref.alloc() : memref<1x8x8x16xi32>
+// CHECK-NEXT: pool.fused pool2d max {{.*}} strides = [1, 1] indices_only
+// CHECK-NEXT: pool.pool2d_grad max {{.*}} plan = #pool.plan<strategy = scatter{{.*}}pool.searched
+func.func @scatter_takes_positions(%dy: !x, %x: !tall, %dx: !tall) {
+  pool.pool2d_grad max channels_last kernel = [33, 33] strides = [1, 1] ins(%dy : !x) input(%x : !tall) outs(%dx : !tall)
+  return
+}
+
 // CHECK-LABEL: @lp_becomes_an_average
 // CHECK: pool.fused pool2d lp {{.*}} plan = {{.*}} epilogue(%arg0
 // CHECK: pool.fused pool2d_grad avg {{.*}} divisor = 1 plan = {{.*}} epilogue(%arg1

@@ -80,6 +80,12 @@ struct Window {
     return clampTo(startingInside, last, last + 1);
   }
 
+  /// The least input that gives `outputs` windows, if none may overhang. It is
+  /// below 1 if the pads alone hold them.
+  int64_t leastInput(int64_t outputs) const {
+    return (outputs - 1) * stride + (isSame() ? 1 : span() - padBegin - padEnd);
+  }
+
   /// The pad before the input, with SAME resolved.
   template <typename Int>
   Int resolvedPadBegin(const Int &input) const {

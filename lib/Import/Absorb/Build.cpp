@@ -54,14 +54,10 @@ std::optional<Refusal> checkBuildable(const Pooling &pooling) {
       pooling.axes, [](const Axis &axis) { return axis.outputs; });
   // A dynamic input is at least as large as its windows span.
   auto spanned = llvm::map_to_vector(pooling.axes, [](const Axis &axis) {
-    const Window &window = axis.window;
     if (!axis.isSpatial || axis.isWhole || axis.outputs < 1 ||
         axis.outputs > kMaxExtent)
       return axis.outputs;
-    return std::max<int64_t>((axis.outputs - 1) * window.stride +
-                                 window.span() - window.padBegin -
-                                 window.padEnd,
-                             1);
+    return std::max<int64_t>(axis.window.leastInput(axis.outputs), 1);
   });
   bool addressesPlane = spec.isAdaptive() || pooling.forwardInput;
   if (!llvm::all_of(plane, detail::isSpatialSize) ||

@@ -40,28 +40,24 @@ struct OwnedRegion {
 };
 } // namespace
 
-/// Puts the windows of `group` in `row` into the queue, from `slot` on.
-static void enqueue(const Kernel &kernel, const OwnedRegion &region,
-                    ArrayRef<Index> row, const PixelGroup &group,
-                    const Index &channel, Lanes lanes, const Queue &queue,
-                    const Index &slot) {
+/// The coordinates in the region that the indices at `place` name.
+static Decoded checkWinners(const Kernel &kernel, const OwnedRegion &region,
+                            const Place &place, const PixelGroup &group,
+                            Value index) {
   Emitter &b = kernel.b;
   Type i32 = b.getI32Type();
-  Place place = Place::inRow(region.outer, row, group.first, channel, lanes);
   ArrayRef<Index> window = place.position;
   Values starts;
-  for (auto [axis, index] : llvm::zip(kernel.leadingAxes(), row))
-    starts.push_back(axis.start(index).value(b, i32));
+  for (auto [axis, at] : llvm::zip(kernel.leadingAxes(), window))
+    starts.push_back(axis.start(at).value(b, i32));
   starts.push_back(group.starts);
 
-  Value index = widenIndex(
-            b, load(b, lanes, kernel.indices.flat, kernel.indices.at(place))),
-        isValid;
+  Value isValid;
   if (kernel.spec.indexEncoding == IndexEncoding::Tensor) {
-    Value zero = constant(b, lanes, b.getI32IntegerAttr(0));
-    Value base =
-        encodeIndex(b, kernel.problem, kernel.shape, zero,
-                    tensorPlace(kernel, region.outer, channel, lanes), {});
+    Value zero = constant(b, place.lanes, b.getI32IntegerAttr(0));
+    Value base = encodeIndex(
+        b, kernel.problem, kernel.shape, zero,
+        tensorPlace(kernel, region.outer, place.channel, place.lanes), {});
     std::tie(index, isValid) = divideExactly(b, apply<SubIOp>(b, index, base),
                                              kernel.shape.inner.within(1));
   }
@@ -81,40 +77,73 @@ static void enqueue(const Kernel &kernel, const OwnedRegion &region,
   if (!region.rows.begin.is(0) ||
       !(region.rows.end - kernel.shape.axes.front().input).is(0))
     isValid = both(b, isValid, isBelow(b, top, region.rows.size()));
+  return {decoded.position, isValid};
+}
+
+/// Where the winners of the windows at `place` lie in the region. In a
+/// contiguous image that is one count of pixels, which fits 32 bits.
+static Decoded findWinners(const Kernel &kernel, const OwnedRegion &region,
+                           const Place &place, const PixelGroup &group) {
+  Emitter &b = kernel.b;
+  Type i32 = b.getI32Type();
+  ArrayRef<Axis> later = ArrayRef(kernel.shape.axes).drop_front();
+  Value index = widenIndex(
+      b, load(b, place.lanes, kernel.indices.flat, kernel.indices.at(place)));
+  if (kernel.problem.hasOwnPositions && kernel.problem.isContiguous) {
+    Index rowPixels = 1;
+    for (const Axis &axis : later)
+      rowPixels = rowPixels * axis.input;
+    Value pixel =
+        apply<SubIOp>(b, index, (region.rows.begin * rowPixels).value(b, i32));
+    return {{pixel}, isBelow(b, pixel, region.rows.size() * rowPixels)};
+  }
+  Decoded winners = checkWinners(kernel, region, place, group, index);
+  if (!kernel.problem.isContiguous)
+    return winners;
+  Value pixel = winners.position.front();
+  for (auto [at, axis] : llvm::zip(llvm::drop_begin(winners.position), later))
+    pixel =
+        apply<AddIOp>(b, apply<MulIOp>(b, pixel, axis.input.value(b, i32)), at);
+  return {{pixel}, winners.isValid};
+}
+
+/// Puts the windows of `group` in `row` into the queue, from `slot` on.
+static void enqueue(const Kernel &kernel, const OwnedRegion &region,
+                    ArrayRef<Index> row, const PixelGroup &group,
+                    const Index &channel, Lanes lanes, const Queue &queue,
+                    const Index &slot) {
+  Emitter &b = kernel.b;
+  Type i32 = b.getI32Type(), type = getElementTypeOrSelf(queue.offsets);
+  Place place = Place::inRow(region.outer, row, group.first, channel, lanes);
+  auto [position, isValid] = findWinners(kernel, region, place, group);
 
   // Other lanes add -0, which changes nothing. They go to different elements of
   // the region's first row, so that none waits for another.
-  Type type = getElementTypeOrSelf(queue.offsets);
-  Value offsets =
-      apply<AddIOp>(b, laneNumbers(b, lanes),
-                    (channel - region.channels.begin).value(b, i32));
-  Value spare = offsets = convert(b, offsets, type);
+  Value zero = constant(b, lanes, b.getI32IntegerAttr(0));
+  Values spare(position.size(), zero);
+  Value offsets;
   if (kernel.packsPixels()) {
-    offsets = convert(b, channelNumbers(kernel, group.pixels), type);
-    int64_t inner = kernel.problem.inner;
-    spare = apply<MinUIOp>(
-        b, apply<AddIOp>(b, spare, (group.first * inner).value(b, type)),
-        (kernel.lastAxis().input * inner - 1).value(b, type));
-  }
-  ArrayRef<Index> strides = kernel.image.axisStrides;
-  auto addSteps = [&](Value steps, const Index &stride) {
-    offsets = apply<AddIOp>(
-        b, offsets,
-        apply<MulIOp>(b, convert(b, steps, type), stride.value(b, type)));
-  };
-  if (kernel.problem.isContiguous) {
-    // The pixels of a plane can be counted in 32 bits.
-    Value pixel = top;
-    for (auto [at, axis] :
-         llvm::drop_begin(llvm::zip(decoded.position, kernel.shape.axes)))
-      pixel = apply<AddIOp>(
-          b, apply<MulIOp>(b, pixel, axis.input.value(b, i32)), at);
-    addSteps(pixel, strides.back());
+    offsets = channelNumbers(kernel, group.pixels);
+    spare.back() =
+        apply<MinUIOp>(b,
+                       apply<AddIOp>(b, pixelNumbers(kernel, group.pixels),
+                                     group.first.value(b, i32)),
+                       (kernel.lastAxis().input - 1).value(b, i32));
   } else {
-    for (auto [at, stride] : llvm::zip(decoded.position, strides))
-      addSteps(at, stride);
+    offsets = apply<AddIOp>(b, laneNumbers(b, lanes),
+                            (channel - region.channels.begin).value(b, i32));
   }
-  store(b, lanes, select(b, isValid, offsets, spare), queue.offsets, slot);
+  offsets = convert(b, offsets, type);
+  for (auto [at, otherwise, stride] : llvm::zip_equal(
+           position, spare,
+           ArrayRef(kernel.image.axisStrides).take_back(position.size()))) {
+    Value steps = select(b, isValid, at, otherwise);
+    if (!type.isInteger(32))
+      steps = ExtUIOp::create(b, typeLike(steps, type), steps);
+    offsets = apply<AddIOp>(b, offsets,
+                            apply<MulIOp>(b, steps, stride.value(b, type)));
+  }
+  store(b, lanes, offsets, queue.offsets, slot);
   Value gradients =
       widenFloat(b, kernel.read(place), kernel.plan.getNativeF16());
   store(b, lanes, select(b, isValid, gradients, floatLike(b, gradients, -0.0)),

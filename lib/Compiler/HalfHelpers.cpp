@@ -6,7 +6,6 @@
 
 #include "Compiler/Machine.h"
 #include "llvm/IR/InstIterator.h"
-#include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
@@ -122,8 +121,7 @@ void poolir::addHalfHelpers(Module &module, const Target &target) {
   bool needsBFloat = false, needsHalf = false;
   for (Function &function : module)
     for (Instruction &each : instructions(function)) {
-      if (isa<LoadInst, StoreInst, BitCastInst>(each))
-        continue;
+      // Even a value that is only moved may be converted between two blocks.
       needsBFloat |= involves(each, Type::BFloatTyID);
       needsHalf |= involves(each, Type::HalfTyID) &&
                    (!target.hasNativeF16 || involves(each, Type::DoubleTyID));

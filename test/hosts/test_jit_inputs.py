@@ -38,6 +38,27 @@ def test_narrowing_rounds_once_at_every_tie(half, wide):
     assert np.isnan(found[-1])
 
 
+@pytest.mark.parametrize("half", ["f16", "bf16"])
+def test_a_half_may_be_only_moved_from_one_block_to_another(half):
+    text = f"""func.func @f(%x: memref<?x{half}>, %keep: memref<?xi8>, %y: memref<?x{half}>) {{
+      %c0 = arith.constant 0 : index
+      %size = memref.dim %x, %c0 : memref<?x{half}>
+      affine.for %i = 0 to %size {{
+        %value = memref.load %x[%i] : memref<?x{half}>
+        %flag = memref.load %keep[%i] : memref<?xi8>
+        %kept = arith.trunci %flag : i8 to i1
+        memref.store %value, %y[%c0] : memref<?x{half}>
+        scf.if %kept {{
+          memref.store %value, %y[%i] : memref<?x{half}>
+        }}
+      }}
+      return
+    }}"""
+    y = np.zeros(4, DTYPES[half])
+    poolir.compile(text)["f"](np.array([1, 2, 3, 4], y.dtype), np.int8([0, 1, 0, 1]), y)
+    assert y.tolist() == [4, 2, 0, 4]
+
+
 def test_unsigned_types_in_the_signature_and_in_constants():
     functions = poolir.compile("""
     func.func @main(%x: tensor<1x1x2x2xui8>) -> (tensor<1x1x1x1xui8>, tensor<2xui8>) {

@@ -368,7 +368,10 @@ Term Evaluator::evaluate(Size size) {
     return *derived;
   if (nextSize) {
     auto [entry, isNew] = assumedSizes.try_emplace(size, *nextSize);
-    *nextSize += isNew;
+    // Sizes that rose in step would pass for an input's and its windows'.
+    constexpr int64_t kMostStep = 7;
+    if (isNew)
+      *nextSize += 1 + *nextSize % kMostStep;
     return Table(double(entry->second));
   }
   Term term(1);

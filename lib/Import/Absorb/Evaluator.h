@@ -19,7 +19,7 @@ public:
 
   /// Takes `value` to be `term`, whatever defines it.
   void assume(Value value, Term term) { known[value] = std::move(term); }
-  /// Takes the dynamic sizes that nothing defines to be distinct numbers, the
+  /// Takes the dynamic sizes that nothing defines to be unrelated numbers, the
   /// first of which is `size`.
   void assumeSizesFrom(int64_t size) { nextSize = size; }
 

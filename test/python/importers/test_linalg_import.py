@@ -112,6 +112,13 @@ def test_random_pooling_agrees_with_upstream(rng, op):
     assert "linalg.pooling" not in program.check(rng)
 
 
+@pytest.mark.parametrize("kernel", [1, 2, 3])
+@pytest.mark.parametrize("pads", [(0, 0), (0, 1), (1, 1), (2, 2)])
+def test_an_unrelated_dynamic_destination_may_have_fewer_windows_than_fit(rng, kernel, pads):
+    axis = Axis(size=9, outputs=4, kernel=kernel, stride=1, pads=pads)
+    assert "linalg.pooling" not in Program(axes=(axis, axis), dynamic=True).check(rng)
+
+
 @pytest.mark.parametrize(
     ("program", "gone"),
     [

@@ -57,6 +57,9 @@ def test_random_pooling_agrees_with_upstream(rng):
     text, shape = program(kind, x, *window, nan, zero_points, rng.choice(((), (0,))))
     assert "pool.pool2d" in converted(text)
     ours, theirs = both_routes(text, shape, dtype, x)
+    if (kind, dtype, nan) == ("max", np.float32, "IGNORE"):
+        # For a window of only NaNs, upstream gives its start value and the specification NaN.
+        theirs[theirs == np.finfo(dtype).min] = np.nan
     tolerance = 1e-5 * np.nanmax(abs(x)) if (kind, dtype) == ("avg", np.float32) else 0
     np.testing.assert_allclose(ours, theirs, rtol=0, atol=tolerance)
 

@@ -48,7 +48,12 @@ Value root(Emitter &b, Value magnitude, double p) {
                          select(b, isSmall, number(std::ldexp(1, exponent)),
                                 number(std::ldexp(1, -exponent))));
   };
-  Value x = scale(magnitude, shift * int(p));
+  // 0, infinity and NaN are their own roots. Estimating that of 0 would pass
+  // through subnormal numbers, which some CPUs multiply very slowly.
+  Value isOrdinary =
+      both(b, compare(b, CmpFPredicate::OGT, magnitude, number(0)),
+           compare(b, CmpFPredicate::OLT, magnitude, number(HUGE_VAL)));
+  Value x = select(b, isOrdinary, scale(magnitude, shift * int(p)), number(1));
 
   // The bits of a float are its logarithm, too small by up to 0.086 of a
   // doubling. Dividing their upper half gives the root to 4.5%.
@@ -75,12 +80,7 @@ Value root(Emitter &b, Value magnitude, double p) {
               1 / p));
     error *= error * (p - 1) / 2;
   }
-  y = scale(y, -shift);
-  // 0, infinity and NaN are their own roots.
-  Value isOrdinary =
-      both(b, compare(b, CmpFPredicate::OGT, magnitude, number(0)),
-           compare(b, CmpFPredicate::OLT, magnitude, number(HUGE_VAL)));
-  return select(b, isOrdinary, y, magnitude);
+  return select(b, isOrdinary, scale(y, -shift), magnitude);
 }
 
 } // namespace poolir

@@ -151,14 +151,16 @@ bool poolir::allowsWidening(const Problem &problem) {
 }
 
 bool poolir::allowsSparseScan(const Problem &problem) {
-  return problem.direction == Direction::Forward &&
-         problem.spec.windows.back().stride > 1;
+  const Window &last = problem.spec.windows.back();
+  return last.stride > 1 &&
+         (problem.direction == Direction::Forward || last.dilation == 1);
 }
 
 bool poolir::allowsScanAlongTaps(const Problem &problem, int64_t width) {
   const Window &last = problem.spec.windows.back();
   int64_t pixels = pixelsPerVector(width, problem.inner);
-  return pixels > 1 && last.dilation == 1 && last.kernel >= 2 * pixels;
+  return problem.direction == Direction::Forward && pixels > 1 &&
+         last.dilation == 1 && last.kernel >= 2 * pixels;
 }
 
 bool poolir::allowsPhases(const Problem &problem) {

@@ -38,8 +38,8 @@ bool allowsOptimism(const Problem &problem);
 /// Whether taps may be compared as f32 although they are narrower.
 bool allowsWidening(const Problem &problem);
 
-/// Whether a scan may read the columns of each window, and whether it may then
-/// fill vectors of `width` lanes with them.
+/// Whether a scan may read the columns of each window, or its share of a
+/// gradient, and whether it may then fill vectors of `width` lanes with columns.
 bool allowsSparseScan(const Problem &problem);
 bool allowsScanAlongTaps(const Problem &problem, int64_t width);
 

@@ -23,6 +23,8 @@ constexpr int64_t kTileSpans = 4;
 constexpr int64_t kMaxPaddedRatio = 4;
 /// A line of this many vectors repays the start of the loops that run along it.
 constexpr int64_t kMinLineVectors = 64;
+/// Adding up this many windows' shares for a vector costs less than its scan.
+constexpr int64_t kMaxSparseShares = 4;
 
 /// The steps along the last axis for each element of the input, once the
 /// leading axes are reduced.
@@ -144,12 +146,20 @@ bool wantsScan(const Planner &p) {
          (problem.direction == Direction::Gradient && visits >= kSharedRereads);
 }
 
-/// Reads the columns of windows that overlap little, in place of scanning them.
+/// Where windows overlap little, reads their columns, or for a gradient their
+/// shares, in place of scanning the line.
 static void planLine(Planner &p) {
   const Problem &problem = p.problem;
   if (!allowsSparseScan(problem))
     return;
   const Window &last = problem.spec.windows.back();
+  if (problem.direction != Direction::Forward) {
+    int64_t pixels = p.lanes == LaneAxis::Channels
+                         ? 1
+                         : pixelsPerVector(p.width, problem.inner);
+    p.sparse = pixels - 1 + last.kernel <= kMaxSparseShares * last.stride;
+    return;
+  }
   p.sparse = last.kernel <= kScanSteps * last.stride;
   if (p.lanes == LaneAxis::Channels || last.stride <= kMaxShuffledStride ||
       !allowsScanAlongTaps(problem, p.width))

@@ -169,6 +169,8 @@ SAME = "strides = [1, 1] auto_pad = same_upper"
           "line_first": "true"}),
         ("pool2d max channels_first kernel = [60, 41] strides = [1, 2]", "1x1x200x201",
          "1x1x141x81", {"sparse": "true", "line_first": "true"}),
+        ("pool2d_grad avg channels_first kernel = [60, 41] strides = [1, 20]", "1x1x141x9",
+         "1x1x200x201", {"sparse": "false"}),
         # This gradient runs as a forward op, whose plan is the one that is printed.
         (f"pool2d_grad avg channels_last kernel = [3, 3] {SAME} divisor = kernel", "1x30x30x32",
          "1x30x30x32", {"rows": 1, "columns": 1, "unroll": 2, "column_tile": 9}),

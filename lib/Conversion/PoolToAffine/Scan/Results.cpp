@@ -55,6 +55,34 @@ Partial Scanner::readWindows(const Index &offset, Lanes lanes,
       .front();
 }
 
+/// A sparse gradient at `place`, from the shares of the windows that may reach
+/// it. The first of those is at `offset`.
+Partial Scanner::addShares(const Index &offset, const Place &place,
+                           int64_t pixels) const {
+  const ScanAxis &last = axes.back();
+  int64_t taps = last.window.kernel;
+  const Index &column = place.position.back();
+  // Which tap of the first window the first pixel is.
+  Index firstTap = (column - last.pad + taps - 1 - last.start(column) * last.fan)
+                       .within(taps - last.fan, taps - 1);
+  auto read = [&](const Index &window) -> Bundle {
+    Index at = offset + window * pitch, tap = firstTap - window * last.fan;
+    if (pixels == 1)
+      return {reduction.keepIf(isLess(b, -1, tap),
+                               line.load(b, place.lanes, at))};
+    Value shares = shuffle(b, line.load(b, place.lanes, at).value,
+                           place.lanes.count,
+                           [&](int64_t lane) { return lane % pitch; });
+    Value numbers = apply<AddIOp>(b, pixelNumbers(kernel, pixels),
+                                  tap.value(b, b.getI32Type()));
+    return {reduction.keepIf(compare(b, CmpIPredicate::ult, numbers,
+                                     integerLike(b, numbers, taps)),
+                             {shares})};
+  };
+  return reduceRange(reduction, {0, last.extent(pixels)}, place.lanes, 1, read)
+      .front();
+}
+
 void Scanner::storeResults(ArrayRef<Index> row) const {
   const ScanAxis &last = axes.back();
   WindowCounts rowCounts;
@@ -63,7 +91,8 @@ void Scanner::storeResults(ArrayRef<Index> row) const {
   auto store = [&](const Place &place, int64_t pixels) {
     Index start = last.start(place.position.back());
     Index offset = offsetOf(start) + place.channel - channels.begin;
-    Partial window = readWindows(offset, place.lanes, pixels);
+    Partial window = last.fan > 1 ? addShares(offset, place, pixels)
+                                  : readWindows(offset, place.lanes, pixels);
     if (!kernel.isForward())
       return kernel.write(place,
                           narrowFloat(b, window.value, kernel.problem.element,

@@ -6,7 +6,8 @@
 // `line_first`, the line's own scan comes before the others.
 //
 // An average's gradient is the same sum over the windows' shares, spread out by
-// the stride with zeros between them.
+// the stride with zeros between them. If it is `sparse`, the line holds the
+// shares side by side, and each result adds the few that reach it.
 //
 //===----------------------------------------------------------------------===//
 
@@ -20,11 +21,13 @@ namespace poolir {
 
 /// One axis as a scan sees it: `sources` lie `spacing` positions apart, with
 /// the identity between and around them, and a window starts at every
-/// `stride`th.
+/// `stride`th. Along a sparse gradient's line, a position stands for `fan`
+/// results.
 struct ScanAxis {
-  ScanAxis(const Axis &axis, bool isForward)
-      : window(*axis.window), spacing(isForward ? 1 : window.stride),
-        stride(isForward ? window.stride : 1),
+  ScanAxis(const Axis &axis, bool isForward, bool isSparse)
+      : window(*axis.window), stride(isForward ? window.stride : 1),
+        spacing(isForward || isSparse ? 1 : window.stride),
+        fan(isSparse ? window.stride / stride : 1),
         pad(isForward ? axis.padBegin : window.span() - 1 - axis.padBegin),
         sources(isForward ? axis.input : axis.output),
         results(isForward ? axis.output : axis.input) {
@@ -38,14 +41,16 @@ struct ScanAxis {
   Index starts(const Index &count) const { return (count - 1) * stride + 1; }
   /// How many positions the windows of `count` results span.
   Index extent(const Index &count) const {
-    return (count - 1) * stride + window.span();
+    return ceilDiv((count - 1) * stride + window.span(), fan);
   }
-  Index start(const Index &result) const { return result * stride - pad; }
+  Index start(const Index &result) const {
+    return ceilDiv(result * stride - pad, fan);
+  }
   /// The position after the last source.
   Index end() const { return (sources - 1) * spacing + 1; }
 
   Window window;
-  int64_t spacing, stride;
+  int64_t stride, spacing, fan;
   Index pad, sources, results;
 };
 
@@ -85,6 +90,8 @@ private:
   void passOn(ArrayRef<Step> steps, ArrayRef<Index> row) const;
   Partial loadWindows(const Index &offset, Lanes lanes, int64_t pixels) const;
   Partial readWindows(const Index &offset, Lanes lanes, int64_t pixels) const;
+  Partial addShares(const Index &offset, const Place &place,
+                    int64_t pixels) const;
   void storeResults(ArrayRef<Index> row) const;
 
   const Kernel &kernel;

@@ -119,7 +119,7 @@ def Pool_PlanAttr : AttrDef<Pool_Dialect, "Plan"> {
     DefaultValuedParameter<"int64_t", "1", "taps that a row in registers reduces ahead, by doubling">:$run,
     DefaultValuedParameter<"bool", "false", "with indices, narrow elements are compared as f32">:$widened,
     DefaultValuedParameter<"bool", "false", "a scatter first adds up neighbours that have one winner">:$merged,
-    DefaultValuedParameter<"bool", "false", "a scan scans only the leading axes, and reads each window's columns">:$sparse,
+    DefaultValuedParameter<"bool", "false", "a scan scans only the leading axes, and reads each window's columns or share">:$sparse,
     DefaultValuedParameter<"bool", "false", "a scan takes the last axis before the others">:$line_first);
   let skipDefaultBuilders = 1;
   let builders = [AttrBuilder<(ins

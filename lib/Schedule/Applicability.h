@@ -39,7 +39,8 @@ bool allowsOptimism(const Problem &problem);
 bool allowsWidening(const Problem &problem);
 
 /// Whether a scan may read the columns of each window, or its share of a
-/// gradient, and whether it may then fill vectors of `width` lanes with columns.
+/// gradient, and whether it may then fill vectors of `width` lanes with
+/// columns.
 bool allowsSparseScan(const Problem &problem);
 bool allowsScanAlongTaps(const Problem &problem, int64_t width);
 

@@ -58,26 +58,25 @@ static int64_t mostGatheredTaps(const Planner &p) {
   if (window.dilation > 1 && outputs < window.span() &&
       (outputs > 0 || p.planes) && p.likelyInner() < kUsualGroup * p.width)
     return kUsualGroup;
-  if (outputs < 0 && p.planes)
+  if (outputs < 0 && (p.planes || p.problem.maxTaps() > lanes + 1))
     return lanes + 1;
   if (!p.packs)
     return (isStrided != (p.last == 2) ? 4 : 3) * lanes *
            (isStrided && p.problem.isStaged() && window.dilation == 1 ? 2 : 1);
   bool isShort = outputs > 0 && outputs < lanes;
-  return (isShort ? 1 : isStrided && p.problem.isStaged() ? 3 : 2) * lanes + 1;
+  bool suitsLongWindows =
+      isStrided && p.problem.isStaged() && p.machine.hasMasks;
+  return (isShort ? 1 : suitsLongWindows ? 3 : 2) * lanes + 1;
 }
 
 /// The taps of a window, weighed by what a gather spends on each.
 static double gatheredTaps(const Planner &p) {
   const Problem &problem = p.problem;
-  auto taps = double(problem.maxTaps());
+  double taps = double(problem.maxTaps()) * p.lanesPerElement();
   // Comparing 64-bit indices takes two vectors, whose masks must be packed.
   if (problem.indexType && bytesOf(problem.indexType) > p.laneBytes &&
       !p.machine.hasMasks)
     taps *= kWideIndexCost;
-  // Dilated windows share no loads that would make up for idle lanes.
-  if (problem.spec.windows.back().dilation > 1)
-    taps *= p.lanesPerElement();
   // It also visits the windows that a small image lacks.
   for (auto [window, input, output] :
        llvm::zip(problem.spec.windows, problem.input, problem.output))
@@ -114,7 +113,7 @@ static bool hasFewWindows(const Planner &p) {
   if (problem.output.back() != 1) {
     // Finding a run's ends costs as much as scanning a few vectors, unless the
     // scan has a depth too.
-    if (p.packs ? vectors < 2 : inner < p.width)
+    if (p.packs ? vectors < kUsualGroup : inner < p.width)
       return false;
     if (p.packs && p.last == 2)
       vectors *= kUsualGroup;
@@ -168,12 +167,12 @@ static SmallVector<Strategy> preferredStrategies(const Planner &p) {
   if (problem.output.back() == 1) {
     if (wantsScan(p))
       return {Strategy::Scatter, forWide};
-    if (p.packs ? window.dilation > 1 : windowsAround(problem) > 1)
+    if (window.dilation > 1 || (!p.packs && windowsAround(problem) > 1))
       return {Strategy::Scatter, Strategy::Buffered,
               p.packs || windowsAround(problem) >= kUsualGroup
                   ? forWide
                   : Strategy::Window};
-    if (!p.packs && problem.isStaged() && window.dilation == 1)
+    if (!p.packs && problem.isStaged())
       return {Strategy::Window};
     // A short row that its window does not fill is all overhead in runs.
     if (p.packs && !problem.isWhole(p.last) && problem.input.back() > 0 &&

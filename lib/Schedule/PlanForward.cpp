@@ -167,7 +167,7 @@ static bool isTall(const Planner &p) {
     rereads = std::min(rereads * p.rereads(axis), kMaxExtent);
   }
   if (!p.packs)
-    return rereads >= kHeavyOverlap && problem.maxTaps() > kMaxDirectTaps;
+    return rereads >= kHeavyOverlap && problem.maxTaps() > kMaxUnrolledTaps;
   if (!llvm::isPowerOf2_64(problem.inner))
     return rows >= kUsualGroup;
   // The lanes of one window also load what lies between its taps.

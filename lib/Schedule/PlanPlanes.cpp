@@ -8,7 +8,9 @@ namespace poolir {
 
 /// Rows of at most this many vectors are transposed if they are scanned, or
 /// overlap heavily: their margins then cost more than two transpositions.
-constexpr int64_t kShortLineVectors = 4;
+constexpr int64_t kShortLineVectors = 8;
+/// Rows of at most this many vectors are mostly the borders of long windows.
+constexpr int64_t kBorderVectors = 3;
 /// So are rows of up to so many vectors that are only so many windows long.
 constexpr int64_t kLongLineVectors = 32, kFewSpans = 8;
 /// Transposed planes may take so many times the second cache if the alternative
@@ -61,6 +63,15 @@ static bool isAllBorder(const Planner &p, int64_t planes) {
     return !problem.spec.selects();
   return problem.mayBeCut(p.last) && p.laneBytes >= 4 &&
          p.rereads(p.last - 1) > 2;
+}
+
+/// Whether long windows overlap along a packed row.
+static bool hasLongBorders(const Planner &p, int64_t planes) {
+  if (!p.packs || p.rereads(p.last) <= 2)
+    return false;
+  const Window &last = p.problem.spec.windows.back();
+  return last.span() > last.stride + kUsualGroup &&
+         fillsLanes(p.problem, planes) && !skipsMuch(p.problem);
 }
 
 /// Whether a third of the lanes would take a root for nothing.
@@ -142,6 +153,11 @@ std::optional<SizeBounds> boundsForPlanes(const Planner &p) {
   SizeBounds bounds{/*mostColumns=*/pixels - 1,
                     /*mostPixels=*/p.machine.caches.secondBytes / pixelBytes,
                     /*leastPlanes=*/planes / 2};
+  // The planes need only fill twice as many lanes as a row does.
+  if (int64_t input = problem.input.back(); input > 0)
+    bounds.leastPlanes =
+        std::min(bounds.leastPlanes,
+                 std::max<int64_t>(ceilDiv(2 * input * planes, pixels), 2));
   if (isAllBorder(p, planes)) {
     bounds.mostColumns = bounds.mostPixels;
     return bounds;
@@ -153,7 +169,8 @@ std::optional<SizeBounds> boundsForPlanes(const Planner &p) {
   // One window fills the lanes with its own taps, unless it has very few.
   if (llvm::all_of(llvm::seq(p.last + 1),
                    [&](unsigned axis) { return problem.isWhole(axis); })) {
-    bounds.mostPixels = bounds.mostColumns = 2 * pixels;
+    bounds.mostPixels = bounds.mostColumns =
+        2 * pixels + (problem.indexType ? 1 : 0);
     return bounds;
   }
 
@@ -166,9 +183,12 @@ std::optional<SizeBounds> boundsForPlanes(const Planner &p) {
   int64_t packed = p.packs ? pixelsPerVector(p.width, problem.inner) : pixels;
   int64_t tiedColumns =
       sharesTies ? kShortLineVectors * packed * stride - 1 : 0;
+  int64_t longWindow =
+      (!isForward && fillsLanes(problem, planes) ? 4 : 2) * pixels;
   if (skipsMuch(problem)) {
+    bool isDear = problem.indexType || problem.spec.kind == Kind::Lp;
     bounds.mostColumns =
-        problem.input.back() < 0 ? pixels : pixels / kShortLineVectors;
+        problem.input.back() < 0 ? pixels : pixels / (isDear ? 2 : 4);
   } else if ((hasCostlyResults(problem) && problem.output.back() > 0 &&
               problem.output.back() < pixels) ||
              wastesRoots(p, planes)) {
@@ -179,14 +199,16 @@ std::optional<SizeBounds> boundsForPlanes(const Planner &p) {
     if ((problem.hasDynamicPlanes || problem.leastPlanes >= planes) &&
         stride > 1)
       bounds.mostColumns = std::max(bounds.mostColumns, tiedColumns);
-    // Rows that do not fill one vector are all overhead.
-    if (int64_t input = problem.input.back(); input > 0 && input < pixels)
+    // A scan of very short rows is all overhead.
+    if (int64_t input = problem.input.back();
+        input > 0 && 2 * input < kShortLineVectors * pixels)
       bounds.mostPixels *= 2 * kGatheringCacheFactor;
   } else if (readsTaps &&
              (problem.spec.isAdaptive() || stride > kMaxShuffledStride) &&
-             (stride < 2 * pixels || stride == kMaxExtent)) {
+             (stride < longWindow || stride == kMaxExtent)) {
     // Where windows are not a small, fixed distance apart, the lanes of a row
-    // must gather their taps. That is slow until one window fills a vector.
+    // must gather their taps. That is slow until one window fills several
+    // vectors.
     bounds.mostPixels *= kGatheringCacheFactor;
     bounds.mostColumns = bounds.mostPixels;
   } else if (hasEmptyVectors(p, planes)) {
@@ -202,8 +224,12 @@ std::optional<SizeBounds> boundsForPlanes(const Planner &p) {
   } else if (ShapedType::isDynamic(problem.input.back())) {
     bounds.mostColumns = mostDynamicColumns(p, pixels, stride);
   } else if (!isForward && stride <= kMaxShuffledStride) {
-    // A gradient's lanes hold windows, which should fill half a vector.
-    bounds.mostColumns = std::max(bounds.mostColumns, stride * pixels / 2 - 1);
+    // A gradient's lanes hold windows, which should fill half a vector, and
+    // more if spreading their shares takes several shuffles.
+    bool isDear = readsTaps && taps != stride && !p.machine.hasPermutes;
+    int64_t quarters = isDear && fillsLanes(problem, planes) ? 3 : 2;
+    bounds.mostColumns =
+        std::max(bounds.mostColumns, stride * pixels * quarters / 4 - 1);
     if (!problem.spec.isAdaptive() && taps > stride + 2 && readsTaps &&
         fillsLanes(problem, planes))
       bounds.mostColumns =
@@ -215,6 +241,8 @@ std::optional<SizeBounds> boundsForPlanes(const Planner &p) {
     // Each result of so short a row is found in a vector of its own.
     bounds.mostColumns = 2 * pixelsPerVector(p.width, problem.inner) - 1;
   }
+  if (readsTaps && hasLongBorders(p, planes))
+    bounds.mostColumns = std::max(bounds.mostColumns, kBorderVectors * packed);
   return bounds;
 }
 

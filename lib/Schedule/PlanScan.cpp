@@ -143,7 +143,8 @@ bool wantsScan(const Planner &p) {
   // For each row, a gather visits every window that spans it, even if the row
   // lies between that window's taps.
   return hasWideAxis ||
-         (problem.direction == Direction::Gradient && visits >= kSharedRereads);
+         (problem.direction == Direction::Gradient &&
+          double(visits) * p.lanesPerElement() >= kSharedRereads);
 }
 
 /// Where windows overlap little, reads their columns, or for a gradient their

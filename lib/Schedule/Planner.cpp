@@ -170,7 +170,9 @@ bool Planner::isUncached() const {
 }
 
 bool Planner::canStream() const {
-  return machine.hasStreamingStores && problem.denseRows && isUncached() &&
+  // Transposed planes are read again at once.
+  return machine.hasStreamingStores && problem.denseRows && !planes &&
+         isUncached() &&
          bytesOf(problem.destElement) == bytesOf(problem.element);
 }
 

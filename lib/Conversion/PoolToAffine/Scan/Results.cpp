@@ -63,21 +63,22 @@ Partial Scanner::addShares(const Index &offset, const Place &place,
   int64_t taps = last.window.kernel;
   const Index &column = place.position.back();
   // Which tap of the first window the first pixel is.
-  Index firstTap = (column - last.pad + taps - 1 - last.start(column) * last.fan)
-                       .within(taps - last.fan, taps - 1);
+  Index firstTap =
+      (column - last.pad + taps - 1 - last.start(column) * last.fan)
+          .within(taps - last.fan, taps - 1);
   auto read = [&](const Index &window) -> Bundle {
     Index at = offset + window * pitch, tap = firstTap - window * last.fan;
     if (pixels == 1)
-      return {reduction.keepIf(isLess(b, -1, tap),
-                               line.load(b, place.lanes, at))};
-    Value shares = shuffle(b, line.load(b, place.lanes, at).value,
-                           place.lanes.count,
-                           [&](int64_t lane) { return lane % pitch; });
+      return {
+          reduction.keepIf(isLess(b, -1, tap), line.load(b, place.lanes, at))};
+    Value shares =
+        shuffle(b, line.load(b, place.lanes, at).value, place.lanes.count,
+                [&](int64_t lane) { return lane % pitch; });
     Value numbers = apply<AddIOp>(b, pixelNumbers(kernel, pixels),
                                   tap.value(b, b.getI32Type()));
-    return {reduction.keepIf(compare(b, CmpIPredicate::ult, numbers,
-                                     integerLike(b, numbers, taps)),
-                             {shares})};
+    return {reduction.keepIf(
+        compare(b, CmpIPredicate::ult, numbers, integerLike(b, numbers, taps)),
+        {shares})};
   };
   return reduceRange(reduction, {0, last.extent(pixels)}, place.lanes, 1, read)
       .front();

@@ -160,10 +160,9 @@ void emitScan(const Kernel &whole) {
   SmallVector<Index> counts = shape.outer, largest;
   for (const Axis &axis : shape.axes) {
     size_t after = shape.axes.size() - axes.size() - 1;
-    const Index &results =
-        axes.emplace_back(axis, whole.isForward(),
-                          after == 0 && plan.getSparse())
-            .results;
+    const Index &results = axes.emplace_back(axis, whole.isForward(),
+                                             after == 0 && plan.getSparse())
+                               .results;
     tilings.emplace_back(results, after == 0 ? plan.getColumnTile()
                                   : after == 1
                                       ? plan.getRowTile()

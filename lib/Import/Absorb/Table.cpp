@@ -4,13 +4,19 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/ADT/bit.h"
 
 #include <cmath>
+#include <utility>
 
 using namespace poolir::import;
 
 /// Holds a divisor for each pixel of a 4K image, and takes well under a second.
 constexpr int64_t kMaxTableSize = int64_t(1) << 23;
+
+static bool isIdentical(double first, double second) {
+  return llvm::bit_cast<uint64_t>(first) == llvm::bit_cast<uint64_t>(second);
+}
 
 std::optional<Table> Table::generate(ArrayRef<int64_t> extents,
                                      function_ref<double(Position)> element) {
@@ -26,10 +32,10 @@ std::optional<Table> Table::generate(ArrayRef<int64_t> extents,
   SmallVector<int64_t> position(extents.size());
   for (double &value : table.values) {
     value = element(position);
-    for (size_t dim : llvm::reverse(llvm::seq(extents.size()))) {
-      if (++position[dim] < extents[dim])
+    for (size_t dim = extents.size(); dim > 0; --dim) {
+      if (++position[dim - 1] < extents[dim - 1])
         break;
-      position[dim] = 0;
+      position[dim - 1] = 0;
     }
   }
   return table;
@@ -47,17 +53,25 @@ Table::zip(ArrayRef<const Table *> tables,
       all = std::max(all, own);
     }
   }
+  // Large tables are mostly runs of one number, which are combined once.
   SmallVector<double> elements(tables.size());
+  std::optional<double> result;
   return generate(extents, [&](Position position) {
-    for (auto [element, table] : llvm::zip(elements, tables))
-      element = table->at(position);
-    return combine(elements);
+    for (size_t each = 0; each < tables.size(); ++each) {
+      double element = tables[each]->at(position);
+      if (!isIdentical(element, std::exchange(elements[each], element)))
+        result.reset();
+    }
+    if (!result)
+      result = combine(elements);
+    return *result;
   });
 }
 
 double Table::at(Position position) const {
   int64_t offset = 0;
-  for (auto [dim, extent] : llvm::enumerate(extents)) {
+  for (size_t dim = 0; dim < extents.size(); ++dim) {
+    int64_t extent = extents[dim];
     int64_t index = extent > 1 && dim < position.size() ? position[dim] : 0;
     assert(index >= 0 && index < extent && "expected a position in the table");
     offset = offset * extent + index;
@@ -66,7 +80,11 @@ double Table::at(Position position) const {
 }
 
 bool Table::all(function_ref<bool(double)> holds) const {
-  return llvm::all_of(values, holds);
+  for (size_t each = 0; each < values.size(); ++each)
+    if ((each == 0 || !isIdentical(values[each], values[each - 1])) &&
+        !holds(values[each]))
+      return false;
+  return true;
 }
 
 std::optional<double> Table::getUniform() const {
@@ -80,6 +98,15 @@ std::optional<double> Table::getUniform() const {
 Table Table::rearrange(ArrayRef<int> sources) const {
   auto own = llvm::map_to_vector(
       sources, [&](int dim) { return dim == kNoDim ? 1 : extent(dim); });
+  // The numbers stay in their order if all dimensions that they vary along do.
+  auto varying = llvm::filter_to_vector(
+      sources, [&](int dim) { return dim != kNoDim && extent(dim) > 1; });
+  if (llvm::is_sorted(varying) &&
+      llvm::product_of(own) == int64_t(values.size())) {
+    Table same = *this;
+    same.extents.assign(own);
+    return same;
+  }
   SmallVector<int64_t> from(extents.size());
   auto element = [&](Position position) {
     for (auto [dim, index] : llvm::zip(sources, position))

@@ -144,6 +144,12 @@ FailureOr<Elementwise> Elementwise::match(Operation *op, std::string *reason) {
                       })))
     why =
         "its elements are not all f32, f64, f16, bf16, i1, i8, i16, i32 or i64";
+  auto isEncoded = [](Type type) {
+    auto tensor = dyn_cast<RankedTensorType>(type);
+    return tensor && tensor.getEncoding();
+  };
+  if (isEncoded(result) || llvm::any_of(op->getOperandTypes(), isEncoded))
+    why = "one of its tensors has an encoding";
   if (why.empty())
     return each;
   if (reason)

@@ -63,3 +63,18 @@ func.func @transposes(%x: !x, %empty: !x, %init: !y) -> !y {
   %y = pool.pool2d max channels_last kernel = [2, 2] strides = [2, 2] ins(%t : !x) outs(%init : !y) -> !y
   return %y : !y
 }
+
+// -----
+
+// CHECK-LABEL: @encoded
+// CHECK-NOT: pool.fused
+!x = tensor<1x4x4x4xf32>
+!y = tensor<1x2x2x4xf32>
+!far = tensor<1x2x2x4xf32, "far">
+func.func @encoded(%x: !x, %init: !y) -> !far {
+  %y = pool.pool2d max channels_last kernel = [2, 2] strides = [2, 2] ins(%x : !x) outs(%init : !y) -> !y
+  %empty = tensor.empty() : !far
+  // expected-remark @below {{one of its tensors has an encoding}}
+  %e = linalg.exp ins(%y : !y) outs(%empty : !far) -> !far
+  return %e : !far
+}

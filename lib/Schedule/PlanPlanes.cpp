@@ -199,9 +199,8 @@ std::optional<SizeBounds> boundsForPlanes(const Planner &p) {
     if ((problem.hasDynamicPlanes || problem.leastPlanes >= planes) &&
         stride > 1)
       bounds.mostColumns = std::max(bounds.mostColumns, tiedColumns);
-    // A scan of very short rows is all overhead.
-    if (int64_t input = problem.input.back();
-        input > 0 && 2 * input < kShortLineVectors * pixels)
+    // Rows that do not fill one vector are all overhead.
+    if (int64_t input = problem.input.back(); input > 0 && input < pixels)
       bounds.mostPixels *= 2 * kGatheringCacheFactor;
   } else if (readsTaps &&
              (problem.spec.isAdaptive() || stride > kMaxShuffledStride) &&

@@ -59,6 +59,16 @@ static void expandStridedCopies(ModuleOp module) {
   });
 }
 
+/// The translation to LLVM IR spells out the inner axes of a constant, however
+/// long, even if an outer one is empty.
+static void clearEmptyGlobals(ModuleOp module) {
+  module.walk([](memref::GlobalOp global) {
+    if (!global.isExternal() &&
+        llvm::is_contained(global.getType().getShape(), 0))
+      global.setInitialValueAttr(UnitAttr::get(global.getContext()));
+  });
+}
+
 /// Keeps the high half of a 16-bit product one instruction. Upstream widens the
 /// factors, and LLVM loses the pattern once it hoists one out of a loop.
 static void keepHighProducts(ModuleOp module) {
@@ -217,6 +227,7 @@ struct ConvertPass : impl::PoolConvertToLLVMBase<ConvertPass> {
       return signalPassFailure();
     }
     expandStridedCopies(module);
+    clearEmptyGlobals(module);
     keepHighProducts(module);
     OpPassManager manager(ModuleOp::getOperationName());
     addConversions(manager);

@@ -12,7 +12,29 @@
 
 using namespace llvm;
 
+static Value *pad(IRBuilder<> &b, Value *value, unsigned lanes) {
+  return b.CreateShuffleVector(
+      value, createSequentialMask(0, lanes, bit_ceil(lanes) - lanes));
+}
+
+static Value *trim(IRBuilder<> &b, Value *padded, unsigned lanes) {
+  return b.CreateShuffleVector(padded, createSequentialMask(0, lanes, 0));
+}
+
+/// A select on one condition becomes a branch. Returns what replaces `choice`.
+static Instruction *padSelect(SelectInst &choice, unsigned lanes) {
+  IRBuilder<> b(&choice);
+  Value *yes = pad(b, choice.getTrueValue(), lanes),
+        *no = pad(b, choice.getFalseValue(), lanes);
+  Value *padded = b.Insert(SelectInst::Create(choice.getCondition(), yes, no));
+  auto *result = cast<Instruction>(trim(b, padded, lanes));
+  choice.replaceAllUsesWith(result);
+  choice.eraseFromParent();
+  return result;
+}
+
 static void padForOtherBlocks(Instruction &value, unsigned lanes) {
+  IRBuilder<> b(value.getContext());
   Value *padded = nullptr;
   SmallDenseMap<BasicBlock *, Value *> arrived;
   for (Use &use : make_early_inc_range(value.uses())) {
@@ -20,14 +42,15 @@ static void padForOtherBlocks(Instruction &value, unsigned lanes) {
     BasicBlock *block = user->getParent();
     if (block == value.getParent() || isa<PHINode>(user))
       continue;
-    if (!padded)
-      padded = new ShuffleVectorInst(
-          &value, createSequentialMask(0, lanes, bit_ceil(lanes) - lanes), "",
-          *value.getInsertionPointAfterDef());
+    if (!padded) {
+      b.SetInsertPoint(*value.getInsertionPointAfterDef());
+      padded = pad(b, &value, lanes);
+    }
     Value *&local = arrived[block];
-    if (!local)
-      local = new ShuffleVectorInst(padded, createSequentialMask(0, lanes, 0),
-                                    "", block->getFirstInsertionPt());
+    if (!local) {
+      b.SetInsertPoint(block->getFirstInsertionPt());
+      local = trim(b, padded, lanes);
+    }
     use.set(local);
   }
 }
@@ -40,6 +63,10 @@ void poolir::padOddVectors(Module &module) {
           type && !isPowerOf2_32(type->getNumElements()) &&
           !each.isTerminator())
         odd.emplace_back(&each, type->getNumElements());
-  for (auto [value, lanes] : odd)
+  for (auto [value, lanes] : odd) {
+    if (auto *choice = dyn_cast<SelectInst>(value);
+        choice && !choice->getCondition()->getType()->isVectorTy())
+      value = padSelect(*choice, lanes);
     padForOtherBlocks(*value, lanes);
+  }
 }

@@ -51,6 +51,7 @@ private:
   bool emitKnownRow(const Span &columns, const Span &cells) const;
   void emitPartialCell(const Span &columns) const;
   void emitBroadcast(const Span &columns) const;
+  bool hasRuns() const;
   void emitRuns(const Span &columns) const;
 
   const Kernel &kernel;

@@ -94,6 +94,18 @@ void GatherEmitter::emitBroadcast(const Span &columns) const {
   int64_t inner = kernel.problem.inner;
   AxisCovers covers(sum, kernel.lastAxis(), columns.begin, 1,
                     /*interior=*/false);
+  if (!kernel.packsPixels())
+    return kernel.withAllVectors(
+        channels, [&](ArrayRef<Index> firsts, Lanes lanes) {
+          auto sums = llvm::map_to_vector<0>(firsts, [&](const Index &first) {
+            return addShares({outer, 1, first, lanes}, covers);
+          });
+          forRange(b, columns, [&](const Index &column) {
+            for (size_t row = rows.size(); row-- > 0;)
+              for (auto [first, sum] : llvm::zip_equal(firsts, sums))
+                finish(row, column, {outer, 1, first, lanes}, sum[row].value);
+          });
+        });
   Bundle sums = addShares({outer, 1, 0, kernel.pixelLanes(1)}, covers);
   auto fill = [&](const Index &column, int64_t pixels) {
     Lanes lanes = kernel.pixelLanes(pixels);
@@ -106,6 +118,22 @@ void GatherEmitter::emitBroadcast(const Span &columns) const {
   forEachGroup(b, columns,
                kernel.pixelWidths(columns.size(), kernel.plan.getUnroll()),
                fill, kMaxUnrolledRange);
+}
+
+/// Whether neighbouring columns get the same shares, and finding those once
+/// pays. Many channels share that work anyway.
+bool GatherEmitter::hasRuns() const {
+  const Axis &axis = kernel.lastAxis();
+  if (kernel.spec.selects() || axis.dilation() > 1)
+    return false;
+  if (kernel.packsPixels())
+    return true;
+  int64_t size = axis.input.high();
+  int64_t run = axis.window && !axis.output.is(1)
+                    ? axis.window->stride
+                    : size / std::max<int64_t>(axis.output.low(), 1);
+  return run >= kMaxShuffledStride && size > kMaxUnrolledRange &&
+         channels.size().high() <= kMaxUnrolledRange * kernel.plan.getWidth();
 }
 
 /// Splits the row wherever a dense window begins or ends.
@@ -147,9 +175,7 @@ void GatherEmitter::emitColumns(const Span &columns) const {
         kernel.packsPixels() ? kernel.plan.getUnrolledSteps() : 1);
   };
   if (axis.isWhole() || kernel.plan.getStrategy() != Strategy::Direct) {
-    bool hasRuns =
-        kernel.packsPixels() && !kernel.spec.selects() && axis.dilation() == 1;
-    return hasRuns ? emitRuns(columns) : emitEach(columns);
+    return hasRuns() ? emitRuns(columns) : emitEach(columns);
   }
 
   int64_t stride = axis.window->stride;

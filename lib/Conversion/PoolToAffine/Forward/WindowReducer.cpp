@@ -288,6 +288,15 @@ void WindowReducer::fillBuffer(const RowBuffer &buffer) const {
                        });
 }
 
+/// Whether to reduce a packed row at stride 1, and only then pick the windows.
+/// Picking every third element takes several shuffles, too many for each tap.
+static bool picksLast(const Kernel &kernel) {
+  const std::optional<Window> &window = kernel.lastAxis().window;
+  return kernel.packsPixels() && !kernel.indices && window &&
+         window->kernel > kMaxUnrolledRange &&
+         !llvm::isPowerOf2_64(window->stride * kernel.problem.inner);
+}
+
 void WindowReducer::reduceBuffer(const RowBuffer &buffer) const {
   const Axis &axis = kernel.lastAxis();
   bool gathers = !axis.window || axis.window->stride > kMaxShuffledStride;
@@ -310,6 +319,14 @@ void WindowReducer::reduceBuffer(const RowBuffer &buffer) const {
                             numbers.size(), [&](const Index &tap) {
                               return read(axis.start(group.first) + tap);
                             });
+      if (Index start = axis.start(group.first); picksLast(kernel))
+        return readStrided(
+            kernel, group, start, /*bounded=*/false, [&](const Index &from) {
+              return taps.reduce(lanes, numbers.size(),
+                                 [&](const Index &position) {
+                                   return read(position - start + from);
+                                 });
+            });
       return taps.reduce(lanes, numbers.size(), [&](const Index &position) {
         return readStrided(kernel, group, position, /*bounded=*/false, read);
       });

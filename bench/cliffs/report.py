@@ -1,6 +1,7 @@
 """Runs the problems and prints the ranking."""
 
 import argparse
+import dataclasses
 import re
 import statistics
 from collections.abc import Sequence
@@ -14,6 +15,8 @@ from bench.report import Table, show_progress, warn
 _CLIFF = 25
 """A problem that takes more copies than this is a cliff."""
 _LEAST_ROWS = 15
+_REPEATS = 2
+"""A trial takes milliseconds, so one burst of another guest's load can cover all of it."""
 
 
 def _plans(problem: Problem) -> str:
@@ -26,6 +29,18 @@ def _plans(problem: Problem) -> str:
         stream="stderr",
     )
     return "; ".join(re.findall(r"#pool\.plan<([^>]*)>", dump)).replace(" = ", "=")
+
+
+def _repeat(problem: Problem, first: Trial, limit: float) -> Trial:
+    """Time a slow problem and its copy again, and keep the best of each."""
+    if first.fault or first.timed_out or first.ratio <= _CLIFF / 2:
+        return first
+    again = attempt(problem, limit)
+    if again.fault:
+        return again
+    return dataclasses.replace(
+        first, copy=min(first.copy, again.copy), call=min(first.call, again.call)
+    )
 
 
 def _print_ranking(ranked: Sequence[tuple[Problem, Trial]], markdown: bool) -> None:
@@ -76,6 +91,8 @@ def run(arguments: argparse.Namespace) -> None:
         ranked.append((problem, trial))
         if trial.fault:
             warn(f"problem {problem.layer.name}, {describe(problem)}: {trial.fault}")
+    for _ in range(_REPEATS):
+        ranked = [(each, _repeat(each, trial, arguments.limit)) for each, trial in ranked]
     ranked.sort(key=lambda pair: pair[1].ratio, reverse=True)
 
     rows = max(_LEAST_ROWS, sum(trial.ratio > _CLIFF for _, trial in ranked))

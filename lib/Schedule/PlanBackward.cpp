@@ -77,6 +77,15 @@ static double gatheredTaps(const Planner &p) {
   if (problem.indexType && bytesOf(problem.indexType) > p.laneBytes &&
       !p.machine.hasMasks)
     taps *= kWideIndexCost;
+  // Dilated taps share no loads, and strided pixels of three channels take
+  // several shuffles to interleave.
+  auto isDilated = [](const Window &window) { return window.dilation > 1; };
+  if ((problem.maxTaps() > kMaxUnrolledRange + 1 &&
+       llvm::any_of(problem.spec.windows, isDilated)) ||
+      (p.packs && problem.inner == 3 &&
+       problem.spec.windows.back().stride > 1 &&
+       problem.maxTaps() > kMaxUnrolledRange))
+    taps *= 2;
   // It also visits the windows that a small image lacks.
   for (auto [window, input, output] :
        llvm::zip(problem.spec.windows, problem.input, problem.output))

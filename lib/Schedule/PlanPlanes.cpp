@@ -13,22 +13,48 @@ constexpr int64_t kShortLineVectors = 8;
 constexpr int64_t kBorderVectors = 3;
 /// So are rows of up to so many vectors that are only so many windows long.
 constexpr int64_t kLongLineVectors = 32, kFewSpans = 8;
+/// The most planes that a plan can name.
+constexpr int64_t kMaxPlanes = 64;
 /// Transposed planes may take so many times the second cache if the alternative
 /// is to gather each tap.
 constexpr int64_t kGatheringCacheFactor = 2;
 
-int64_t planesAtOnce(const Planner &p) {
+/// The least size of a plane and its results together.
+static int64_t bytesPerPlane(const Problem &problem) {
+  return std::max<int64_t>(
+      (problem.leastImageBytes + problem.leastPooledBytes) /
+          std::max<int64_t>(problem.leastPlanes, 1),
+      1);
+}
+
+/// The planes that fill a vector.
+static int64_t planesPerVector(const Planner &p) {
   const Problem &problem = p.problem;
   if (problem.inner < 2 || p.width < 4)
     return p.width;
   // With several channels, half as many planes fill a vector too. They are
   // transposed more slowly, but leave fewer idle and take less of the cache.
-  int64_t bytes = (problem.leastImageBytes + problem.leastPooledBytes) /
-                  std::max<int64_t>(problem.leastPlanes, 1);
-  bool isLarge = bytes > p.machine.caches.secondBytes / 2 / p.width;
+  bool isLarge =
+      bytesPerPlane(problem) > p.machine.caches.secondBytes / 2 / p.width;
   return isLarge || groupFor(problem.leastPlanes, p.width) < p.width
              ? p.width / 2
              : p.width;
+}
+
+int64_t planesAtOnce(const Planner &p) {
+  const Problem &problem = p.problem;
+  // Where each window is located at run time, several vectors share that work.
+  int64_t vectors = 1;
+  if (ShapedType::isDynamicShape(problem.input))
+    vectors = 2;
+  else if (problem.spec.isAdaptive())
+    vectors = kUsualGroup;
+  int64_t least = planesPerVector(p);
+  int64_t fitting = 2 * p.machine.caches.firstBytes / bytesPerPlane(problem);
+  int64_t most =
+      std::min({vectors * least, kMaxPlanes, fitting, problem.leastPlanes});
+  return std::max(
+      least, groupFor(problem.leastPlanes, llvm::bit_floor<uint64_t>(most)));
 }
 
 /// Whether a forward op skips half of its input, all of which would be
@@ -140,18 +166,37 @@ static int64_t mostDynamicColumns(const Planner &p, int64_t pixels,
   return most;
 }
 
+/// The longest row of a gradient that is better transposed because its windows
+/// overlap. A vector holds `packed` pixels.
+static int64_t mostOverlappedColumns(const Planner &p, int64_t planes,
+                                     int64_t packed) {
+  constexpr int64_t kManyWindows = 25;
+  const Problem &problem = p.problem;
+  if (problem.direction == Direction::Forward || p.rereads(p.last) == 1 ||
+      !fillsLanes(problem, planes))
+    return 0;
+  if (!problem.spec.selects())
+    return p.packs && !p.machine.hasPermutes ? 2 * packed : 0;
+  // Few winners take all of one plane's additions, which wait for each other.
+  return problem.isStaged() &&
+                 p.rereads(p.last) * p.rereads(p.last - 1) >= kManyWindows
+             ? 2 * problem.spec.windows.back().span()
+             : 0;
+}
+
 std::optional<SizeBounds> boundsForPlanes(const Planner &p) {
   const Problem &problem = p.problem;
-  int64_t planes = planesAtOnce(p);
+  int64_t planes = planesPerVector(p);
   if (p.scheduler.forced || !allowsPlanes(problem, planes) ||
       problem.inner >= p.width ||
       (wantsRegisters(p) && !isAllBorder(p, planes) && !wastesRoots(p, planes)))
     return std::nullopt;
-  int64_t pixelBytes = problem.inner * planes * bytesOf(problem.element);
+  int64_t cachedPixels = p.machine.caches.secondBytes /
+                         (problem.inner * planes * bytesOf(problem.element));
   int64_t pixels = ceilDiv(p.width, problem.inner),
           taps = problem.maxTaps(p.last);
   SizeBounds bounds{/*mostColumns=*/pixels - 1,
-                    /*mostPixels=*/p.machine.caches.secondBytes / pixelBytes,
+                    /*mostPixels=*/cachedPixels,
                     /*leastPlanes=*/planes / 2};
   // The planes need only fill twice as many lanes as a row does.
   if (int64_t input = problem.input.back(); input > 0)
@@ -183,8 +228,12 @@ std::optional<SizeBounds> boundsForPlanes(const Planner &p) {
   int64_t packed = p.packs ? pixelsPerVector(p.width, problem.inner) : pixels;
   int64_t tiedColumns =
       sharesTies ? kShortLineVectors * packed * stride - 1 : 0;
+  bool hasDearTaps =
+      !isForward ||
+      (!problem.spec.isAdaptive() &&
+       (problem.indexType || problem.spec.windows.back().dilation > 1));
   int64_t longWindow =
-      (!isForward && fillsLanes(problem, planes) ? 4 : 2) * pixels;
+      (hasDearTaps && fillsLanes(problem, planes) ? 4 : 2) * pixels;
   if (skipsMuch(problem)) {
     bool isDear = problem.indexType || problem.spec.kind == Kind::Lp;
     bounds.mostColumns =
@@ -240,8 +289,13 @@ std::optional<SizeBounds> boundsForPlanes(const Planner &p) {
     // Each result of so short a row is found in a vector of its own.
     bounds.mostColumns = 2 * pixelsPerVector(p.width, problem.inner) - 1;
   }
-  if (readsTaps && hasLongBorders(p, planes))
+  if (readsTaps && hasLongBorders(p, planes)) {
     bounds.mostColumns = std::max(bounds.mostColumns, kBorderVectors * packed);
+    bounds.mostPixels =
+        std::max(bounds.mostPixels, kGatheringCacheFactor * cachedPixels);
+  }
+  bounds.mostColumns =
+      std::max(bounds.mostColumns, mostOverlappedColumns(p, planes, packed));
   return bounds;
 }
 

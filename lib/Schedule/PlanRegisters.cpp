@@ -93,6 +93,16 @@ static bool hasDearCrossings(const Planner &p) {
          (window.stride == 1 && vectorsOf(p, problem.input.back()) > 2);
 }
 
+/// Whether a row's results fill a quarter of a vector at most, though they take
+/// several rows of taps, with borders or indices.
+static bool hasFewDearResults(const Planner &p) {
+  const Problem &problem = p.problem;
+  return 4 * problem.output.back() * problem.inner <= p.width &&
+         (problem.indexType || problem.mayBeCut(p.last)) &&
+         problem.maxTaps() >= kMaxUnrolledRange &&
+         problem.maxTaps() > problem.maxTaps(p.last);
+}
+
 bool wantsRegisters(const Planner &p) {
   const Problem &problem = p.problem;
   if (!p.packs || problem.direction != Direction::Forward ||
@@ -107,9 +117,11 @@ bool wantsRegisters(const Planner &p) {
       problem.maxTaps() >
           (problem.indexType ? kMaxNarrowIndexTaps : kMaxNarrowTaps);
   bool isCostly = hasCostlyResults(problem);
-  if (2 * (isCostly ? output : input) * problem.inner <= p.width &&
-      problem.leastPlanes >= p.width && allowsPlanes(problem, p.width) &&
-      (hasManyTaps || isCostly || input * problem.inner <= kTinyRow))
+  bool isNarrow =
+      2 * (isCostly ? output : input) * problem.inner <= p.width &&
+      (hasManyTaps || isCostly || input * problem.inner <= kTinyRow);
+  if ((isNarrow || hasFewDearResults(p)) && problem.leastPlanes >= p.width &&
+      allowsPlanes(problem, p.width))
     return false;
   if (problem.spec.isAdaptive())
     return true;

@@ -11,7 +11,8 @@ namespace poolir {
 /// out, and with a loop over them.
 constexpr int64_t kSharedRereads = 20, kUnrolledRereads = 10,
                   kLoopedRereads = 5;
-/// The same for the depth and the rows together, in a forward op.
+/// The same for the depth and the rows together in a forward op, and for the
+/// columns of a gradient.
 constexpr int64_t kDeepRereads = 13;
 /// It costs about this many steps that settle a tie, or that pick strided
 /// lanes.
@@ -110,6 +111,10 @@ bool isWide(const Planner &p, unsigned axis) {
                           p.rereads(axis) > 2
                       ? window.dilation
                       : 1;
+  // A gradient adds the windows around an element even if they do not exist.
+  if (!isForward && axis == p.last && p.problem.output.back() > 2 &&
+      ceilDiv(window.kernel, window.stride) > kDeepRereads)
+    return true;
   double waste = p.rereads(axis) > 2 ? p.lanesPerElement() : 1;
   int64_t least = shares       ? kSharedRereads
                   : isUnrolled ? kUnrolledRereads
@@ -175,29 +180,49 @@ static void planLine(Planner &p) {
   }
 }
 
-/// Whether to scan each row along itself before the leading axes.
-static bool startsWithLine(const Problem &problem) {
+/// Whether to scan each row along itself before the leading axes. That scan
+/// changes the rows' length, and the others change their number.
+static bool startsWithLine(const Planner &p) {
+  const Problem &problem = p.problem;
   ArrayRef<Window> windows = problem.spec.windows;
+  bool isForward = problem.direction == Direction::Forward;
   // An f64 leaves no room in its rank to settle ties, so they should come in
   // row-major order.
-  if (problem.direction == Direction::Forward)
-    return problem.indexType && problem.element.isF64() &&
-           llvm::all_of(windows.drop_back(),
+  if (isForward && problem.indexType && problem.element.isF64())
+    return llvm::all_of(windows.drop_back(),
                         [](const Window &each) { return each.stride == 1; });
-  // A gradient has fewer rows before the leading axes' scans than after, but
-  // the rows grow wider by their own scan.
-  constexpr double kFewRows = 0.6;
-  double share = 1;
-  for (auto [window, input, output] :
-       llvm::drop_end(llvm::zip(windows, problem.input, problem.output)))
-    share *= input > 0 && window.stride == 1 ? double(output) / double(input)
-                                             : 1 / double(window.stride);
-  return share <= kFewRows;
+  auto likelySizes = [&](unsigned axis) {
+    int64_t input = problem.input[axis] > 0 ? problem.input[axis]
+                                            : kTileSpans * windows[axis].span();
+    return std::pair(double(input), double(std::max<int64_t>(
+                                        windows[axis].outputSize(input), 1)));
+  };
+  double imageRows = 1, pooledRows = 1, scannedRows = 1, scans = 0;
+  for (unsigned axis : llvm::seq(p.last)) {
+    auto [input, output] = likelySizes(axis);
+    imageRows *= input;
+    pooledRows *= output;
+    scannedRows *= std::max(input, output);
+    scans += windows[axis].kernel > 1 ? 1 : 0;
+  }
+  const Window &last = windows.back();
+  auto [input, output] = likelySizes(p.last);
+  double starts = (output - 1) * double(last.stride) + 1;
+  double line =
+      last.kernel == 1 ? 0 : (isForward ? starts : input) + double(last.span());
+  // Packed pixels are scanned by shuffles.
+  if (p.lanes != LaneAxis::Channels)
+    line *= 2;
+  double onImage = scans * scannedRows * starts + imageRows * line,
+         onPooled = scans * scannedRows * input + pooledRows * line;
+  constexpr double kClearGain = 0.9;
+  return isForward ? onImage < kClearGain * onPooled
+                   : onPooled < kClearGain * onImage;
 }
 
 void planScan(Planner &p) {
   planLine(p);
-  p.lineFirst = !p.sparse && startsWithLine(p.problem);
+  p.lineFirst = !p.sparse && startsWithLine(p);
   const Problem &problem = p.problem;
   bool isForward = problem.direction == Direction::Forward;
   const Window &rows = problem.spec.windows[p.last - 1],

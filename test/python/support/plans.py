@@ -28,7 +28,7 @@ CHOICES = {
     "unrolled_depth": ("false",),
     "joint_rows": ("true", "false"),
     "masked": ("true",),
-    "planes": (2, 4),
+    "planes": (2, 4, 4, 32),
     "run": (2, 4, 8),
     "widened": ("true", "false"),
     "merged": ("true",),

@@ -77,14 +77,12 @@ static double gatheredTaps(const Planner &p) {
   if (problem.indexType && bytesOf(problem.indexType) > p.laneBytes &&
       !p.machine.hasMasks)
     taps *= kWideIndexCost;
-  // Dilated taps share no loads, and strided pixels of three channels take
-  // several shuffles to interleave.
+  // Dilated taps share no loads, and pixels of three channels take three
+  // registers for each share. Beyond 3x3, that makes a step spill.
   auto isDilated = [](const Window &window) { return window.dilation > 1; };
-  if ((problem.maxTaps() > kMaxUnrolledRange + 1 &&
-       llvm::any_of(problem.spec.windows, isDilated)) ||
-      (p.packs && problem.inner == 3 &&
-       problem.spec.windows.back().stride > 1 &&
-       problem.maxTaps() > kMaxUnrolledRange))
+  if (problem.maxTaps() > kMaxUnrolledRange + 1 &&
+      (llvm::any_of(problem.spec.windows, isDilated) ||
+       (p.packs && problem.inner == 3)))
     taps *= 2;
   // It also visits the windows that a small image lacks.
   for (auto [window, input, output] :

@@ -96,8 +96,7 @@ static SmallVector<Strategy> strategiesForChannels(const Planner &p) {
   if (isDilated && loads > kMaxDirectLoads && window.kernel > window.stride)
     return {Strategy::Buffered};
   // The row buffer's larger groups of rows take each power fewer times.
-  if (problem.spec.kind == Kind::Lp &&
-      (problem.spec.p > 2 || isa<IntegerType>(problem.element)) &&
+  if (hasCostlyResults(problem) &&
       p.rereads(p.last) * p.rereads(p.last - 1) >= kHeavyOverlap)
     return {Strategy::Buffered};
   if (isDirect && problem.maxTaps() <= most && !hasCostlyTaps(p))

@@ -46,7 +46,9 @@ int64_t planesAtOnce(const Planner &p) {
   // Where each window is located at run time, several vectors share that work.
   int64_t vectors = 1;
   if (ShapedType::isDynamicShape(problem.input))
-    vectors = 2;
+    vectors = problem.spec.isAdaptive() || problem.maxTaps() <= kMaxUnrolledTaps
+                  ? 2
+                  : 1;
   else if (problem.spec.isAdaptive())
     vectors = kUsualGroup;
   int64_t least = planesPerVector(p);
@@ -100,14 +102,16 @@ static bool hasLongBorders(const Planner &p, int64_t planes) {
          fillsLanes(p.problem, planes) && !skipsMuch(p.problem);
 }
 
-/// Whether a third of the lanes would take a root for nothing.
+/// Whether a third of the lanes would take a root for nothing, or a quarter
+/// where picking their taps is dear too.
 static bool wastesRoots(const Planner &p, int64_t planes) {
   const Problem &problem = p.problem;
   int64_t results =
       problem.output.back() < 0 ? 0 : problem.output.back() * problem.inner;
+  int64_t parts = p.machine.hasPermutes ? 3 : 4;
   return hasCostlyResults(problem) && results > 0 &&
          fillsLanes(problem, planes) &&
-         3 * results <= 2 * ceilDiv(results, p.width) * p.width;
+         parts * results <= (parts - 1) * ceilDiv(results, p.width) * p.width;
 }
 
 /// Whether each pixel would get vectors that are much too long, several times.
@@ -216,6 +220,10 @@ std::optional<SizeBounds> boundsForPlanes(const Planner &p) {
                    [&](unsigned axis) { return problem.isWhole(axis); })) {
     bounds.mostPixels = bounds.mostColumns =
         2 * pixels + (problem.indexType ? 1 : 0);
+    // Odd pixels do not share a vector, and each choice waits for the last.
+    if (!p.packs && problem.indexType &&
+        problem.direction == Direction::Forward && fillsLanes(problem, planes))
+      bounds.mostPixels = bounds.mostColumns = cachedPixels;
     return bounds;
   }
 

@@ -93,11 +93,12 @@ static bool hasDearCrossings(const Planner &p) {
          (window.stride == 1 && vectorsOf(p, problem.input.back()) > 2);
 }
 
-/// Whether a row's results fill a quarter of a vector at most, though they take
-/// several rows of taps, with borders or indices.
+/// Whether a row has very few results, though they take several rows of taps,
+/// with borders or indices.
 static bool hasFewDearResults(const Planner &p) {
   const Problem &problem = p.problem;
-  return 4 * problem.output.back() * problem.inner <= p.width &&
+  int64_t results = problem.output.back() * problem.inner;
+  return results < kTinyRow && 4 * results <= p.width &&
          (problem.indexType || problem.mayBeCut(p.last)) &&
          problem.maxTaps() >= kMaxUnrolledRange &&
          problem.maxTaps() > problem.maxTaps(p.last);

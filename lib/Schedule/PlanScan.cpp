@@ -66,29 +66,48 @@ static bool hasDearColumns(const Planner &p) {
                        : kPickSteps);
 }
 
+/// A tap costs twice as much with indices, and again in vectors that pixels do
+/// not fill.
+static int64_t tapWeight(const Planner &p) {
+  return (p.problem.indexType ? 2 : 1) *
+         (!p.packs && p.likelyInner() < p.width ? 2 : 1);
+}
+
+/// Whether a scan beats reducing the depth anew for each row that a group of
+/// rows spans.
+static bool isDeep(const Planner &p) {
+  const Problem &problem = p.problem;
+  bool isForward = problem.direction == Direction::Forward;
+  bool isDilated = isForward && problem.spec.windows[1].dilation > 1;
+  int64_t group = isDilated && p.overlap(1) == 1 ? 1 : kUsualGroup;
+  int64_t least = isForward ? kDeepRereads : kSharedRereads;
+  // Few vectors share the addresses that a loop over the depth works out.
+  if (isForward && !isDilated && tapWeight(p) == 1 &&
+      p.likelyInner() <= 2 * p.width &&
+      problem.maxTaps(0) * problem.maxTaps(1) > kMaxUnrolledTaps)
+    least = kMaxUnrolledRange;
+  return p.rereads(0) > 2 && p.rereads(0) * (p.rereads(1) + group - 1) >=
+                                 least * group / tapWeight(p);
+}
+
 bool isWide(const Planner &p, unsigned axis) {
   const Window &window = p.problem.spec.windows[axis];
   bool isForward = p.problem.direction == Direction::Forward;
   if (isForward && axis == p.last && p.problem.output.back() != 1 &&
-      columnSteps(p) < 1)
+      columnSteps(p) * p.lanesPerElement() < 1)
     return false;
   // Rows share their taps in the row buffer, which suits only short strides.
   bool shares =
       p.overlap(axis) > 1 &&
       !(p.packs && p.problem.spec.windows.back().stride > 2 * p.width);
-  // The depth is reduced anew for each row that a group of rows spans.
-  // That costs twice as much with indices, and again in vectors that pixels do
-  // not fill.
-  int64_t weight = p.problem.indexType ? 2 : 1;
-  if (!p.packs && p.likelyInner() < p.width)
-    weight *= 2;
-  if (axis + 2 == p.last && p.rereads(axis) > 2) {
-    bool isDilated = isForward && p.problem.spec.windows[axis + 1].dilation > 1;
-    int64_t group = isDilated && p.overlap(axis + 1) == 1 ? 1 : kUsualGroup;
-    if (p.rereads(axis) * (p.rereads(axis + 1) + group - 1) >=
-        (isForward ? kDeepRereads : kSharedRereads) * group / weight)
-      return true;
-  }
+  if (axis + 2 == p.last && isDeep(p))
+    return true;
+  // At a long stride each window has its own lanes, and chooses among its rows
+  // anew.
+  if (axis < p.last && isForward && p.problem.indexType && p.packs &&
+      p.problem.spec.windows.back().stride > kMaxShuffledStride &&
+      p.rereads(axis) >= kHeavyOverlap)
+    return true;
   if (axis == p.last && hasDearColumns(p))
     return true;
   // Without permutes a line is scanned slowly, and phases take a load for only
@@ -104,7 +123,7 @@ bool isWide(const Planner &p, unsigned axis) {
     return true;
   bool isUnrolled = window.kernel <= kMaxUnrolledTaps && isForward &&
                     window.stride <= kMaxShuffledStride &&
-                    p.problem.spec.kind != Kind::Lp && weight == 1;
+                    p.problem.spec.kind != Kind::Lp && tapWeight(p) == 1;
   // Lanes that hold one window's taps also load what lies between them.
   int64_t loads = axis == p.last && p.packs && isForward &&
                           window.stride > kMaxShuffledStride &&

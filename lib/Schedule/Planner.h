@@ -25,9 +25,11 @@ constexpr int64_t kHeavyOverlap = 5;
 /// The size of a lane: the accumulator's, or an index's if that is larger.
 int64_t bytesPerLane(const Problem &problem);
 
-/// Whether a root other than the square root is most of the work.
+/// Whether the root is most of the work: it is no square root, or is rounded to
+/// an integer.
 inline bool hasCostlyResults(const Problem &problem) {
-  return problem.spec.kind == Kind::Lp && problem.spec.p > 2;
+  return problem.spec.kind == Kind::Lp &&
+         (problem.spec.p > 2 || isa<mlir::IntegerType>(problem.element));
 }
 
 /// Whether `strategy` writes out the taps of sliding windows.

@@ -187,19 +187,6 @@ Index floorDiv(const Index &a, const Index &divisor) {
     return quotient;
   }
   Emitter &b = *a.emitter;
-  // A signed division takes about ten instructions to round down.
-  if (llvm::isPowerOf2_64(by))
-    return {b,
-            arith::ShRSIOp::create(b, a.value(b),
-                                   Index(llvm::Log2_64(by)).value(b)),
-            low, high};
-  if (a.lowest > -Index::kUnbounded / 2) {
-    // As an unsigned number, the raised dividend cannot overflow.
-    int64_t raise = std::max<int64_t>(-low, 0);
-    Value quotient =
-        arith::DivUIOp::create(b, (a + raise * by).value(b), divisor.value(b));
-    return Index(b, quotient, low + raise, high + raise) - raise;
-  }
   SmallVector<Value> operands;
   AffineExpr dividend = Index::toMap(b.getContext(), a, operands).getResult(0);
   return {b,

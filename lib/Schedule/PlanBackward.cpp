@@ -78,7 +78,7 @@ static double gatheredTaps(const Planner &p) {
       !p.machine.hasMasks)
     taps *= kWideIndexCost;
   // Dilated taps share no loads, and pixels of three channels take three
-  // registers for each share. Beyond 3x3, that makes a step spill.
+  // registers for each share. That tells beyond 3x3.
   auto isDilated = [](const Window &window) { return window.dilation > 1; };
   if (problem.maxTaps() > kMaxUnrolledRange + 1 &&
       (llvm::any_of(problem.spec.windows, isDilated) ||

@@ -5,8 +5,10 @@ import functools
 from geometry import Pooling
 from gradient_cases import gradient_case
 from operands import Presentation
+from plans import replan
 from random_cases import forward_case
 from random_problems import FLOATS, INTEGERS, random_data
+from rewritten import rewritten
 from sweeps import NEON, Sweep
 
 CHANNELS = (1, 3, 3, 5, 12, 19)
@@ -20,6 +22,12 @@ def long_window_case(rng):
     pooling = Pooling(kind, "channels_last", kernel, strides, padding=padding)
     shape = 1, 2, rng.randint(12, 70), rng.choice(CHANNELS)
     return forward_case(rng, pooling, random_data(rng, shape, dtype), Presentation.random(rng))
+
+
+def narrow_tile_case(rng):
+    """A tile below a vector grows to one, which leaves gaps between the buffer's pixels."""
+    changes = {"channel_tile": 1}
+    return rewritten(long_window_case(rng), lambda text: replan(text, "strategy=buffered", changes))
 
 
 def long_strides(rng, kind, _dtype):
@@ -37,6 +45,7 @@ ON_NEON = {"target": "aarch64", "qemu_cpus": NEON}
 SWEEPS = [
     Sweep("long-windows", long_window_case, 24, 200, options="strategy=buffered"),
     Sweep("long-windows-neon", long_window_case, 6, 60, options="strategy=buffered", **ON_NEON),
+    Sweep("narrow-tiles", narrow_tile_case, 24, 100),
     Sweep("long-strides", long_stride_case, 24, 200, options="strategy=window"),
     Sweep("long-strides-neon", long_stride_case, 6, 60, options="strategy=window", **ON_NEON),
 ]

@@ -258,14 +258,15 @@ void WindowReducer::reduceAlongTaps(const Row &row) const {
   });
 }
 
-/// Whether the `channels` of a row follow each other, and so few of them end
-/// within a vector that the row is better read as one run.
-static bool readsAsRun(const Kernel &kernel, const Span &channels) {
+/// Whether whole pixels follow each other in the input and in `buffer`, and are
+/// so short and odd that the row is better read as one run.
+static bool readsAsRun(const Kernel &kernel, const Span &channels,
+                       const RowBuffer &buffer) {
   int64_t inner = kernel.problem.inner, width = kernel.plan.getWidth();
   return kernel.problem.denseRows && channels.size().is(inner) &&
-         inner % width != 0 && inner < kMaxUnrolledRange * width &&
-         !kernel.plan.getPlanes() && !kernel.plan.getScalable() &&
-         !kernel.prologue.dependsOnPlace();
+         buffer.pixelSize() == inner && inner % width != 0 &&
+         inner < kMaxUnrolledRange * width && !kernel.plan.getPlanes() &&
+         !kernel.plan.getScalable() && !kernel.prologue.dependsOnPlace();
 }
 
 void WindowReducer::fillBuffer(const RowBuffer &buffer) const {
@@ -276,7 +277,7 @@ void WindowReducer::fillBuffer(const RowBuffer &buffer) const {
       buffer.write(lanes, partial, int64_t(row), column, lane);
   };
   int64_t unroll = kernel.plan.getUnroll(), inner = kernel.problem.inner;
-  if (!kernel.packsPixels() && !readsAsRun(kernel, channels))
+  if (!kernel.packsPixels() && !readsAsRun(kernel, channels, buffer))
     return forRange(b, valid, [&](const Index &column) {
       kernel.forEachVector(
           {0, channels.size()}, unroll,

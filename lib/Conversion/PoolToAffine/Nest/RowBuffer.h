@@ -29,6 +29,8 @@ public:
   void moveTo(const Span &tile);
   /// The input's columns that the tile needs.
   const Span &validColumns() const { return valid; }
+  /// The elements from one column to the next.
+  int64_t pixelSize() const { return channels; }
 
   /// Accesses start `lane` elements into the pixel at the input's `column`.
   void write(Lanes lanes, const Partial &partial, const Index &row,

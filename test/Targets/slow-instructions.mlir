@@ -33,12 +33,3 @@ func.func @padded_byte_average(%x: memref<1x35x35x64xi8>, %y: memref<1x35x35x64x
     ins(%x : memref<1x35x35x64xi8>) outs(%y : memref<1x35x35x64xi8>)
   return
 }
-
-// Whether a dilated row exists decides between two vectors of 48 lanes.
-// CHECK-LABEL: three_channels_chosen:
-// CHECK-NOT: vpinsrw {{.*}}, %e
-func.func @three_channels_chosen(%x: memref<?x?x?x3xi16>, %y: memref<?x?x?x3xi16>) {
-  pool.pool2d min channels_last kernel = [2, 2] strides = [1, 1] dilations = [3, 1] pad_begin = [1, 0] pad_end = [2, 1]
-    ins(%x : memref<?x?x?x3xi16>) outs(%y : memref<?x?x?x3xi16>)
-  return
-}

@@ -9,6 +9,10 @@
 // back. That serves every kind, window and direction alike. Small images with
 // 3 channels become one with 48 in the same way.
 //
+// A transposition visits each cache line of a plane several times. Planes like
+// 32x32 compete for the same sets of the cache, and would evict each other in
+// between. They pass through a relay, to which whole lines are copied.
+//
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/PoolToAffine/Nest/Kernel.h"
@@ -19,15 +23,31 @@
 
 namespace poolir {
 
+/// The least size of a first cache. Planes collide there if their size is a
+/// multiple of their share of it.
+constexpr int64_t kCollidingBytes = int64_t(32) << 10;
+/// What a relay holds of each plane.
+constexpr int64_t kRelayBytes = 2 * kCacheLine;
+
 namespace {
 /// An operand whose planes pass through scratch space.
 struct Staged {
   View original;
-  Value scratch;
+  /// The relay is null if the planes cannot collide.
+  Value scratch, relay;
   Index planeSize;
   bool isResult;
 };
+
+/// Where the elements of some planes are.
+struct Planes {
+  Value flat;
+  SmallVector<Index, 0> starts;
+};
 } // namespace
+
+/// May change the vector that holds one element of all planes.
+using Adjust = function_ref<Value(Value, const Index &)>;
 
 /// Turns `plane` indices into `tensor` ones if `isResult`, and back otherwise.
 /// `origins` has the tensor index of each lane's first pixel. An index that is
@@ -47,30 +67,30 @@ static Value recode(Emitter &b, Value index, Value origins, int64_t inner,
   return select(b, isOwn, pixel, none);
 }
 
-/// Copies planes to or from the scratch space. `starts` has the offset of each.
-/// `adjust` may change the vector that holds one element of all planes.
-static void transpose(Emitter &b, const Staged &staged, ArrayRef<Index> starts,
-                      function_ref<Value(Value, const Index &)> adjust) {
-  const View &view = staged.original;
-  Type element = getElementTypeOrSelf(view.flat);
-  int64_t planes = int64_t(starts.size());
+/// Copies `elements` of each plane between `outside` and the scratch space. The
+/// operand's next planes begin at `following`.
+static void transpose(Emitter &b, const Staged &staged, const Planes &outside,
+                      const Span &elements, const Index &following,
+                      Adjust adjust) {
+  Type element = getElementTypeOrSelf(outside.flat);
+  int64_t planes = int64_t(outside.starts.size());
   int64_t most = std::min(kShuffleBytes / bytesOf(element), planes);
   forEachGroup(
-      b, {0, staged.planeSize}, groupWidths(staged.planeSize, most),
+      b, elements, groupWidths(elements.size(), most),
       [&](const Index &pixel, int64_t side) {
         auto piece = VectorType::get(side, element);
         // Vector `row` holds `side` elements of the planes row, row + side and
         // so on.
         auto offsetOf = [&](int64_t row, int64_t block) {
-          return (starts[block * side + row] + pixel).value(b);
+          return (outside.starts[block * side + row] + pixel).value(b);
         };
         // The hardware cannot follow so many short streams. The next planes lie
         // right behind these, so fetch them in order, at the pace of this loop.
-        Index next = starts.back() + view.outerStrides.back() + pixel * planes;
+        Index next = following + pixel * planes;
         for (int64_t ahead = 0; ahead < side * planes;
              ahead += kCacheLine / bytesOf(element))
-          memref::PrefetchOp::create(b, view.flat, (next + ahead).value(b),
-                                     staged.isResult,
+          memref::PrefetchOp::create(b, staged.original.flat,
+                                     (next + ahead).value(b), staged.isResult,
                                      /*localityHint=*/2, /*isDataCache=*/true);
         Values vectors;
         for (int64_t row = 0; row < side; ++row) {
@@ -81,7 +101,7 @@ static void transpose(Emitter &b, const Staged &staged, ArrayRef<Index> starts,
                                               pixel + row)));
           for (int64_t block = 0; !staged.isResult && block < planes / side;
                ++block)
-            pieces.push_back(vector::LoadOp::create(b, piece, view.flat,
+            pieces.push_back(vector::LoadOp::create(b, piece, outside.flat,
                                                     offsetOf(row, block)));
           // 16-bit floats move as integers, which no target converts.
           vectors.push_back(bytesOf(element) == 2
@@ -101,9 +121,60 @@ static void transpose(Emitter &b, const Staged &staged, ArrayRef<Index> starts,
                                         b, whole, whole,
                                         llvm::to_vector(llvm::seq(
                                             block * side, (block + 1) * side))),
-                                    view.flat, offsetOf(row, block));
+                                    outside.flat, offsetOf(row, block));
         }
       });
+}
+
+/// The size in elements of which that of colliding planes is a multiple.
+static int64_t collidingSize(Type element, int64_t planes) {
+  return kCollidingBytes / planes / bytesOf(element);
+}
+
+static Value allocateRelay(Task &task, Type element, int64_t planes,
+                           const Index &size) {
+  int64_t unit = collidingSize(element, planes);
+  if (size.high() < unit || (size.isConstant() && size.low() % unit != 0))
+    return {};
+  return task.allocate(element, planes * kRelayBytes / bytesOf(element));
+}
+
+/// Copies whole planes of an operand to or from the scratch space.
+static void movePlanes(Emitter &b, const Staged &staged, const Planes &own,
+                       Adjust adjust) {
+  const Index &size = staged.planeSize;
+  Index following = own.starts.back() + staged.original.outerStrides.back();
+  auto moveDirectly = [&] {
+    transpose(b, staged, own, {0, size}, following, adjust);
+  };
+  if (!staged.relay)
+    return moveDirectly();
+
+  Type element = getElementTypeOrSelf(own.flat);
+  int64_t planes = int64_t(own.starts.size());
+  Lanes lanes{kRelayBytes / bytesOf(element)};
+  auto relayPiece = [&](const Index &number) {
+    Index first = number * lanes.count;
+    Planes relay{staged.relay, {}};
+    for (int64_t plane = 0; plane < planes; ++plane)
+      relay.starts.push_back(plane * lanes.count - first);
+    auto copy = [&](const Planes &from, const Planes &to) {
+      for (auto [source, target] : llvm::zip_equal(from.starts, to.starts))
+        store(b, lanes, load(b, lanes, from.flat, source + first), to.flat,
+              target + first);
+    };
+    if (!staged.isResult)
+      copy(own, relay);
+    transpose(b, staged, relay, {first, first + lanes.count}, following,
+              adjust);
+    if (staged.isResult)
+      copy(relay, own);
+  };
+  int64_t unit = collidingSize(element, planes);
+  ifElse(
+      b, isLess(b, size - floorDiv(size, unit) * unit, 1),
+      [&] { forRange(b, {0, floorDiv(size, lanes.count)}, relayPiece); },
+      moveDirectly);
 }
 
 void emitAcrossPlanes(const Kernel &whole, function_ref<void(Kernel &)> emit) {
@@ -130,10 +201,11 @@ void emitAcrossPlanes(const Kernel &whole, function_ref<void(Kernel &)> emit) {
         scratch.axisStrides[axis] = size * planes;
         size = size * (kernel.shape.axes[axis].*side);
       }
-      scratch.flat =
-          task.allocate(getElementTypeOrSelf(view.flat), size * planes);
-      staged.push_back(
-          {std::exchange(view, scratch), scratch.flat, size, isResult});
+      Type element = getElementTypeOrSelf(view.flat);
+      scratch.flat = task.allocate(element, size * planes);
+      staged.push_back({std::exchange(view, scratch), scratch.flat,
+                        allocateRelay(task, element, planes, size), size,
+                        isResult});
     };
     bool isForward = kernel.isForward();
     stage(inner.image, &Axis::input, !isForward);
@@ -175,18 +247,18 @@ void emitAcrossPlanes(const Kernel &whole, function_ref<void(Kernel &)> emit) {
       };
       auto transposeAll = [&](bool isResult) {
         for (const Staged &each : staged) {
-          SmallVector<Index, 0> starts;
-          for (int64_t plane = 0; each.isResult == isResult && plane < planes;
-               ++plane)
-            starts.push_back(each.original.at(outer, {}) +
-                             each.original.outerStrides.back() *
-                                 minOf(plane, count - 1));
+          if (each.isResult != isResult)
+            continue;
+          Planes own{each.original.flat, {}};
+          for (int64_t plane = 0; plane < planes; ++plane)
+            own.starts.push_back(each.original.at(outer, {}) +
+                                 each.original.outerStrides.back() *
+                                     minOf(plane, count - 1));
           bool recodes = each.scratch == inner.indices.flat &&
                          kernel.spec.indexEncoding == IndexEncoding::Tensor;
-          if (!starts.empty())
-            transpose(b, each, starts, [&](Value all, const Index &element) {
-              return recodes ? recodeAt(all, element) : all;
-            });
+          movePlanes(b, each, own, [&](Value all, const Index &element) {
+            return recodes ? recodeAt(all, element) : all;
+          });
         }
       };
       transposeAll(/*isResult=*/false);

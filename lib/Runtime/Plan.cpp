@@ -2,6 +2,8 @@
 
 #include "Plan.h"
 
+#include <numeric>
+
 using namespace poolir;
 using namespace poolir::rt;
 
@@ -15,6 +17,11 @@ constexpr int64_t kMaxShortSum = 64;
 constexpr int64_t kLongRun = 256;
 /// Packing holds whole windows, so huge ones are left where they are.
 constexpr int64_t kMaxPackedLinks = int64_t(1) << 16;
+/// Operands that together reach this size do not stay in the last cache, which
+/// also holds the neighbouring layers' and the other cores' data.
+constexpr int64_t kUncachedBytes = int64_t(12) << 20;
+/// The widest window whose gradient runs along the rows.
+constexpr int64_t kMaxRowSpan = 16;
 
 /// Whether the layout, as it is, keeps vector lanes busy.
 static bool fillsVectors(const Plan &plan) {
@@ -35,11 +42,31 @@ static bool canScatter(const Plan &plan) {
   return problem.inputPlane() * problem.inner <= kMaxExtent;
 }
 
-/// Whether each phase of a row fills the narrowest vector of a transposition.
-static bool suitsRows(const Axis &axis) {
-  const Window &window = axis.window;
-  return !axis.adaptive && window.stride <= 2 && window.span() <= kMaxRowSpan &&
-         axis.input >= kMaxLanes * window.stride;
+/// Whether a gradient of one channel is fastest with its lanes along the rows.
+static bool suitsRows(const Plan &plan) {
+  const Problem &problem = *plan.problem;
+  // It also visits the windows that a small plane lacks.
+  int64_t links = 1;
+  for (const Axis &axis : problem.axes) {
+    const Window &window = axis.window;
+    if (axis.adaptive || window.span() > kMaxRowSpan)
+      return false;
+    links *= ceilDiv(window.kernel,
+                     window.stride / std::gcd(window.stride, window.dilation));
+  }
+  int64_t mostLinks = plan.reduction == Reduction::Sum
+                          ? kMaxDirectLinks
+                          : kComparisonsPerAxis * problem.desc.rank;
+  int64_t columns = problem.axes[kAxes - 1].input,
+          stride = problem.axes[kAxes - 1].window.stride;
+  if (links > mostLinks || stride > kMaxRowStride ||
+      columns < kMaxLanes * stride)
+    return false;
+  // A group with many links repays packing if two lanes in five would be idle.
+  int64_t lanes =
+      ceilDiv(columns, kWidestLanes * stride) * kWidestLanes * stride;
+  return links * stride < kMaxDirectLinks || problem.outer < kMaxLanes ||
+         5 * columns > 3 * lanes;
 }
 
 /// Whether one window holds every input.
@@ -60,10 +87,12 @@ void rt::chooseStrategy(Plan &plan, Direction direction) {
   for (const Axis &axis : problem.axes)
     taps *= axis.taps(axis.output / 2, {0, axis.input}).size();
 
+  int64_t elements = problem.inputElements() + problem.outputElements();
+  plan.streams = direction == Direction::Backward &&
+                 elements >= kUncachedBytes / int64_t(sizeof(float));
   if (direction == Direction::Backward && problem.inner == 1) {
     plan.fills = plan.reduction == Reduction::Sum && isGlobal(plan);
-    plan.alongRows = !plan.fills && suitsRows(problem.axes[kAxes - 1]) &&
-                     links <= kMaxDirectLinks;
+    plan.alongRows = !plan.fills && suitsRows(plan);
     if (plan.fills || plan.alongRows)
       return;
   }

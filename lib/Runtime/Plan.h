@@ -11,12 +11,10 @@ namespace poolir::rt {
 
 /// The most floats in a vector.
 constexpr int kMaxLanes = 8;
-/// Only rows, and pixels with at least this many channels, get wider ones.
+/// Only work that fills this many lanes gets wider ones.
 constexpr int kWidestLanes = 16;
-/// The planes whose rows are summed side by side, sharing their links.
-constexpr int64_t kRowPlanes = 4;
-/// The widest window whose gradient runs along the rows.
-constexpr int64_t kMaxRowSpan = 16;
+/// The longest stride of the columns in a gradient that runs along the rows.
+constexpr int kMaxRowStride = 4;
 
 /// What a target makes of its sources.
 enum class Reduction : uint8_t {
@@ -43,13 +41,15 @@ struct Plan {
   /// With one channel: run the lanes along the rows, or fill each plane with
   /// its one share.
   bool alongRows = false, fills = false;
+  /// Store the results past the caches, where that can be done in whole lines.
+  bool streams = false;
 };
 
-/// The windows that span some of `columns`, those that do not exist included.
-inline Range windowsAround(const Window &window, const Range &columns) {
-  return {ceilDiv(columns.begin + window.padBegin - window.span() + 1,
+/// The windows that span some of `positions`, those that do not exist included.
+inline Range windowsAround(const Window &window, const Range &positions) {
+  return {ceilDiv(positions.begin + window.padBegin - window.span() + 1,
                   window.stride),
-          floorDiv(columns.end - 1 + window.padBegin, window.stride) + 1};
+          floorDiv(positions.end - 1 + window.padBegin, window.stride) + 1};
 }
 
 /// Makes the choices of a plan that has its maps.

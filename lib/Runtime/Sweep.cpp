@@ -35,9 +35,7 @@ Sweep::Split::Split(int64_t total, int64_t size, int64_t leastPiece)
 void Sweep::chooseTiles() {
   const Problem &problem = *plan.problem;
   int64_t budget = taskBytes(problem) / int64_t(sizeof(float));
-  int64_t planes = plan.packed      ? planesToPack(problem, budget)
-                   : plan.alongRows ? minOf(kRowPlanes, problem.outer)
-                                    : 1;
+  int64_t planes = plan.packed ? planesToPack(problem, budget) : 1;
   int64_t channels = problem.inner;
   int64_t extents[kAxes], least[kAxes];
   bool overlaps = false;
@@ -51,7 +49,8 @@ void Sweep::chooseTiles() {
     least[axis] = keepsHaloSmall ? maxOf(kLeastHalos * halo, 1) : 1;
     overlaps |= least[axis] > 1;
   }
-  int64_t leastColumns = plan.alongRows ? 2 * kMaxLanes : 1;
+  // Each phase of a row fills the narrowest vector.
+  int64_t leastColumns = plan.alongRows ? 4 * kMaxRowStride : 1;
   least[kAxes - 1] = maxOf(least[kAxes - 1], leastColumns);
   auto elements = [&] {
     int64_t targets = 1, sources = 1;
@@ -76,10 +75,7 @@ void Sweep::chooseTiles() {
                      axis == kAxes - 1 ? leastColumns : 1};
   }
   halveChannels();
-  // Along the rows, each plane is a stream through memory.
-  if (plan.alongRows)
-    planes *= std::clamp<int64_t>(budget / elements(), 1, 2);
-  else if (!plan.packed)
+  if (!plan.packed)
     planes = maxOf(budget / elements(), 1);
 
   outer = {problem.outer, planes, plan.packed ? kMaxLanes : 1};
@@ -123,10 +119,15 @@ poolrt_status Sweep::allocateScratch() {
     volume *= double(
         maxOf(spatial[axis].largest(), holdsSources ? widestSources(axis) : 0));
   }
-  if (plan.alongRows)
-    volume = double(outer.largest()) *
-             double(widestSources(0) * widestSources(1)) *
-             double(spatial[2].largest() + kMaxRowSpan);
+  if (plan.alongRows) {
+    volume = double(outer.largest());
+    for (int axis = 0; axis < kAxes; ++axis) {
+      const Window &window = plan.problem->axes[axis].window;
+      volume *= double(
+          ceilDiv(spatial[axis].largest() + window.span() - 1, window.stride));
+    }
+    volume += kWidestLanes;
+  }
   int64_t stageWords = toWords(volume);
   int64_t scatterWords =
       plan.scatter
@@ -142,8 +143,9 @@ poolrt_status Sweep::allocateScratch() {
     product = plan.separable ? std::max(product, count) : product * count;
     linkCount += product;
   }
+  // Rows are linked to the windows that do not exist too.
   if (plan.alongRows)
-    linkCount += product * kMaxRowSpan;
+    linkCount = kAxes * double(plan.problem->windowTaps());
   int64_t slotLinks = plan.scatter ? 0 : toWords(linkCount);
 
   slotCount = minOf(tiles, poolrt_get_num_threads());
@@ -176,11 +178,19 @@ poolrt_status Sweep::prepare(const Problem &problem, Direction direction,
   return allocateScratch();
 }
 
+[[maybe_unused]] static bool fillsWidestVectors(const Plan &plan) {
+  const Problem &problem = *plan.problem;
+  int64_t pixels = plan.scatter ? plan.maps[kAxes - 1].sources : 1;
+  // Sums of packed planes are mostly transposition, which is no faster there.
+  if (plan.packed && plan.reduction == Reduction::Route)
+    pixels = problem.outer;
+  return plan.alongRows || plan.fills || problem.inner * pixels >= kWidestLanes;
+}
+
 static TileKernel *kernelFor([[maybe_unused]] const Plan &plan) {
 #ifdef __x86_64__
   __builtin_cpu_init();
-  if ((plan.problem->inner >= kWidestLanes || plan.alongRows || plan.fills) &&
-      __builtin_cpu_supports("avx512bw") &&
+  if (fillsWidestVectors(plan) && __builtin_cpu_supports("avx512bw") &&
       __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))
     return runTileAvx512;
   if (__builtin_cpu_supports("avx2"))

@@ -160,6 +160,23 @@ TEST_P(Backward, LongRowsOfFewChannels) {
   checkInEveryLayout(3, {{5, 3, 1, 1}, {300, 4, 1, 2}});
 }
 
+TEST_P(Backward, LanesAlongTheRows) {
+  Random random(GetParam());
+  for (int round = 0; round < problemCount() / 3 && !HasFailure(); ++round) {
+    SCOPED_TRACE(round);
+    poolrt_desc desc = randomProblem(random, GetParam());
+    int64_t last = desc.rank - 1;
+    desc.layout = POOLRT_CHANNELS_FIRST;
+    desc.batch = 1;
+    desc.channels = random.pick({1, 3, 5, 9});
+    desc.input[last] =
+        random.between(8, 40) * std::max<int64_t>(desc.strides[last], 1) +
+        random.between(0, 3);
+    if (Reference(desc).outputSize(last) >= 1)
+      Case(desc, random).checkAllRoutes();
+  }
+}
+
 TEST_P(Backward, StridesDilationsAndPadsAtTheirLimit) {
   constexpr int64_t kLimit = 1 << 24;
   Random random(GetParam());

@@ -20,7 +20,7 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
 endif()
 
 add_executable(poolrt-test
-  BackwardTest.cpp DescriptorTest.cpp ParallelTest.cpp Problems.cpp Reference.cpp)
+  BackwardTest.cpp DescriptorTest.cpp LargeTest.cpp ParallelTest.cpp Problems.cpp Reference.cpp)
 target_compile_features(poolrt-test PRIVATE cxx_std_17)
 target_link_libraries(poolrt-test PRIVATE poolrt_static GTest::gtest_main)
 # Optimizing GoogleTest's macros takes longer than running them.

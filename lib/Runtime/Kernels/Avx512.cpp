@@ -8,6 +8,8 @@
 
 #include "../Tile.h"
 
+#include <immintrin.h>
+
 #ifdef __clang__
 #pragma clang attribute push(                                                  \
     __attribute__((target("avx512f,avx512bw,avx512dq,avx512vl"))),             \
@@ -17,6 +19,7 @@
 #pragma GCC target("avx512f,avx512bw,avx512dq,avx512vl")
 #endif
 
+#include "Avx512.h"
 #include "RunTile.h"
 
 #ifdef __clang__
@@ -29,6 +32,8 @@ void poolir::rt::runTileAvx512(const Plan &plan, const Source &source,
                                const Target &target, const Tile &tile,
                                const Scratch &scratch) {
   TileRunner<kWidestLanes>(plan, tile, scratch).run(source, target);
+  if (plan.streams)
+    _mm_sfence();
 }
 
 #endif

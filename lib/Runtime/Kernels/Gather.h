@@ -36,21 +36,34 @@ struct Run {
   int64_t pixels;
   int64_t lanes;
   Offsets pixelStep;
+  bool streams;
 };
 
-/// Reduces one vector of N lanes for each I.
-template <int N, typename Op, size_t... I>
-[[gnu::always_inline]] inline void reduceVectors(const Op &op, const Run &run,
-                                                 Offsets first, Offsets step,
-                                                 std::index_sequence<I...>) {
-  decltype(op.template start<N>(0)) states[] = {
-      op.template start<N>(int32_t(first.plus(I, step).key))...};
+/// Takes the links in [begin, end) into each state I.
+template <int N, typename Op, typename State, size_t... I>
+[[gnu::always_inline]] inline void
+updateStates(const Op &op, State *states, const Link *begin, const Link *end,
+             Offsets first, Offsets step, std::index_sequence<I...>) {
 #pragma GCC unroll 1
-  for (const Link *link = run.links; link != run.linksEnd; ++link)
+  for (const Link *link = begin; link != end; ++link)
     (op.template update<N>(states[I], first.plus(I, step).source + link->offset,
                            *link),
      ...);
-  (op.template finish<N>(states[I], first.plus(I, step).target), ...);
+}
+
+/// Reduces one vector of N lanes for each I.
+template <int N, typename Op, size_t... I>
+[[gnu::always_inline]] inline void
+reduceVectors(const Op &op, const Run &run, Offsets first, Offsets step,
+              std::index_sequence<I...> vectors) {
+  decltype(op.template start<N>(0)) states[] = {
+      op.template start<N>(int32_t(first.plus(I, step).key))...};
+  updateStates<N>(op, states, run.links, run.linksEnd, first, step, vectors);
+  if (kIsWidest<N> && run.streams)
+    (op.template finish<N, kIsWidest<N>>(states[I], first.plus(I, step).target),
+     ...);
+  else
+    (op.template finish<N, false>(states[I], first.plus(I, step).target), ...);
 }
 
 /// Reduces `count` vectors that are `step` apart.
@@ -64,32 +77,48 @@ template <int N, typename Op>
     reduceVectors<N>(op, run, at, step, std::make_index_sequence<1>());
 }
 
+/// Calls `body` with copies that no store can seem to change. Where windows do
+/// not overlap there is one link, which then needs no loop.
+template <typename Op, typename Body>
+[[gnu::always_inline]] inline void withCopies(Op op, Run run, Body body) {
+  if (run.linksEnd != run.links + 1)
+    return body(op, run);
+  const Link only = *run.links;
+  run.links = &only;
+  run.linksEnd = &only + 1;
+  body(op, run);
+}
+
 // In both orders, a last partial vector is moved back to end where the lanes
-// end. The arguments are copied so that no store can seem to change them.
+// end.
 
 template <int N, typename Op>
 [[gnu::noinline]] void reduceAlongLanes(const Op &givenOp,
                                         const Run &givenRun) {
-  const Op op = givenOp;
-  const Run run = givenRun;
-  Offsets at{0, run.target};
-  for (int64_t i = 0; i < run.pixels; ++i, at = at.plus(1, run.pixelStep)) {
-    reduceLine<N>(op, run, at, {N, N}, uint64_t(run.lanes) / N);
-    if (run.lanes % N != 0)
-      reduceLine<N>(op, run, at.plus(run.lanes - N, {1, 1}), {}, 1);
-  }
+  withCopies(givenOp, givenRun,
+             [](const Op &op, const Run &run) __attribute__((always_inline)) {
+               Offsets at{0, run.target};
+               for (int64_t i = 0; i < run.pixels;
+                    ++i, at = at.plus(1, run.pixelStep)) {
+                 reduceLine<N>(op, run, at, {N, N}, uint64_t(run.lanes) / N);
+                 if (run.lanes % N != 0)
+                   reduceLine<N>(op, run, at.plus(run.lanes - N, {1, 1}), {},
+                                 1);
+               }
+             });
 }
 
 template <int N, typename Op>
 [[gnu::noinline]] void reduceAlongPixels(const Op &givenOp,
                                          const Run &givenRun) {
-  const Op op = givenOp;
-  const Run run = givenRun;
-  for (int64_t next = 0; next < run.lanes; next += N) {
-    int64_t lane = minOf(next, run.lanes - N);
-    reduceLine<N>(op, run, {lane, run.target + lane}, run.pixelStep,
-                  run.pixels);
-  }
+  withCopies(givenOp, givenRun,
+             [](const Op &op, const Run &run) __attribute__((always_inline)) {
+               for (int64_t next = 0; next < run.lanes; next += N) {
+                 int64_t lane = minOf(next, run.lanes - N);
+                 reduceLine<N>(op, run, {lane, run.target + lane},
+                               run.pixelStep, run.pixels);
+               }
+             });
 }
 
 template <int Lanes, typename Op>
@@ -101,6 +130,8 @@ void reduceRun(const Op &op, Run run) {
     reduceAlongLanes<Lanes>(op, run);
   else if (run.lanes >= Lanes)
     reduceAlongPixels<Lanes>(op, run);
+  else if (run.lanes >= kMaxLanes)
+    reduceAlongPixels<std::min(Lanes, kMaxLanes)>(op, run);
   else if (run.lanes >= 4)
     reduceAlongPixels<4>(op, run);
   else
@@ -159,7 +190,7 @@ template <int Lanes, typename Op>
                   : uint32_t(length - phase - 1) / uint32_t(period) + 1;
           reduceRun<Lanes>(op, {links, linksEnd,
                                 pass.targetGrid.at(d, h, w + phase), pixels,
-                                pass.lanes, pixelStep});
+                                pass.lanes, pixelStep, pass.streams});
         }
         w += length;
       }

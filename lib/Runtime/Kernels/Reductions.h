@@ -1,7 +1,7 @@
 //===- Reductions.h - What a target makes of its sources --------*- C++ -*-===//
 //
 // A reduction starts a state of N lanes, updates it with each source in
-// row-major order, and finishes by storing it. `keyShift` is to be added to the
+// a fixed order, and finishes by storing it. `keyShift` is to be added to the
 // key of each link; only plane indices being routed have one.
 //
 //===----------------------------------------------------------------------===//
@@ -13,6 +13,14 @@
 
 namespace poolir::rt {
 namespace {
+
+template <bool Streams, typename V>
+[[gnu::always_inline]] inline void storeSums(float *to, V sums) {
+  if constexpr (Streams)
+    streamLine(to, sums);
+  else
+    store(to, sums);
+}
 
 template <typename Accumulator>
 struct Sum {
@@ -29,13 +37,18 @@ struct Sum {
     sum += __builtin_convertvector(load<N>(values + at) * link.weight, State);
   }
   template <int N, typename State>
+  Floats<N> total(const State &sum) const {
+    return __builtin_convertvector(sum, Floats<N>);
+  }
+  template <int N, bool Streams, typename State>
   void finish(const State &sum, int64_t at) const {
-    store(sums + at, __builtin_convertvector(sum, Floats<N>));
+    storeSums<Streams>(sums + at, total<N>(sum));
   }
 };
 
 /// Keys are only ever compared, so no key can cause a stray access (I3).
-template <typename Key>
+/// `Lanes` is the width of the target's vectors.
+template <typename Key, int Lanes>
 struct Route {
   static constexpr bool kWeighted = false;
   const float *values;
@@ -55,12 +68,26 @@ struct Route {
   }
   template <int N>
   void update(State<N> &state, int64_t at, const Link &link) const {
-    Ints<N> matches = loadKeys<N>(keys + at) == state.keyShift + link.key;
-    state.sum += Floats<N>(Ints<N>(load<N>(values + at)) & matches);
+    Floats<N> value = load<N>(values + at);
+    Ints<N> matches;
+    if constexpr (kIsWidest<N> && sizeof(Key) == 1)
+      matches =
+          __builtin_convertvector(load<N>(keys + at) == Key(link.key), Ints<N>);
+    else
+      matches = loadKeys<N>(keys + at) == state.keyShift + link.key;
+    // With mask registers, that is one comparison and one addition.
+    if constexpr (kIsWidest<Lanes>)
+      state.sum = matches ? state.sum + value : state.sum;
+    else
+      state.sum += Floats<N>(Ints<N>(value) & matches);
   }
   template <int N>
+  Floats<N> total(const State<N> &state) const {
+    return state.sum;
+  }
+  template <int N, bool Streams>
   void finish(const State<N> &state, int64_t at) const {
-    store(sums + at, state.sum);
+    storeSums<Streams>(sums + at, state.sum);
   }
 };
 
@@ -98,7 +125,7 @@ struct Search {
     wins = (wins | best.key) < 0;
     best = {wins ? value : best.value, wins ? key : best.key};
   }
-  template <int N>
+  template <int N, bool Streams>
   void finish(const Best<N> &best, int64_t at) const {
     if (target.values)
       store(target.values + at, best.value);

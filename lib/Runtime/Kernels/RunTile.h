@@ -3,6 +3,7 @@
 #ifndef POOLIR_LIB_RUNTIME_KERNELS_RUNTILE_H
 #define POOLIR_LIB_RUNTIME_KERNELS_RUNTILE_H
 
+#include "Fill.h"
 #include "Gather.h"
 #include "Reductions.h"
 #include "Rows.h"
@@ -21,7 +22,7 @@ public:
       const AxisMap &map = plan.maps[axis];
       allSources[axis] = {0, map.sources};
       allTargets[axis] = {0, map.targets};
-      if (plan.packed || plan.separable || plan.scatter || plan.alongRows)
+      if (plan.packed || plan.separable || plan.scatter)
         sources[axis] = map.sourcesOf(tile.box[axis]);
     }
   }
@@ -29,11 +30,11 @@ public:
   void run(const Source &source, const Target &target) const {
     Pass whole{plan.maps,          tile.box, tile.inner.size(), source,
                gridOf(allSources), target,   gridOf(allTargets)};
+    whole.streams = plan.streams && writesWholeLines(target.values);
     if (plan.packed)
       return runPacked(whole);
     if (plan.alongRows)
-      return Rows<Lanes>(plan, whole, tile.outer.size(), sources, scratch)
-          .run();
+      return Rows<Lanes>(plan, whole, tile.outer.size(), scratch).run();
     if (plan.fills)
       return fillPlanes<Lanes>(plan, whole, tile.outer.size());
     auto forEachPlane = [&](auto body) {
@@ -59,6 +60,15 @@ private:
   Grid gridOf(const Box &all) const {
     return Grid::dense(all, plan.problem->inner,
                        tile.outer.begin * planeSize(all) + tile.inner.begin);
+  }
+
+  /// Whether each of the widest vectors is a cache line of `values`.
+  bool writesWholeLines(const float *values) const {
+    Range own = plan.alongRows ? tile.box[2] : tile.inner;
+    int64_t all = plan.alongRows ? allTargets[2].end : plan.problem->inner;
+    return (own.begin | own.end | all) % kWidestLanes == 0 &&
+           reinterpret_cast<uintptr_t>(values) % sizeof(Floats<kWidestLanes>) ==
+               0;
   }
 
   void runPacked(const Pass &whole) const {
@@ -120,6 +130,7 @@ private:
       pass.target = direct ? whole.target : scratch.stages[stage];
       pass.targetGrid =
           direct ? whole.targetGrid : Grid::dense(pass.box, pass.lanes);
+      pass.streams = direct && whole.streams;
       runPass(pass);
       if (remaining-- == 0)
         return pass.target;
@@ -144,7 +155,7 @@ private:
     case Reduction::Route:
       return withKeys(pass.source, [&](const auto *keys) {
         using Key = std::decay_t<decltype(*keys)>;
-        gather<Lanes>(Route<Key>{from, keys, to}, pass, scratch);
+        gather<Lanes>(Route<Key, Lanes>{from, keys, to}, pass, scratch);
       });
     case Reduction::Search:
       if (plan.problem->desc.nan_mode == POOLRT_NAN_IGNORE)

@@ -40,6 +40,19 @@ template <typename T, typename V>
   std::memcpy(to, &vector, sizeof vector);
 }
 
+/// Only AVX-512 has the widest vectors, and Avx512.h defines the next three
+/// functions for them.
+template <int N>
+constexpr bool kIsWidest = N == kWidestLanes;
+/// These touch only the first `count` lanes. The others load as zero.
+template <typename T>
+inline Vector<T, kWidestLanes> loadFirst(const T *from, int64_t count);
+template <typename V>
+inline void storeFirst(float *to, V vector, int64_t count);
+/// Stores one whole cache line past the caches.
+template <typename V>
+inline void streamLine(float *to, V vector);
+
 /// Keys of any width become int32_t; those that do not fit become negative.
 template <int N, typename Key>
 [[gnu::always_inline]] inline Ints<N> loadKeys(const Key *from) {
@@ -81,6 +94,15 @@ void withKeys(const Source &source, Body body) {
     body(static_cast<const int32_t *>(source.keys));
   else
     body(static_cast<const int64_t *>(source.keys));
+}
+
+/// Calls `body(first)` for groups of `size` that cover `count`, which is no
+/// less. The last group moves back.
+template <typename Body>
+[[gnu::always_inline]] inline void forEachGroup(int64_t count, int64_t size,
+                                                Body body) {
+  for (int64_t first = 0; first < count; first += size)
+    body(minOf(first, count - size));
 }
 
 /// Where the pixels of a box are in an array.
@@ -128,6 +150,8 @@ struct Pass {
   Grid sourceGrid;
   Target target;
   Grid targetGrid;
+  /// Whether the widest vectors are whole cache lines, and should be streamed.
+  bool streams = false;
 };
 
 } // namespace

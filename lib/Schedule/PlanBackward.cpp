@@ -79,10 +79,8 @@ static double gatheredTaps(const Planner &p) {
     taps *= kWideIndexCost;
   // Dilated taps share no loads, and pixels of three channels take three
   // registers for each share. That tells beyond 3x3.
-  auto isDilated = [](const Window &window) { return window.dilation > 1; };
   if (problem.maxTaps() > kMaxUnrolledRange + 1 &&
-      (llvm::any_of(problem.spec.windows, isDilated) ||
-       (p.packs && problem.inner == 3)))
+      (p.isDilated() || (p.packs && problem.inner == 3)))
     taps *= 2;
   // It also visits the windows that a small image lacks.
   for (auto [window, input, output] :

@@ -90,10 +90,7 @@ static SmallVector<Strategy> strategiesForChannels(const Planner &p) {
                               ? std::min(p.rereads(axis), problem.maxTaps(axis))
                               : std::min<int64_t>(p.rereads(axis), 2)),
                  kMaxExtent);
-  bool isDilated = llvm::any_of(problem.spec.windows, [](const Window &each) {
-    return each.dilation > 1;
-  });
-  if (isDilated && loads > kMaxDirectLoads && window.kernel > window.stride)
+  if (p.isDilated() && loads > kMaxDirectLoads && window.kernel > window.stride)
     return {Strategy::Buffered};
   // The row buffer's larger groups of rows take each power fewer times.
   if (hasCostlyResults(problem) &&

@@ -170,6 +170,23 @@ static int64_t mostDynamicColumns(const Planner &p, int64_t pixels,
   return most;
 }
 
+/// The same for a gradient's row of known length. Its lanes hold windows, which
+/// should fill half a vector, and more if spreading their shares takes several
+/// shuffles.
+static int64_t mostGradientColumns(const Planner &p, int64_t planes,
+                                   int64_t pixels, int64_t stride) {
+  const Problem &problem = p.problem;
+  int64_t taps = problem.maxTaps(p.last);
+  bool spreads = !problem.spec.selects() && fillsLanes(problem, planes);
+  int64_t quarters =
+      spreads && taps != stride && !p.machine.hasPermutes ? 3 : 2;
+  int64_t most = std::max(pixels, stride * pixels * quarters / 4) - 1;
+  if (spreads && !problem.spec.isAdaptive() && taps > stride + 2)
+    most =
+        std::max(most, problem.spec.windows.back().leastInput(pixels * 3 / 4));
+  return most;
+}
+
 /// The longest row of a gradient that is better transposed because its windows
 /// overlap. A vector holds `packed` pixels.
 static int64_t mostOverlappedColumns(const Planner &p, int64_t planes,
@@ -188,45 +205,14 @@ static int64_t mostOverlappedColumns(const Planner &p, int64_t planes,
              : 0;
 }
 
-std::optional<SizeBounds> boundsForPlanes(const Planner &p) {
+/// Adapts `bounds`, which are those of rows that fill no vector, to what moving
+/// windows cost along a row.
+static SizeBounds boundsForWindows(const Planner &p, int64_t planes,
+                                   SizeBounds bounds) {
   const Problem &problem = p.problem;
-  int64_t planes = planesPerVector(p);
-  if (p.scheduler.forced || !allowsPlanes(problem, planes) ||
-      problem.inner >= p.width ||
-      (wantsRegisters(p) && !isAllBorder(p, planes) && !wastesRoots(p, planes)))
-    return std::nullopt;
-  int64_t cachedPixels = p.machine.caches.secondBytes /
-                         (problem.inner * planes * bytesOf(problem.element));
-  int64_t pixels = ceilDiv(p.width, problem.inner),
+  int64_t cachedPixels = bounds.mostPixels,
+          pixels = ceilDiv(p.width, problem.inner),
           taps = problem.maxTaps(p.last);
-  SizeBounds bounds{/*mostColumns=*/pixels - 1,
-                    /*mostPixels=*/cachedPixels,
-                    /*leastPlanes=*/planes / 2};
-  // The planes need only fill twice as many lanes as a row does.
-  if (int64_t input = problem.input.back(); input > 0)
-    bounds.leastPlanes =
-        std::min(bounds.leastPlanes,
-                 std::max<int64_t>(ceilDiv(2 * input * planes, pixels), 2));
-  if (isAllBorder(p, planes)) {
-    bounds.mostColumns = bounds.mostPixels;
-    return bounds;
-  }
-  // A scatter in place makes one addition for each window.
-  if (problem.direction == Direction::Gradient && problem.spec.selects() &&
-      !problem.isStaged() && llvm::count(problem.output, 1) == p.last + 1)
-    return std::nullopt;
-  // One window fills the lanes with its own taps, unless it has very few.
-  if (llvm::all_of(llvm::seq(p.last + 1),
-                   [&](unsigned axis) { return problem.isWhole(axis); })) {
-    bounds.mostPixels = bounds.mostColumns =
-        2 * pixels + (problem.indexType ? 1 : 0);
-    // Odd pixels do not share a vector, and each choice waits for the last.
-    if (!p.packs && problem.indexType &&
-        problem.direction == Direction::Forward && fillsLanes(problem, planes))
-      bounds.mostPixels = bounds.mostColumns = cachedPixels;
-    return bounds;
-  }
-
   bool isForward = problem.direction == Direction::Forward;
   bool readsTaps = isForward || !problem.spec.selects();
   int64_t stride =
@@ -280,17 +266,7 @@ std::optional<SizeBounds> boundsForPlanes(const Planner &p) {
   } else if (ShapedType::isDynamic(problem.input.back())) {
     bounds.mostColumns = mostDynamicColumns(p, pixels, stride);
   } else if (!isForward && stride <= kMaxShuffledStride) {
-    // A gradient's lanes hold windows, which should fill half a vector, and
-    // more if spreading their shares takes several shuffles.
-    bool isDear = readsTaps && taps != stride && !p.machine.hasPermutes;
-    int64_t quarters = isDear && fillsLanes(problem, planes) ? 3 : 2;
-    bounds.mostColumns =
-        std::max(bounds.mostColumns, stride * pixels * quarters / 4 - 1);
-    if (!problem.spec.isAdaptive() && taps > stride + 2 && readsTaps &&
-        fillsLanes(problem, planes))
-      bounds.mostColumns =
-          std::max(bounds.mostColumns,
-                   problem.spec.windows.back().leastInput(pixels * 3 / 4));
+    bounds.mostColumns = mostGradientColumns(p, planes, pixels, stride);
   } else if (isForward && problem.indexType && p.last == 1 && stride > 1 &&
              stride <= kMaxShuffledStride && fillsLanes(problem, planes) &&
              (problem.mayBeCut(p.last) || problem.inner == 3)) {
@@ -305,6 +281,46 @@ std::optional<SizeBounds> boundsForPlanes(const Planner &p) {
   bounds.mostColumns =
       std::max(bounds.mostColumns, mostOverlappedColumns(p, planes, packed));
   return bounds;
+}
+
+std::optional<SizeBounds> boundsForPlanes(const Planner &p) {
+  const Problem &problem = p.problem;
+  int64_t planes = planesPerVector(p);
+  if (p.scheduler.forced || !allowsPlanes(problem, planes) ||
+      problem.inner >= p.width ||
+      (wantsRegisters(p) && !isAllBorder(p, planes) && !wastesRoots(p, planes)))
+    return std::nullopt;
+  int64_t cachedPixels = p.machine.caches.secondBytes /
+                         (problem.inner * planes * bytesOf(problem.element));
+  int64_t pixels = ceilDiv(p.width, problem.inner);
+  SizeBounds bounds{/*mostColumns=*/pixels - 1,
+                    /*mostPixels=*/cachedPixels,
+                    /*leastPlanes=*/planes / 2};
+  // The planes need only fill twice as many lanes as a row does.
+  if (int64_t input = problem.input.back(); input > 0)
+    bounds.leastPlanes =
+        std::min(bounds.leastPlanes,
+                 std::max<int64_t>(ceilDiv(2 * input * planes, pixels), 2));
+  if (isAllBorder(p, planes)) {
+    bounds.mostColumns = bounds.mostPixels;
+    return bounds;
+  }
+  // A scatter in place makes one addition for each window.
+  if (problem.direction == Direction::Gradient && problem.spec.selects() &&
+      !problem.isStaged() && llvm::count(problem.output, 1) == p.last + 1)
+    return std::nullopt;
+  // One window fills the lanes with its own taps, unless it has very few.
+  if (llvm::all_of(llvm::seq(p.last + 1),
+                   [&](unsigned axis) { return problem.isWhole(axis); })) {
+    bounds.mostPixels = bounds.mostColumns =
+        2 * pixels + (problem.indexType ? 1 : 0);
+    // Odd pixels do not share a vector, and each choice waits for the last.
+    if (!p.packs && problem.indexType &&
+        problem.direction == Direction::Forward && fillsLanes(problem, planes))
+      bounds.mostPixels = bounds.mostColumns = cachedPixels;
+    return bounds;
+  }
+  return boundsForWindows(p, planes, bounds);
 }
 
 } // namespace poolir

@@ -165,6 +165,11 @@ void Planner::tileLongRows() {
   columnTile = std::max<int64_t>(kMaxRowElements / likelyInner(), kMinRowTile);
 }
 
+bool Planner::isDilated() const {
+  return llvm::any_of(problem.spec.windows,
+                      [](const Window &window) { return window.dilation > 1; });
+}
+
 bool Planner::isUncached() const {
   return problem.leastImageBytes + problem.leastPooledBytes >= uncachedBytes();
 }

@@ -65,6 +65,8 @@ struct Planner {
   int64_t overlap(unsigned axis) const;
   /// How often each input is read along `axis`, on average.
   int64_t rereads(unsigned axis) const;
+  /// Whether the window is dilated on any axis.
+  bool isDilated() const;
   /// Operands that together reach this size do not stay in the last cache,
   /// which also holds the neighbouring layers' and the other cores' data.
   int64_t uncachedBytes() const { return machine.caches.lastBytes / 8 * 3; }

@@ -5,6 +5,7 @@ import poolir
 import pytest
 from operands import element_type
 from random_problems import random_data
+from rewritten import optimized
 from upstream import both_routes, converted, literal, tensor_type
 
 SELECT = "%c = arith.{} : {{t}}\n%r = arith.select %c, {} : {{t}}"
@@ -159,3 +160,17 @@ def test_a_pad_that_passes_through_another_op_keeps_its_new_value():
     }"""
     y = poolir.compile(text)["f"](np.float32([1, -2, -4, 3]).reshape(1, 2, 2, 1))
     np.testing.assert_array_equal(y.ravel(), [np.inf, 2, np.inf, 4])
+
+
+def test_a_start_value_that_only_the_wider_type_holds_keeps_that_type():
+    text = """func.func @f(%x: tensor<2x4x5x3xf16>) -> tensor<2x3xf16> {
+      %wide = arith.extf %x : tensor<2x4x5x3xf16> to tensor<2x4x5x3xf32>
+      %start = arith.constant dense<0.1> : tensor<2x3xf32>
+      %most = linalg.reduce { arith.maximumf } ins(%wide : tensor<2x4x5x3xf32>)
+        outs(%start : tensor<2x3xf32>) dimensions = [1, 2]
+      %y = arith.truncf %most : tensor<2x3xf32> to tensor<2x3xf16>
+      return %y : tensor<2x3xf16>
+    }"""
+    assert "arith.truncf" in optimized(text, "--convert-linalg-to-pool")
+    x = np.linspace(-1, 1, 120).astype(np.float16).reshape(2, 4, 5, 3)
+    np.testing.assert_array_equal(poolir.compile(text)["f"](x), x.max((1, 2), initial=0.1))

@@ -10,7 +10,10 @@ TYPES = """!x = tensor<1x4x4x8xf32>
 !i = tensor<1x2x2x8xi32>
 #same = affine_map<(n, h, w, c) -> (n, h, w, c)>
 #top = affine_map<(n, h, w, c) -> (n, 0, w, c)>
+#odd = affine_map<(n, h, w, c) -> (n, h * 2 + 1, w * 2 + 1, c)>
+#rotated = affine_map<(n, c, h, w) -> (n, h, w, c)>
 """
+PARALLEL = '["parallel", "parallel", "parallel", "parallel"]'
 MAX = "pool.pool2d max channels_last kernel = [2, 2] strides = [2, 2]"
 
 
@@ -19,8 +22,7 @@ def pooled(x):
 
 
 def top_row_minus(top, other, shaped):
-    return f"""linalg.generic {{indexing_maps = [#top, #same, #same],
-        iterator_types = ["parallel", "parallel", "parallel", "parallel"]}}
+    return f"""linalg.generic {{indexing_maps = [#top, #same, #same], iterator_types = {PARALLEL}}}
         ins({top}, {other} : {shaped}, {shaped}) outs(%empty : {shaped}) {{
       ^bb0(%a: f32, %b: f32, %out: f32):
         %r = arith.subf %a, %b : f32
@@ -82,3 +84,38 @@ def test_a_producer_joins_the_prologue_that_is_there():
     text = optimized(inner, "--pool-fuse", "--inline", "--pool-fuse")
     assert text.index("pool.fused") < text.index("arith.mulf")
     np.testing.assert_array_equal(poolir.compile(text)["f"](X), pooled(-X * X))
+
+
+def test_a_consumer_that_reads_its_loop_indices_in_another_order():
+    text = f"""{TYPES} func.func @f(%x: !x) -> !y {{
+      %empty = tensor.empty() : !y
+      %y = {MAX} ins(%x : !x) outs(%empty : !y) -> !y
+      %z = linalg.generic {{indexing_maps = [#rotated, #rotated], iterator_types = {PARALLEL}}}
+        ins(%y : !y) outs(%empty : !y) {{
+      ^bb0(%a: f32, %out: f32):
+        %channel = linalg.index 1 : index
+        %number = arith.index_cast %channel : index to i32
+        %b = arith.sitofp %number : i32 to f32
+        %r = arith.mulf %a, %b : f32
+        linalg.yield %r : f32
+      }} -> !y
+      return %z : !y
+    }}"""
+    assert "linalg.generic" not in optimized(text, "--pool-fuse")
+    np.testing.assert_array_equal(poolir.compile(text)["f"](X), pooled(X) * np.arange(8))
+
+
+def test_a_consumer_that_reads_another_operand_at_a_stride():
+    text = f"""{TYPES} func.func @f(%x: !x) -> !y {{
+      %empty = tensor.empty() : !y
+      %y = {MAX} ins(%x : !x) outs(%empty : !y) -> !y
+      %z = linalg.generic {{indexing_maps = [#same, #odd, #same], iterator_types = {PARALLEL}}}
+        ins(%y, %x : !y, !x) outs(%empty : !y) {{
+      ^bb0(%a: f32, %b: f32, %out: f32):
+        %r = arith.subf %a, %b : f32
+        linalg.yield %r : f32
+      }} -> !y
+      return %z : !y
+    }}"""
+    assert "pool.fused" not in optimized(text, "--pool-fuse")
+    np.testing.assert_array_equal(poolir.compile(text)["f"](X), pooled(X) - X[:, 1::2, 1::2])

@@ -61,21 +61,21 @@ def awkward_values(dtype):
 @pytest.mark.parametrize(
     "dtype", dict.fromkeys(FLOATS + INTEGERS), ids=lambda dtype: np.dtype(dtype).name
 )
-@pytest.mark.repeat(2, 12)
-def test_awkward_values_win_and_tie_by_the_rules(rng, dtype, strategy):
+@pytest.mark.parametrize("nan", ["propagate", "ignore"])
+@pytest.mark.repeat(1, 6)
+def test_awkward_values_win_and_tie_by_the_rules(rng, dtype, strategy, nan):
     values, source = awkward_values(dtype), numpy_generator(rng)
     # Each plane has one pair of values, so that all pairs meet, and tie with themselves.
     pairs = np.array(list(itertools.combinations_with_replacement(values, 2)), dtype)
     choices = (source.random((len(pairs), 4 * 40)) < 0.05).astype(int)
     choices[source.random(len(pairs)) < 0.5] ^= 1
     x = np.take_along_axis(pairs, choices, 1).reshape(1, len(pairs), 4, 40)
-    nan = None if np.issubdtype(dtype, np.integer) else rng.choice(("propagate", "ignore"))
     pooling = Pooling(
         rng.choice(("max", "min")),
         kernel=(2, 19),
         strides=(1, rng.choice((1, 2))),
         padding=((1, 0), (9, 5)),
-        nan=nan,
+        nan=None if np.issubdtype(dtype, np.integer) else nan,
     )
 
     expected = oracle.indices(pooling, x)

@@ -1,4 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
+if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  include(cmake/PreferClang.cmake)
+endif()
 project(poolir VERSION 0.1.0 LANGUAGES C CXX)
 
 option(POOLIR_BUILD_TOOLS "Build pool-opt, pool-compile and the plugin" ${PROJECT_IS_TOP_LEVEL})

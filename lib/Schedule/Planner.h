@@ -29,7 +29,7 @@ int64_t bytesPerLane(const Problem &problem);
 /// an integer.
 inline bool hasCostlyResults(const Problem &problem) {
   return problem.spec.kind == Kind::Lp &&
-         (problem.spec.p > 2 || isa<mlir::IntegerType>(problem.element));
+         (problem.spec.p > 2 || mlir::isa<mlir::IntegerType>(problem.element));
 }
 
 /// Whether `strategy` writes out the taps of sliding windows.

@@ -58,3 +58,23 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+func.func @empty_behind_a_cast(%x: tensor<?x?x?x?xf32>, %none: tensor<4x8x0x1xf32>) -> tensor<?x?x?x?xf32> {
+  %init = tensor.cast %none : tensor<4x8x0x1xf32> to tensor<?x?x?x?xf32>
+  // expected-error @below {{to tile operation}}
+  // expected-error @below {{failed to generate tiling loops}}
+  %y = pool.pool2d max channels_first kernel = [2, 2] strides = [3, 3]
+    ins(%x : tensor<?x?x?x?xf32>) outs(%init : tensor<?x?x?x?xf32>) -> tensor<?x?x?x?xf32>
+  return %y : tensor<?x?x?x?xf32>
+}
+
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op) {
+    %op = transform.structured.match ops{["pool.pool2d"]} in %root : (!transform.any_op) -> !transform.any_op
+    %tiled, %loop = transform.structured.tile_using_for %op tile_sizes [0, 2, 0, 0]
+      : (!transform.any_op) -> (!transform.any_op, !transform.any_op)
+    transform.yield
+  }
+}

@@ -7,7 +7,7 @@ import pytest
 from cases import pooling_head
 from commands import BIN, run
 from geometry import LAYOUTS, Pooling, output_shape, shape_of, spatial_axes
-from operands import Presentation
+from operands import Extent, Presentation
 from random_cases import forward_case, make_case
 from random_problems import KINDS, maybe, random_data, with_indices
 from rewritten import any_case, transform
@@ -17,6 +17,9 @@ from tiles import HANDLE, handles, tiled, tiled_everywhere
 
 def batch_and_channel_tiles(rng):
     case = any_case(rng)
+    # An op with a static size of 0 is not tiled.
+    while any(Extent(0) in operand.sizes for operand in case.operands):
+        case = any_case(rng)
     spatial = spatial_axes(case.pooling.layout, case.pooling.rank)
     dims = range(len(case.outputs[0].sizes))
     return tiled(case, [0 if dim in spatial else rng.choice((2, 3, 5)) for dim in dims])

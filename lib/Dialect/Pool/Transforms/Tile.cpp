@@ -280,7 +280,10 @@ void Tiler::keepOnly(TilingResult &result, ArrayRef<Extent> tile) {
 FailureOr<TilingResult> Tiler::tile(ArrayRef<OpFoldResult> offsets,
                                     ArrayRef<OpFoldResult> sizes,
                                     bool isAnySlice) {
-  // No slice of an empty array is valid.
+  // No slice of an empty array is valid. Behind a cast, only the tile's sizes
+  // show that the destination is one.
+  if (llvm::any_of(sizes, isZeroInteger))
+    return failure();
   for (Type type : op->getOperandTypes())
     if (auto shaped = dyn_cast<ShapedType>(type);
         shaped && llvm::is_contained(shaped.getShape(), 0))

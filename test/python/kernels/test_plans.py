@@ -60,6 +60,10 @@ def deep_case(rng):
     return rng.choice(cases)(rng, problem=deep_pooling)
 
 
+def any_direction_case(rng):
+    return rng.choice((pooling_case, gradient_case, fused_case))(rng)
+
+
 def scanned(target="host"):
     return with_random_plan(wide_case, target, ["row_tile", "column_tile"], ["scan"])
 
@@ -114,6 +118,7 @@ SWEEPS = [
     Sweep("plans-global", GLOBAL, 8, 200, thread_counts=(1, 2)),
     Sweep("plans-grad", with_random_plan(gradient_case), 16, 500, thread_counts=(1, 2)),
     Sweep("plans-fused", with_random_plan(fused_case), 8, 300),
+    Sweep("plans-width", with_random_plan(any_direction_case, always=["width", "masked"]), 24, 900),
     Sweep("deep", deep_case, 8, 300),
     Sweep("plans-deep", with_random_plan(deep_case, always=["channel_tile"]), 12, 400),
     WIDE,

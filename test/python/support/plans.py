@@ -35,6 +35,8 @@ CHOICES = {
     "sparse": ("true", "false"),
     "line_first": ("true", "false"),
 }
+# Narrow vectors keep other fields from applying, so only the sweeps that ask for this change it.
+ON_REQUEST = {"width": (1, 1, 2, 4)}
 
 
 def fields(plan):
@@ -83,7 +85,7 @@ def replan(text, options, changes):
 def with_random_plan(generate, target="host", always=(), strategies=("auto", "auto", *STRATEGIES)):
     def case(rng):
         names = [*always, *rng.sample(sorted(CHOICES), 3)]
-        changes = {name: rng.choice(CHOICES[name]) for name in names}
+        changes = {name: rng.choice((CHOICES | ON_REQUEST)[name]) for name in names}
         options = f"target={target} strategy={rng.choice(strategies)}"
         return rewritten(generate(rng), lambda text: replan(text, options, changes))
 

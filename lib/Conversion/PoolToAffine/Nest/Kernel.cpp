@@ -121,7 +121,7 @@ void Kernel::forEachVector(
           body(first, lanes.masked(b, minOf(range.end - first, step)));
         });
   }
-  if (!plan.getMasked() || size.low() >= width || size.high() < 2)
+  if (!plan.getMasked() || width == 1 || size.low() >= width || size.high() < 2)
     return emitGroups(range, groupWidths(size, width, unroll));
   ifElse(
       b, isLess(b, size, width),

@@ -76,7 +76,9 @@ void emitArithmetic(Emitter &b, Operation &op, IRMapping &values,
   bool isExact =
       isa<MaximumFOp, MinimumFOp, MaxNumFOp, MinNumFOp, NegFOp, math::AbsFOp>(
           op);
-  values.map(op.getResult(0), narrowFloat(b, result, type, nativeF16, isExact));
+  values.map(op.getResult(0),
+             narrowFloat(b, result, type, nativeF16,
+                         isExact ? Origin::Element : Origin::Any));
 }
 
 } // namespace poolir

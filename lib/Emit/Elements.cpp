@@ -69,14 +69,16 @@ static Value roundToHalf(Emitter &b, Value value) {
 }
 
 Value narrowFloat(Emitter &b, Value value, Type element, bool nativeF16,
-                  bool isExact) {
+                  Origin origin) {
   if (!element.isBF16() && (!element.isF16() || nativeF16))
     return convert(b, value, element);
   Value bits = bitsOf(b, value);
   if (element.isF16())
     bits = roundToHalf(b, value);
-  else if (isExact)
+  else if (origin == Origin::Element)
     bits = apply<ShRUIOp>(b, bits, 16);
+  else if (origin == Origin::Elements)
+    bits = shiftRounded(b, bits, 16);
   else
     bits = select(b, isNan(b, value), integerLike(b, bits, 0x7fc0),
                   shiftRounded(b, bits, 16));
@@ -142,13 +144,6 @@ static Value toCode(Emitter &b, const Problem &problem, Value result) {
   return convert(
       b, apply<AddIOp>(b, result, problem.spec.quantization.outputZeroPoint),
       problem.element);
-}
-
-/// Limits a float to `bound` from the side that `predicate` allows.
-static Value limit(Emitter &b, CmpFPredicate predicate, Value value,
-                   double bound) {
-  Value edge = floatLike(b, value, bound);
-  return select(b, compare(b, predicate, value, edge), value, edge);
 }
 
 Value roundToCode(Emitter &b, const Problem &problem, Value quotient) {

@@ -124,6 +124,12 @@ Value blend(Emitter &b, Value condition, Value yes, Value no) {
                  getElementTypeOrSelf(yes));
 }
 
+Value limit(Emitter &b, arith::CmpFPredicate predicate, Value value,
+            double bound) {
+  Value edge = floatLike(b, value, bound);
+  return select(b, compare(b, predicate, value, edge), value, edge);
+}
+
 Value either(Emitter &b, Value a, Value c) {
   if (!a || !c)
     return a ? a : c;

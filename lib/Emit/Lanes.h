@@ -53,6 +53,10 @@ Value select(Emitter &b, Value condition, Value yes, Value no);
 /// A select by bitwise operations, which a scalar condition cannot turn into a
 /// branch.
 Value blend(Emitter &b, Value condition, Value yes, Value no);
+/// Limits a float to `bound` from the side that `predicate` allows. A NaN
+/// becomes the bound.
+Value limit(Emitter &b, arith::CmpFPredicate predicate, Value value,
+            double bound);
 /// The OR or the AND of two conditions, either of which may be null or scalar.
 Value either(Emitter &b, Value a, Value c);
 Value both(Emitter &b, Value a, Value c);

@@ -231,7 +231,7 @@ Value PointEmitter::gather() const {
     sum = lpGradient(
         b, spec.p, sum,
         widenFloat(b, readAt(roles.savedInput, spatial), reduction.nativeF16));
-  return narrowFloat(b, sum, element, reduction.nativeF16);
+  return narrowFloat(b, sum, element, reduction.nativeF16, Origin::Any);
 }
 
 Values emitPoint(Emitter &b, PoolingOp op, const Problem &problem,

@@ -11,6 +11,9 @@ using namespace arith;
 /// root is too far off for Newton's method to converge in a few steps.
 constexpr double kMaxWholeExponent = 8;
 
+/// What a root has beyond the digits of a narrower result.
+constexpr int kGuardBits = 3;
+
 static bool isSmallAndWhole(double p) {
   return p >= 0 && p <= kMaxWholeExponent && p == std::floor(p);
 }
@@ -25,13 +28,13 @@ Value power(Emitter &b, Value magnitude, double p) {
   return std::fmod(p, 2) == 0 ? square : MulFOp::create(b, square, magnitude);
 }
 
-Value root(Emitter &b, Value magnitude, double p) {
+Value root(Emitter &b, Value magnitude, double p, FloatType result) {
   if (!isSmallAndWhole(p))
     return math::PowFOp::create(b, magnitude, floatLike(b, magnitude, 1 / p));
   if (p == 1)
     return magnitude;
   if (std::fmod(p, 2) == 0)
-    return root(b, math::SqrtOp::create(b, magnitude), p / 2);
+    return root(b, math::SqrtOp::create(b, magnitude), p / 2, result);
 
   auto type = cast<FloatType>(getElementTypeOrSelf(magnitude));
   auto number = [&](double value) { return floatLike(b, magnitude, value); };
@@ -41,7 +44,7 @@ Value root(Emitter &b, Value magnitude, double p) {
   // Numbers move towards 1 by a power whose root is exact. Then none is
   // subnormal, and no power of an estimate overflows.
   int digits = int(type.getFPMantissaWidth()),
-      shift = ceilDiv<int64_t>(digits, int64_t(p));
+      shift = ceilDiv<int64_t>(digits, int64_t(p)) + 1;
   Value isSmall = compare(b, CmpFPredicate::OLT, magnitude, number(1));
   auto scale = [&](Value value, int exponent) {
     return apply<MulFOp>(b, value,
@@ -50,10 +53,13 @@ Value root(Emitter &b, Value magnitude, double p) {
   };
   // 0, infinity and NaN are their own roots. Estimating that of 0 would pass
   // through subnormal numbers, which some CPUs multiply very slowly.
-  Value isOrdinary =
-      both(b, compare(b, CmpFPredicate::OGT, magnitude, number(0)),
-           compare(b, CmpFPredicate::OLT, magnitude, number(HUGE_VAL)));
-  Value x = select(b, isOrdinary, scale(magnitude, shift * int(p)), number(1));
+  const llvm::fltSemantics &format = type.getFloatSemantics();
+  Value scaled = scale(magnitude, shift * int(p));
+  Value x = limit(b, CmpFPredicate::OGT, scaled,
+                  std::ldexp(1, APFloat::semanticsMinExponent(format) + 3));
+  x = limit(b, CmpFPredicate::OLT, x,
+            std::ldexp(1, APFloat::semanticsMaxExponent(format) - 3));
+  Value isOrdinary = compare(b, CmpFPredicate::OEQ, x, scaled);
 
   // The bits of a float are its logarithm, too small by up to 0.086 of a
   // doubling. Dividing their upper half gives the root to 4.5%.
@@ -73,7 +79,8 @@ Value root(Emitter &b, Value magnitude, double p) {
   };
   y = apply<MulFOp>(b, y, apply<DivFOp>(b, mix(raised, x), mix(x, raised)));
   double error = std::pow(0.045, 3) * (p * p - 1) / 12;
-  while (error > std::ldexp(1, -digits)) {
+  int wanted = std::min(digits, int(result.getFPMantissaWidth()) + kGuardBits);
+  while (error > std::ldexp(1, -wanted)) {
     y = apply<AddFOp>(
         b, y,
         times(apply<SubFOp>(b, apply<DivFOp>(b, x, power(b, y, p - 1)), y),

@@ -14,8 +14,9 @@ namespace poolir {
 /// `magnitude`, which is not negative, to the power `p`.
 Value power(Emitter &b, Value magnitude, double p);
 
-/// The `p`th root of `magnitude`, which is not negative.
-Value root(Emitter &b, Value magnitude, double p);
+/// The `p`th root of `magnitude`, which is not negative. It is as exact as
+/// rounding it to `result` needs.
+Value root(Emitter &b, Value magnitude, double p, FloatType result);
 
 } // namespace poolir
 

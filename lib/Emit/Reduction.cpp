@@ -217,8 +217,10 @@ Value Reduction::divide(Value value, const WindowCounts &counts) const {
 }
 
 Value Reduction::root(Value value) const {
-  return problem.spec.kind == Kind::Lp ? poolir::root(b, value, problem.spec.p)
-                                       : value;
+  if (problem.spec.kind != Kind::Lp)
+    return value;
+  Type result = isa<FloatType>(problem.element) ? problem.element : accumulator;
+  return poolir::root(b, value, problem.spec.p, cast<FloatType>(result));
 }
 
 Value Reduction::finishCode(Value reduced, const WindowCounts &counts) const {
@@ -259,8 +261,9 @@ Value Reduction::finish(Value reduced, const WindowCounts &counts) const {
   else if (problem.comparesKeys)
     result = keyToFloat(b, problem, reduced);
   else
-    result = narrowFloat(b, root(divide(reduced, counts)), problem.element,
-                         nativeF16, /*isExact=*/problem.spec.selects());
+    result = narrowFloat(
+        b, root(divide(reduced, counts)), problem.element, nativeF16,
+        problem.spec.selects() ? Origin::Element : Origin::Elements);
   if (!counts.isEmpty)
     return result;
   // As integers, since some targets convert f16 and bf16 to select among them.

@@ -18,6 +18,7 @@
 #include "Transforms/BodyBuilder.h"
 #include "Transforms/Parts.h"
 #include "Transforms/Transforms.h"
+#include "mlir/IR/Matchers.h"
 
 namespace poolir {
 
@@ -44,54 +45,55 @@ static bool hasShortAdaptiveRuns(const Problem &problem) {
 }
 
 /// The size of adaptive window `index` of `output`, over `input` elements (G6).
-/// All are i32. It needs no division that depends on `index`.
-static Value adaptiveSize(Emitter &b, Value index, Value input, Value output) {
+/// It is ceil(input / output), or one more if the window begins so late within
+/// an element that it reaches another. How late is a fraction, in units of
+/// 2^-32. It errs by less than two of them, and windows differ by four or more.
+static Value adaptiveSize(Emitter &b, BodyBuilder &body, Value index,
+                          const Index &input, const Index &output,
+                          unsigned rank) {
   using namespace arith;
-  auto real = [&](Value value) { return convert(b, value, b.getF64Type()); };
-  auto isAbove = [&](Value a, Value c) {
-    return ExtUIOp::create(b, b.getI32Type(),
-                           compare(b, CmpIPredicate::sgt, a, c))
-        .getResult();
+  constexpr int64_t kError = 2, kBits = 32;
+  Type i32 = b.getI32Type(), i64 = b.getI64Type();
+  auto pass = [&](Value wide) {
+    Value number = convert(b, wide, i32);
+    if (APInt known; matchPattern(number, m_ConstantInt(&known)))
+      return integerLike(body.b, index, known.getSExtValue());
+    return body.read(number, AffineMap::get(rank, 0, b.getContext()));
   };
-  // The remainder of x * input / output. The estimated quotient errs by less
-  // than one, so the difference is small, and right even if its terms wrap.
-  Value ratio = apply<DivFOp>(b, real(input), real(output));
-  Value estimate =
-      convert(b, apply<MulFOp>(b, real(index), ratio), b.getI32Type());
-  Value rest = apply<SubIOp>(b, apply<MulIOp>(b, index, input),
-                             apply<MulIOp>(b, estimate, output));
-  Value zero = integerLike(b, rest, 0);
-  rest = select(b, compare(b, CmpIPredicate::slt, rest, zero),
-                apply<AddIOp>(b, rest, output), rest);
-  rest = select(b, compare(b, CmpIPredicate::sge, rest, output),
-                apply<SubIOp>(b, rest, output), rest);
-  // The size is ceil((rest + input) / output).
-  Value whole = convert(b, ratio, b.getI32Type());
-  Value extra = apply<AddIOp>(
-      b, rest, apply<SubIOp>(b, input, apply<MulIOp>(b, whole, output)));
-  return apply<AddIOp>(
-      b, whole, apply<AddIOp>(b, isAbove(extra, zero), isAbove(extra, output)));
+  Value count = maxOf(output, 1).value(b, i64);
+  auto nextDigit = [&](Value &rest) {
+    Value shifted = apply<ShLIOp>(b, apply<RemUIOp>(b, rest, count), kBits);
+    rest = shifted;
+    return apply<DivUIOp>(b, shifted, count);
+  };
+  // The first 64 bits of the fraction of input / output.
+  Value rest = input.value(b, i64);
+  Value high = nextDigit(rest), low = nextDigit(rest);
+
+  Emitter &in = body.b;
+  Value late =
+      apply<AddIOp>(in, apply<MulIOp>(in, index, pass(high)),
+                    MulUIExtendedOp::create(in, index, pass(low)).getHigh());
+  Value reaches =
+      compare(in, CmpIPredicate::ugt, apply<AddIOp>(in, late, kError),
+              pass(apply<SubIOp>(b, integerLike(b, high, kError), high)));
+  return apply<SubIOp>(in, pass(ceilDiv(input, maxOf(output, 1)).value(b, i64)),
+                       convert(in, reaches, i32));
 }
 
 /// The number of taps of the window whose element `body` transforms.
 static Value windowSize(PartsBuilder &parts, BodyBuilder &body) {
   Emitter &b = parts.b;
   const PoolSpec &spec = parts.problem.spec;
-  auto sizeOf = [&](Value array, unsigned dim) {
-    Index size = sizesOf(b, array)[dim];
-    return size.isConstant()
-               ? size.value(body.b, b.getI32Type())
-               : body.read(size.value(b, b.getI32Type()),
-                           AffineMap::get(spec.rank(), 0, b.getContext()));
-  };
+  SmallVector<Index> inputs = sizesOf(b, parts.roles.image),
+                     outputs = sizesOf(b, parts.roles.pooled);
   Value count;
   for (unsigned dim : llvm::seq(spec.firstSpatialDim(),
                                 spec.firstSpatialDim() + spec.spatialRank)) {
     Value index = arith::IndexCastOp::create(body.b, b.getI32Type(),
                                              IndexOp::create(body.b, dim));
-    Value input = sizeOf(parts.roles.image, dim),
-          output = sizeOf(parts.roles.pooled, dim);
-    Value size = adaptiveSize(body.b, index, input, output);
+    Value size =
+        adaptiveSize(b, body, index, inputs[dim], outputs[dim], spec.rank());
     count = count ? apply<arith::MulIOp>(body.b, count, size) : size;
   }
   return count;

@@ -4,6 +4,7 @@
 #include "Analysis/Problem.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/Dominance.h"
 #include "mlir/Transforms/RegionUtils.h"
 #include "poolir/Passes.h"
 
@@ -49,11 +50,36 @@ void Task::enter(size_t levels, function_ref<void(ArrayRef<Index>)> body) {
   });
 }
 
+/// Moves the arithmetic that gives `value` before `anchor`, if it can be there.
+static bool hoist(Value value, Operation *anchor, DominanceInfo &dominance) {
+  if (dominance.properlyDominates(value, anchor))
+    return true;
+  Operation *op = value.getDefiningOp();
+  if (!op || op == anchor || !isPure(op) || op->getNumRegions() > 0 ||
+      !llvm::all_of(op->getOperands(),
+                    [&](Value each) { return hoist(each, anchor, dominance); }))
+    return false;
+  op->moveBefore(anchor);
+  return true;
+}
+
 void Task::runNest(ArrayRef<Index> inner, function_ref<void(Task &)> body) {
   Task nest(b, inner, {0, productOf(inner)});
   nest.anchor = anchor;
   nest.stackBytes = stackBytes;
   body(nest);
+  // Its buffers serve every run, if their sizes do not depend on the run.
+  DominanceInfo dominance;
+  Values hoisted;
+  llvm::erase_if(nest.onHeap, [&](Value buffer) {
+    Operation *allocation = buffer.getDefiningOp();
+    if (!hoist(allocation->getOperand(0), anchor, dominance))
+      return false;
+    allocation->moveBefore(anchor);
+    hoisted.push_back(buffer);
+    return true;
+  });
+  onHeap.insert(onHeap.begin(), hoisted.begin(), hoisted.end());
   nest.release();
   stackBytes = nest.stackBytes;
 }

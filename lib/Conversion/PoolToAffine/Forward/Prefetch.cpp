@@ -27,15 +27,21 @@ void prefetchInput(const Kernel &kernel, ArrayRef<Index> outer,
   SmallVector<Index> starts;
   for (auto [axis, index] : llvm::zip_equal(axes, firstRow))
     starts.push_back(axis.start(index));
-  Index offset = kernel.image.at(outer, starts) + first * pace + ahead;
+  const View &image = kernel.image;
+  Index planeStep = image.axisStrides.front() * axes.front().dilation();
+  Index end = image.end(kernel.shape.outer,
+                        image.axisStrides.front() * axes.front().input);
+  Index offset =
+      minOf(image.at(outer, starts) + ahead,
+            end - kernel.lastAxis().output * pace - planeStep * (planes - 1)) +
+      first * pace;
   for (int64_t plane = 0; plane < planes; ++plane) {
     for (int64_t number = 0; number < lines; ++number)
-      memref::PrefetchOp::create(b, kernel.image.flat,
+      memref::PrefetchOp::create(b, image.flat,
                                  (offset + number * line).value(b),
                                  /*isWrite=*/false, /*localityHint=*/3,
                                  /*isDataCache=*/true);
-    offset =
-        offset + kernel.image.axisStrides.front() * axes.front().dilation();
+    offset = offset + planeStep;
   }
 }
 

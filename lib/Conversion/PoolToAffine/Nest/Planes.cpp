@@ -35,7 +35,7 @@ struct Staged {
   View original;
   /// The relay is null if the planes cannot collide.
   Value scratch, relay;
-  Index planeSize;
+  Index planeSize, end;
   bool isResult;
 };
 
@@ -86,7 +86,8 @@ static void transpose(Emitter &b, const Staged &staged, const Planes &outside,
         };
         // The hardware cannot follow so many short streams. The next planes lie
         // right behind these, so fetch them in order, at the pace of this loop.
-        Index next = following + pixel * planes;
+        Index next =
+            minOf(following + pixel * planes, staged.end - side * planes);
         for (int64_t ahead = 0; ahead < side * planes;
              ahead += kCacheLine / bytesOf(element))
           memref::PrefetchOp::create(b, staged.original.flat,
@@ -203,8 +204,9 @@ void emitAcrossPlanes(const Kernel &whole, function_ref<void(Kernel &)> emit) {
       }
       Type element = getElementTypeOrSelf(view.flat);
       scratch.flat = task.allocate(element, size * planes);
+      Index end = view.end(kernel.shape.outer, size);
       staged.push_back({std::exchange(view, scratch), scratch.flat,
-                        allocateRelay(task, element, planes, size), size,
+                        allocateRelay(task, element, planes, size), size, end,
                         isResult});
     };
     bool isForward = kernel.isForward();

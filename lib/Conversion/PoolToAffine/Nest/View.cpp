@@ -5,6 +5,12 @@
 
 namespace poolir {
 
+Index View::end(ArrayRef<Index> sizes, const Index &planeSize) const {
+  auto last =
+      llvm::map_to_vector<2>(sizes, [](const Index &size) { return size - 1; });
+  return at(last, {}) + planeSize;
+}
+
 Index View::at(ArrayRef<Index> outer, ArrayRef<Index> position) const {
   Index sum = offset;
   for (auto [index, stride] : llvm::zip_equal(outer, outerStrides))

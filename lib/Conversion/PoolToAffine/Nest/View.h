@@ -40,6 +40,10 @@ struct View {
   Index at(const Place &place) const {
     return at(place.outer, place.position) + place.channel * innerStride;
   }
+  /// The offset after the last plane of a contiguous view, if its outer
+  /// dimensions have `sizes`. A prefetch must stay before it: one of a page
+  /// that is not there walks the page tables, every time.
+  Index end(ArrayRef<Index> sizes, const Index &planeSize) const;
   /// The same view, with the last outer dimension as the channels.
   View acrossPlanes() const;
 

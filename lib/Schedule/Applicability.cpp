@@ -36,14 +36,23 @@ int64_t poolir::mostScannedDepth(const Problem &problem) {
   if (problem.spec.indexEncoding != IndexEncoding::Window)
     return 0;
   const Window &depth = problem.spec.windows.front();
-  int64_t positions = kMaxExtent / 2 / (problem.maxTaps() / depth.kernel + 1);
+  int64_t weight = problem.maxTaps() / depth.kernel + 1;
+  // Narrow elements are faster with numbers that fit beside them in an i32.
+  int64_t narrow =
+      (kMaxExtent >> std::min<int64_t>(8 * bytesOf(problem.element), 32)) /
+      weight;
+  int64_t positions = narrow >= kMaxUnrolledRange * depth.span()
+                          ? narrow
+                          : kMaxExtent / 2 / weight;
   return std::max<int64_t>((positions - depth.span()) / depth.stride, 1);
 }
 
-/// A scan numbers the taps through a whole tile, as it would a plane.
-static bool scanNumbersFit(const Problem &problem, PlanAttr plan) {
+double poolir::scanNumbers(const Problem &problem, PlanAttr plan) {
   if (problem.spec.indexEncoding != IndexEncoding::Window)
-    return true;
+    return ShapedType::isDynamicShape(problem.input)
+               ? kMaxExtent
+               : double(llvm::product_of(problem.input));
+  // It numbers the taps through a whole tile, as it would a plane.
   double greatest = 0, weight = 1;
   unsigned last = problem.spec.spatialRank - 1;
   for (unsigned axis = last + 1; axis-- > 0;) {
@@ -58,7 +67,7 @@ static bool scanNumbersFit(const Problem &problem, PlanAttr plan) {
                                 window.span());
     weight *= double(window.kernel);
   }
-  return greatest <= kMaxExtent;
+  return greatest;
 }
 
 bool poolir::allowsPacking(const Problem &problem) {
@@ -106,9 +115,7 @@ bool poolir::isApplicable(const Problem &problem, Strategy strategy,
             (lanes == LaneAxis::Width && last.stride <= kMaxShuffledStride &&
              last.kernel <= kMaxUnrolledTaps));
   case Strategy::Buffered:
-    return (lanes == LaneAxis::Width ||
-            (lanes == LaneAxis::Channels && slides)) &&
-           last.span() <= kMaxBufferedSpan;
+    return lanes != LaneAxis::Taps && last.span() <= kMaxBufferedSpan;
   case Strategy::Scan:
     return allowsScan(problem);
   case Strategy::Registers:
@@ -218,7 +225,8 @@ static bool hasFittingFields(const Problem &problem, PlanAttr plan) {
       (!plan.getColumnTile() ||
        (plan.getLanes() == LaneAxis::Channels && !plan.getChannelTile())))
     return false;
-  return !isScan || (plan.getWidth() > 1 && scanNumbersFit(problem, plan));
+  return !isScan ||
+         (plan.getWidth() > 1 && scanNumbers(problem, plan) <= kMaxExtent);
 }
 
 bool poolir::isApplicable(const Problem &problem, PlanAttr plan) {

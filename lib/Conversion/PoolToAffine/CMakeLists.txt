@@ -30,6 +30,7 @@ add_poolir_library(ToAffine
     Scan/Ranks.cpp
     Scan/Results.cpp
     Scan/RowScan.cpp
+  Scan/Runs.cpp
     Scan/Scan.cpp
     Scan/Sources.cpp
   LINKS PoolSchedule)

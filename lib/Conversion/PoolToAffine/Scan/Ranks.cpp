@@ -16,6 +16,8 @@ constexpr int64_t kLeastNormal = int64_t(1) << 20;
 /// The bits of a quiet NaN. Keys of f32 lie within that distance of zero, so
 /// their ranks stay below the bits of the f64 infinity.
 constexpr int64_t kFloatNan = 0x7fc00000, kDoubleNan = int64_t(0x7ff8) << 48;
+/// A NaN of f16 and of bf16, in the upper half of an i32.
+constexpr int64_t kShortNan = 0x7fff0000;
 
 /// The rank of an unsigned i32 `key`, with `bits` bits of `tie` below it.
 static Value pack(Emitter &b, Value key, Value tie, int64_t bits) {
@@ -42,14 +44,18 @@ static std::pair<Value, Value> unpack(Emitter &b, Value rank, int64_t bits) {
                         (int64_t(1) << bits) - 1)};
 }
 
-Ranks::Ranks(const Reduction &taps)
-    : b(taps.b), problem(taps.problem), type(taps.accumulator),
-      isMin(problem.spec.kind == Kind::Min), ranked(problem) {
+Ranks::Ranks(const Reduction &taps, double numbers)
+    : b(taps.b), problem(taps.problem), taps(taps), type(taps.accumulator),
+      isMin(problem.spec.kind == Kind::Min),
+      isShort(numbers + 1 < std::ldexp(1, int(tieBits()) - 1)),
+      ranked(problem) {
   assert(taps.withIndices && "values alone need no ranks");
   ranked.spec.kind = Kind::Max;
   ranked.spec.nan = NanMode::Propagate;
   ranked.spec.quantization = {};
-  ranked.element = type.isF64() ? Type(b.getI64Type()) : b.getF64Type();
+  ranked.element = isShort        ? Type(b.getI32Type())
+                   : type.isF64() ? Type(b.getI64Type())
+                                  : b.getF64Type();
 }
 
 Reduction Ranks::reduction() const {
@@ -112,7 +118,60 @@ static int64_t keyFlips(const Problem &problem) {
          (problem.spec.quantization.isUnsigned ? 0 : INT32_MIN);
 }
 
-Partial Ranks::encode(const Partial &tap) const {
+/// The key lies in the upper bits of a signed i32, and the tie below it.
+Value Ranks::encodeShort(Value stored, Value number) const {
+  int64_t ties = llvm::maxUIntN(tieBits());
+  Value bits = apply<ShLIOp>(
+      b, ExtUIOp::create(b, number.getType(), bitsOf(b, stored)), tieBits());
+  if (!isa<FloatType>(type))
+    return apply<XOrIOp>(b, apply<OrIOp>(b, bits, number),
+                         ((keyFlips(problem) ^ INT32_MIN) & ~ties) | ties);
+  Value magnitude = apply<AndIOp>(b, bits, INT32_MAX);
+  Value sign = apply<ShRSIOp>(b, bits, 31);
+  Value flipped = apply<XOrIOp>(b, magnitude, sign);
+  Value key =
+      isMin ? apply<SubIOp>(b, sign, flipped) : apply<SubIOp>(b, flipped, sign);
+  Value tie = apply<ShLIOp>(b, number, 1);
+  Value inverted = apply<XOrIOp>(b, tie, ties);
+  int64_t infinity =
+      APFloat::getInf(cast<FloatType>(problem.element).getFloatSemantics())
+          .bitcastToAPInt()
+          .getSExtValue();
+  Value isNanTap = compare(b, CmpIPredicate::sgt, magnitude,
+                           integerLike(b, bits, infinity << tieBits()));
+  Value nan = nanKey() > 0 ? apply<OrIOp>(b, tie, kShortNan)
+                           : apply<OrIOp>(b, inverted, -kShortNan);
+  return select(b, isNanTap, nan,
+                apply<AddIOp>(b, key, apply<AddIOp>(b, inverted, sign)));
+}
+
+Partial Ranks::decodeShort(Value rank) const {
+  int64_t ties = llvm::maxUIntN(tieBits());
+  Value tie = apply<XOrIOp>(b, apply<AndIOp>(b, rank, ties), ties);
+  auto widen = [&](Value bits) {
+    Type narrow = b.getIntegerType(32 - tieBits());
+    return taps.widen(bitcast(b, convert(b, bits, narrow), problem.element))
+        .value;
+  };
+  if (!isa<FloatType>(type))
+    return {widen(apply<ShRUIOp>(
+                b, apply<XOrIOp>(b, rank, keyFlips(problem) ^ INT32_MIN),
+                tieBits())),
+            tie};
+  if (nanKey() > 0)
+    tie = select(
+        b,
+        compare(b, CmpIPredicate::sge, rank, integerLike(b, rank, kShortNan)),
+        apply<XOrIOp>(b, tie, ties), tie);
+  Value magnitude = math::AbsIOp::create(b, apply<ShRSIOp>(b, rank, tieBits()));
+  return {widen(apply<OrIOp>(b, magnitude, apply<ShLIOp>(b, tie, 15))),
+          apply<ShRUIOp>(b, tie, 1)};
+}
+
+Partial Ranks::encode(Value stored, Value number) const {
+  if (isShort)
+    return {encodeShort(stored, number)};
+  Partial tap{taps.widen(stored).value, number};
   if (isa<FloatType>(type))
     return encodeFloat(tap);
   Value code =
@@ -122,6 +181,8 @@ Partial Ranks::encode(const Partial &tap) const {
 }
 
 Partial Ranks::decode(const Partial &rank) const {
+  if (isShort)
+    return decodeShort(rank.value);
   if (isa<FloatType>(type))
     return decodeFloat(rank);
   auto [key, tie] = unpack(b, rank.value, kNumberBits);

@@ -4,6 +4,9 @@
 
 namespace poolir {
 
+/// The rows whose suffixes one loop finds.
+constexpr int64_t kSuffixRows = 4;
+
 RowScan::RowScan(const Reduction &reduction, Task &task, int64_t width,
                  int64_t taps, const Index &length, const Index &streams,
                  Order order)
@@ -23,7 +26,7 @@ RowScan::RowScan(const Reduction &reduction, Task &task, int64_t width,
 /// sum moves into the settled one at intervals.
 void RowScan::settle(const Index &step, const Index &first,
                      const Index &count) const {
-  constexpr int64_t kInterval = kSumBlock / 2;
+  constexpr int64_t kInterval = kSumBlock / 2 / kSuffixRows * kSuffixRows;
   Emitter &b = reduction.b;
   Value isDue = isLess(b, step - floorDiv(step, kInterval) * kInterval, 1);
   Value hasBegun = isLess(b, 0, step);
@@ -53,19 +56,10 @@ void RowScan::push(const Index &number, const Index &stream,
     forRange(b, {0, ceilDiv(elements.size(), lanes.count)},
              [&](const Index &vector) { body(vector * lanes.count); });
   };
-  // Takes `next` into the running reduction, which `isFirst` starts anew.
-  auto accumulate = [&](Partial next, const Index &at, bool isFirst,
-                        bool isBackward) {
-    Partial total = next;
-    if (!isFirst) {
-      Partial soFar = running.load(b, lanes, own + at);
-      total = isBackward ? reduction.combine({total, soFar}, order)
-                         : reduction.combine({soFar, total}, order);
-    }
-    running.store(b, lanes, total, own + at);
+  auto withSettled = [&](const Partial &recent, const Index &at, bool isFirst) {
     if (isFirst || !rounded.values)
-      return total;
-    return reduction.combine({total, rounded.load(b, lanes, own + at)}, order);
+      return recent;
+    return reduction.combine({recent, rounded.load(b, lanes, own + at)}, order);
   };
   auto prepare = [&](const Index &step) {
     if (settled.values)
@@ -79,8 +73,14 @@ void RowScan::push(const Index &number, const Index &stream,
   auto visitRow = [&](bool isFirst, bool endsWindow) {
     forEachVector([&](const Index &at) {
       Partial next = line.load(b, lanes, elements.begin + at);
-      Partial prefix = accumulate(next, at, isFirst, /*isBackward=*/false);
+      Partial recent =
+          isFirst ? next
+                  : reduction.combine({running.load(b, lanes, own + at), next},
+                                      order);
+      if (blockRows > 1)
+        running.store(b, lanes, recent, own + at);
       if (endsWindow) {
+        Partial prefix = withSettled(recent, at, isFirst);
         Partial suffix =
             reduction.keepIf(hasSuffix, block.load(b, lanes, rowOf(row) + at));
         line.store(b, lanes, reduction.combine({suffix, prefix}, order),
@@ -98,19 +98,34 @@ void RowScan::push(const Index &number, const Index &stream,
   ifElse(b, isLess(b, row, 1), [&] { takeRow(true); }, [&] { takeRow(false); });
 
   // The block is whole, so turn its rows into suffixes, from the last up.
-  auto takeSuffix = [&](const Index &each, bool isFirst) {
-    prepare(blockRows - 1 - each);
+  auto takeSuffixes = [&](const Index &done, int64_t rows) {
+    bool isFirst = done.is(0);
+    prepare(done);
     forEachVector([&](const Index &at) {
-      Partial next = block.load(b, lanes, rowOf(each) + at);
-      block.store(b, lanes, accumulate(next, at, isFirst, /*isBackward=*/true),
-                  rowOf(each) + at);
+      Partial recent = isFirst ? Partial() : running.load(b, lanes, own + at);
+      for (int64_t each = 0; each < rows; ++each) {
+        Index offset = rowOf(blockRows - 1 - done - each) + at;
+        Partial next = block.load(b, lanes, offset);
+        if (!recent.value) {
+          recent = next;
+          continue;
+        }
+        recent = reduction.combine({next, recent}, order);
+        block.store(b, lanes, withSettled(recent, at, isFirst), offset);
+      }
+      if (!(done + rows).is(blockRows))
+        running.store(b, lanes, recent, own + at);
     });
   };
+  if (blockRows == 1)
+    return;
   ifElse(b, isLess(b, blockRows - 2, row), [&] {
-    takeSuffix(blockRows - 1, true);
-    forRange(b, {1, blockRows}, [&](const Index &back) {
-      takeSuffix(blockRows - 1 - back, false);
+    takeSuffixes(0, std::min(blockRows, kSuffixRows));
+    forRange(b, {1, blockRows / kSuffixRows}, [&](const Index &group) {
+      takeSuffixes(group * kSuffixRows, kSuffixRows);
     });
+    if (int64_t rest = blockRows % kSuffixRows; rest && blockRows > kSuffixRows)
+      takeSuffixes(blockRows - rest, rest);
   });
 }
 

@@ -10,13 +10,16 @@ Scanner::Scanner(const Kernel &kernel, ArrayRef<ScanAxis> axes, Task &task,
                  ArrayRef<Index> largest, int64_t channels)
     : kernel(kernel), b(kernel.b),
       ranks(kernel.reduction().withIndices
-                ? std::make_optional<Ranks>(kernel.reduction())
+                ? std::make_optional<Ranks>(
+                      kernel.reduction(),
+                      scanNumbers(kernel.problem, kernel.plan))
                 : std::nullopt),
       reduction(ranks ? ranks->reduction() : kernel.reduction()), axes(axes),
       pitch(channels), scansLineFirst(kernel.plan.getLineFirst()),
       lineScan(reduction, task, kernel.plan.getWidth(),
                axes.back().window.kernel,
                channels * axes.back().window.dilation,
+               axes.back().extent(largest.back()) * channels,
                kernel.orderAlong(scansLineFirst ? 0 : axes.size() - 1)) {
   int64_t width = kernel.plan.getWidth();
   if (kernel.plan.getLanes() == LaneAxis::Taps)

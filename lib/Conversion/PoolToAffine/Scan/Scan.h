@@ -18,8 +18,7 @@
 #define POOLIR_CONVERSION_POOLTOAFFINE_SCAN_SCAN_H
 
 #include "Conversion/PoolToAffine/Nest/Kernel.h"
-#include "Conversion/PoolToAffine/Nest/Partials.h"
-#include "Emit/Taps.h"
+#include "Conversion/PoolToAffine/Scan/Runs.h"
 
 namespace poolir {
 
@@ -60,9 +59,10 @@ private:
 /// Reduces windows along a line that is wholly in scratch space.
 class LineScan {
 public:
-  /// Windows have `taps` taps, which lie `distance` elements apart.
+  /// Windows have `taps` taps, which lie `distance` elements apart, within up
+  /// to `length` elements.
   LineScan(const Reduction &reduction, Task &task, int64_t width, int64_t taps,
-           int64_t distance, Order order);
+           int64_t distance, const Index &length, Order order);
 
   /// How many elements it may read before the line and after it.
   int64_t slack() const { return step + lanes.count; }
@@ -73,8 +73,16 @@ public:
               function_ref<void(const Index &)> meanwhile) const;
 
 private:
-  void reduceShort(const Partials &line, const Span &starts) const;
-  Partial accumulate(Partial vector, Bundle &carry, bool isBackward) const;
+  /// The reductions of the taps that a scan has passed. Of a long sum, `recent`
+  /// has only the last steps.
+  struct Carry {
+    Bundle recent, earlier;
+  };
+
+  double cost() const;
+  void forEachStep(const Index &steps,
+                   function_ref<void(const Index &, Carry &)> body) const;
+  Partial accumulate(Partial vector, Carry &carry, bool isBackward) const;
 
   const Reduction &reduction;
   Lanes lanes;
@@ -83,9 +91,11 @@ private:
   /// The elements in a block, and from one vector of a scan to the next. That
   /// is a whole number of taps, so some lanes may be left to the next vector.
   int64_t blockSize, step;
-  Type carryType;
   Lanes carryLanes;
-  Partials suffixes;
+  /// Takes the scan's place where it is cheaper.
+  std::optional<Runs> runs;
+  /// Holds the suffixes of a block, or the runs.
+  Partials scratch;
 };
 
 } // namespace poolir

@@ -68,7 +68,10 @@ void Scanner::loadSources(ArrayRef<Index> row, ArrayRef<Step> steps) const {
   kernel.forEachPlace(
       outer, row, sources, channels, [&](const Place &place, int64_t pixels) {
         Partial source;
-        if (kernel.isForward()) {
+        if (ranks) {
+          source =
+              ranks->encode(kernel.read(place), indexAt(place, pixels, steps));
+        } else if (kernel.isForward()) {
           source = kernel.reduction().widen(kernel.read(place));
         } else {
           auto covers =
@@ -79,8 +82,6 @@ void Scanner::loadSources(ArrayRef<Index> row, ArrayRef<Step> steps) const {
               readShare(kernel, reduction,
                         {outer, pixels, place.channel, place.lanes}, covers);
         }
-        if (ranks)
-          source = ranks->encode({source.value, indexAt(place, pixels, steps)});
         Index offset = offsetOf(place.position.back() * spacing) +
                        place.channel - channels.begin;
         if (spacing == 1 || pixels == 1)

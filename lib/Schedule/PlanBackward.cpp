@@ -58,6 +58,10 @@ static int64_t mostGatheredTaps(const Planner &p) {
   if (window.dilation > 1 && outputs < window.span() &&
       (outputs > 0 || p.planes) && p.likelyInner() < kUsualGroup * p.width)
     return kUsualGroup;
+  // Unpadded windows may well be nearly as large as such a plane.
+  if (outputs < 0 && p.planes && window.stride == 1 &&
+      !p.problem.mayBeCut(p.last) && !p.problem.mayBeCut(p.last - 1))
+    return kUsualGroup;
   if (outputs < 0 && (p.planes || p.problem.maxTaps() > lanes + 1))
     return lanes + 1;
   if (!p.packs)
@@ -78,8 +82,8 @@ static double gatheredTaps(const Planner &p) {
       !p.machine.hasMasks)
     taps *= kWideIndexCost;
   // Dilated taps share no loads, and pixels of three channels take three
-  // registers for each share. That tells beyond 3x3.
-  if (problem.maxTaps() > kMaxUnrolledRange + 1 &&
+  // registers for each share. That tells beyond 3x3, and in packed volumes.
+  if ((problem.maxTaps() > kMaxUnrolledRange + 1 || (p.last == 2 && p.packs)) &&
       (p.isDilated() || (p.packs && problem.inner == 3)))
     taps *= 2;
   // It also visits the windows that a small image lacks.
@@ -116,9 +120,11 @@ static bool hasFewWindows(const Planner &p) {
   int64_t vectors = p.packs ? run * inner / p.width
                             : std::min(ceilDiv(inner, p.width), kUsualGroup);
   if (problem.output.back() != 1) {
-    // Finding a run's ends costs as much as scanning a few vectors, unless the
-    // scan has a depth too.
-    if (p.packs ? vectors < kUsualGroup : inner < p.width)
+    // Finding a run's ends costs as much as scanning a few vectors, and more
+    // if sizes are dynamic, unless the scan has a depth too.
+    int64_t shortest = problem.input.back() < 0 ? kLikelySize : 0;
+    if (p.packs ? vectors < kUsualGroup || run * inner < shortest
+                : inner < p.width)
       return false;
     if (p.packs && p.last == 2)
       vectors *= kUsualGroup;
@@ -174,7 +180,8 @@ static SmallVector<Strategy> preferredStrategies(const Planner &p) {
       return {Strategy::Scatter, forWide};
     if (window.dilation > 1 || (!p.packs && windowsAround(problem) > 1))
       return {Strategy::Scatter, Strategy::Buffered,
-              p.packs || windowsAround(problem) >= kUsualGroup
+              p.packs || windowsAround(problem) >= kUsualGroup ||
+                      (window.dilation > 1 && p.likelyInner() <= 2 * p.width)
                   ? forWide
                   : Strategy::Window};
     if (!p.packs && problem.isStaged())

@@ -54,11 +54,26 @@ static bool hasCostlyTaps(const Planner &p) {
   return p.problem.prologueCost * (p.overlap(p.last) - 1) >= kRowBufferCost;
 }
 
+/// Whether a pixel has too few vectors for the loops over an adaptive window.
+/// The row buffer reads the rows as one run, which fills its vectors.
+static bool wantsAdaptiveBuffer(const Planner &p) {
+  const Problem &problem = p.problem;
+  if (p.likelyInner() > 2 * p.width ||
+      llvm::all_of(llvm::seq(p.last),
+                   [&](unsigned axis) { return problem.maxTaps(axis) == 1; }))
+    return false;
+  return (!p.planes && problem.inner % p.width != 0) ||
+         (p.last == 2 && problem.maxTaps() == kMaxExtent);
+}
+
 /// The strategies for lanes that run along the channels, the best first.
 static SmallVector<Strategy> strategiesForChannels(const Planner &p) {
   const Problem &problem = p.problem;
-  if (problem.spec.isAdaptive())
+  if (problem.spec.isAdaptive()) {
+    if (wantsAdaptiveBuffer(p))
+      return {Strategy::Buffered};
     return {};
+  }
   const Window &window = problem.spec.windows.back();
   bool isDeep =
       p.last == 2 && llvm::all_of(ArrayRef({0U, p.last}), [&](unsigned axis) {
@@ -167,12 +182,17 @@ static bool isTall(const Planner &p) {
     rows = std::min(rows * problem.maxTaps(axis), kMaxExtent);
     rereads = std::min(rereads * p.rereads(axis), kMaxExtent);
   }
+  // The row buffer reads a few odd channels as one run, in full vectors.
+  const Window &last = problem.spec.windows.back();
+  if (!p.packs && !p.planes && p.likelyInner() < p.width &&
+      rows >= kUsualGroup && last.span() >= last.stride && last.dilation <= 2 &&
+      problem.maxTaps() > kMaxUnrolledTaps)
+    return true;
   if (!p.packs)
     return rereads >= kHeavyOverlap && problem.maxTaps() > kMaxUnrolledTaps;
   if (!llvm::isPowerOf2_64(problem.inner))
     return rows >= kUsualGroup;
   // The lanes of one window also load what lies between its taps.
-  const Window &last = problem.spec.windows.back();
   if (last.dilation > 1 && rows >= kUsualGroup &&
       last.span() >= kSharingOverlap * last.stride &&
       problem.output.back() != 1)

@@ -53,6 +53,13 @@ int64_t planesAtOnce(const Planner &p) {
     vectors = kUsualGroup;
   int64_t least = planesPerVector(p);
   int64_t fitting = 2 * p.machine.caches.firstBytes / bytesPerPlane(problem);
+  // They also share the loops of a scan, which are short in such planes.
+  if (!problem.spec.isAdaptive() && problem.inner == 1 &&
+      problem.input.back() > 0 && !(problem.indexType && p.last == 2) &&
+      wantsScan(p)) {
+    vectors = 2;
+    fitting = p.machine.caches.secondBytes / 4 / bytesPerPlane(problem);
+  }
   int64_t most =
       std::min({vectors * least, kMaxPlanes, fitting, problem.leastPlanes});
   return std::max(
@@ -199,10 +206,27 @@ static int64_t mostOverlappedColumns(const Planner &p, int64_t planes,
   if (!problem.spec.selects())
     return p.packs && !p.machine.hasPermutes ? 2 * packed : 0;
   // Few winners take all of one plane's additions, which wait for each other.
-  return problem.isStaged() &&
-                 p.rereads(p.last) * p.rereads(p.last - 1) >= kManyWindows
+  return p.rereads(p.last) * p.rereads(p.last - 1) >= kManyWindows
              ? 2 * problem.spec.windows.back().span()
              : 0;
+}
+
+/// The longest packed row of a gradient that waits for its own stores. It puts
+/// pieces of a vector into scratch space, and soon loads them as a whole.
+static int64_t mostStalledColumns(const Planner &p, int64_t packed) {
+  const Problem &problem = p.problem;
+  if (problem.direction == Direction::Forward || problem.spec.isAdaptive())
+    return 0;
+  const Window &last = problem.spec.windows.back();
+  if (problem.spec.selects())
+    return problem.isStaged()
+               ? (problem.maxTaps() == last.kernel
+                      ? kBorderVectors * packed
+                      : std::min<int64_t>(2 * packed, 2 * kMaxUnrolledRange))
+               : 0;
+  bool isBuffered =
+      last.span() > 2 * last.stride + 1 || p.rereads(p.last - 1) > kUsualGroup;
+  return isBuffered && last.stride > 1 ? kUsualGroup * packed : 0;
 }
 
 /// Adapts `bounds`, which are those of rows that fill no vector, to what moving
@@ -228,6 +252,10 @@ static SizeBounds boundsForWindows(const Planner &p, int64_t planes,
        (problem.indexType || problem.spec.windows.back().dilation > 1));
   int64_t longWindow =
       (hasDearTaps && fillsLanes(problem, planes) ? 4 : 2) * pixels;
+  // Folding a window's lanes takes several steps that settle ties.
+  if (isForward && problem.indexType && !problem.spec.isAdaptive() &&
+      fillsLanes(problem, planes))
+    longWindow = kShortLineVectors * packed;
   if (skipsMuch(problem)) {
     bool isDear = problem.indexType || problem.spec.kind == Kind::Lp;
     bounds.mostColumns =
@@ -280,6 +308,19 @@ static SizeBounds boundsForWindows(const Planner &p, int64_t planes,
   }
   bounds.mostColumns =
       std::max(bounds.mostColumns, mostOverlappedColumns(p, planes, packed));
+  if (fillsLanes(problem, planes))
+    bounds.mostColumns =
+        std::max(bounds.mostColumns, mostStalledColumns(p, packed));
+  // A scan spreads the shares of a long row with less work.
+  if (!isForward && readsTaps && !problem.spec.isAdaptive())
+    bounds.mostColumns = std::min(
+        bounds.mostColumns,
+        (fillsLanes(problem, planes) ? kLongLineVectors : kShortLineVectors) *
+            packed);
+  // A scan of packed integers spends its time on widening and counting them.
+  if (isForward && p.laneBytes > bytesOf(problem.element) && p.laneBytes == 8 &&
+      !problem.spec.isAdaptive() && wantsScan(p) && fillsLanes(problem, planes))
+    bounds.mostColumns = std::max(bounds.mostColumns, cachedPixels);
   return bounds;
 }
 

@@ -124,8 +124,12 @@ bool wantsRegisters(const Planner &p) {
   if ((isNarrow || hasFewDearResults(p)) && problem.leastPlanes >= p.width &&
       allowsPlanes(problem, p.width))
     return false;
+  // Each row of a window with indices has its own shuffles, which transposed
+  // planes do without.
   if (problem.spec.isAdaptive())
-    return true;
+    return !problem.indexType ||
+           problem.maxTaps() <= 2 * kMaxIndexRows * problem.maxTaps(p.last) ||
+           problem.leastPlanes < p.width;
   if (hasDearCrossings(p))
     return false;
   if (llvm::any_of(llvm::seq(p.last),

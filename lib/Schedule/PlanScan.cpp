@@ -81,11 +81,15 @@ static bool isDeep(const Planner &p) {
   bool isDilated = isForward && problem.spec.windows[1].dilation > 1;
   int64_t group = isDilated && p.overlap(1) == 1 ? 1 : kUsualGroup;
   int64_t least = isForward ? kDeepRereads : kSharedRereads;
-  // Few vectors share the addresses that a loop over the depth works out.
+  // Few vectors share the addresses that a loop over the depth works out, and a
+  // sum also masks or counts its taps in each.
   if (isForward && !isDilated && tapWeight(p) == 1 &&
-      p.likelyInner() <= 2 * p.width &&
-      problem.maxTaps(0) * problem.maxTaps(1) > kMaxUnrolledTaps)
-    least = kMaxUnrolledRange;
+      problem.maxTaps(0) * problem.maxTaps(1) > kMaxUnrolledTaps) {
+    if (!p.packs && !problem.spec.selects())
+      least = kMaxUnrolledRange - 1;
+    else if (p.likelyInner() <= 2 * p.width)
+      least = kMaxUnrolledRange;
+  }
   return p.rereads(0) > 2 && p.rereads(0) * (p.rereads(1) + group - 1) >=
                                  least * group / tapWeight(p);
 }
@@ -101,6 +105,11 @@ bool isWide(const Planner &p, unsigned axis) {
       p.overlap(axis) > 1 &&
       !(p.packs && p.problem.spec.windows.back().stride > 2 * p.width);
   if (axis + 2 == p.last && isDeep(p))
+    return true;
+  // The depth's taps are never shared, so each counts as in a loop.
+  if (axis + 2 == p.last && p.rereads(axis) >= kLoopedRereads &&
+      window.kernel > kMaxUnrolledRange &&
+      !(isForward && (p.packs || p.planes)))
     return true;
   // At a long stride each window has its own lanes, and chooses among its rows
   // anew.
@@ -118,7 +127,8 @@ bool isWide(const Planner &p, unsigned axis) {
   // has indices.
   bool waits =
       (!p.packs && p.likelyInner() <= p.width && p.rereads(axis) > 2) ||
-      (isForward && p.problem.indexType && p.rereads(axis) > 3);
+      (isForward && p.problem.indexType &&
+       p.rereads(axis) > (!p.packs && p.likelyInner() <= 2 * p.width ? 2 : 3));
   if (window.kernel >= kMaxUnrolledTaps && waits)
     return true;
   bool isUnrolled = window.kernel <= kMaxUnrolledTaps && isForward &&
@@ -239,6 +249,22 @@ static bool startsWithLine(const Planner &p) {
                    : onPooled < kClearGain * onImage;
 }
 
+/// Whether vectors of two registers stay full. They halve what the scan's many
+/// small loops spend on themselves.
+static bool wantsLongVectors(const Planner &p) {
+  const Problem &problem = p.problem;
+  if (hasCostlyResults(problem) || p.lanes == LaneAxis::Taps ||
+      p.laneBytes < 4 || (p.sparse && problem.direction != Direction::Forward))
+    return false;
+  if (p.lanes == LaneAxis::Channels)
+    return p.channelTile >= 2 * p.width &&
+           (ceilDiv(p.likelyInner(), p.width) % 2 == 0 ||
+            p.likelyInner() > kMaxUnrolledRange * p.width);
+  // Ranks of whole pixels already take more registers than there are.
+  return (problem.inner == 1 || !problem.indexType) &&
+         problem.output.back() * problem.inner >= kMaxUnrolledRange * p.width;
+}
+
 void planScan(Planner &p) {
   planLine(p);
   p.lineFirst = !p.sparse && startsWithLine(p);
@@ -250,6 +276,7 @@ void planScan(Planner &p) {
   if (p.lanes == LaneAxis::Channels)
     inner = p.channelTile =
         std::min(inner, std::max(p.width, 2 * kCacheLine / p.laneBytes));
+  p.stretch = wantsLongVectors(p) ? 2 : 1;
 
   // The blocks of rows should stay in the second cache, and a line in the
   // first.

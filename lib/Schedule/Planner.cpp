@@ -26,6 +26,22 @@ int64_t bytesPerLane(const Problem &problem) {
                            problem.indexType ? 4 : 1);
 }
 
+bool hasCostlyResults(const Problem &problem) {
+  constexpr double kInputsPerRoot = 64;
+  if (problem.spec.kind != Kind::Lp ||
+      (problem.spec.p <= 2 && isa<FloatType>(problem.element)))
+    return false;
+  double inputs = 1;
+  for (auto [axis, input, output] :
+       llvm::enumerate(problem.input, problem.output)) {
+    if (input > 0 && output > 0)
+      inputs *= double(input) / double(output);
+    else if (!problem.spec.isAdaptive())
+      inputs *= double(problem.spec.windows[axis].stride);
+  }
+  return inputs < kInputsPerRoot;
+}
+
 int64_t groupFor(int64_t size, int64_t most) {
   if (ShapedType::isDynamic(size))
     return most;
@@ -50,10 +66,18 @@ int64_t evenGroup(int64_t size, int64_t usual) {
   return best;
 }
 
+/// A root is one long chain of instructions, and a core overlaps only those
+/// chains that lie side by side.
+static int64_t registersPerStep(const Machine &machine,
+                                const Problem &problem) {
+  return hasCostlyResults(problem) && !machine.hasScalableVectors ? 2 : 1;
+}
+
 Planner::Planner(const Scheduler &scheduler, const Problem &problem)
     : scheduler(scheduler), machine(scheduler.machine), problem(problem),
       last(problem.spec.spatialRank - 1), laneBytes(bytesPerLane(problem)),
-      width(machine.vectorBits / 8 / laneBytes),
+      width(machine.vectorBits / 8 / laneBytes *
+            registersPerStep(machine, problem)),
       // The other half of the cache holds the rows that are being read.
       scratchBytes(scheduler.scratchBytes ? scheduler.scratchBytes
                                           : machine.caches.firstBytes / 2),
@@ -205,11 +229,11 @@ PlanAttr Planner::finish() const {
       ArrayRef({problem.element, problem.sourceElement, problem.destElement}),
       [](Type type) { return type.isF16(); });
   return PlanAttr::get(
-      problem.element.getContext(), strategy, lanes, isScalar ? 1 : width,
-      unroll, rows, columns, taps, std::min(rowTile, kMaxExtent),
-      std::min(columnTile, kMaxExtent), channelTile,
-      std::min(taskBytes, kMaxExtent), prefetch, streaming, optimistic,
-      isScalable, machine.hasNativeMax,
+      problem.element.getContext(), strategy, lanes,
+      isScalar ? 1 : width * stretch, unroll, rows, columns, taps,
+      std::min(rowTile, kMaxExtent), std::min(columnTile, kMaxExtent),
+      channelTile, std::min(taskBytes, kMaxExtent), prefetch, streaming,
+      optimistic, isScalable, machine.hasNativeMax,
       machine.hasNativeF16 &&
           (hasHalves || problem.hasPrologue || problem.hasEpilogue),
       phases, partTaps, /*unrolled_steps=*/0, /*unrolled_depth=*/false,

@@ -26,11 +26,8 @@ constexpr int64_t kHeavyOverlap = 5;
 int64_t bytesPerLane(const Problem &problem);
 
 /// Whether the root is most of the work: it is no square root, or is rounded to
-/// an integer.
-inline bool hasCostlyResults(const Problem &problem) {
-  return problem.spec.kind == Kind::Lp &&
-         (problem.spec.p > 2 || mlir::isa<mlir::IntegerType>(problem.element));
-}
+/// an integer, and the results are not few.
+bool hasCostlyResults(const Problem &problem);
 
 /// Whether `strategy` writes out the taps of sliding windows.
 inline bool slides(const Problem &problem, Strategy strategy) {
@@ -99,6 +96,9 @@ struct Planner {
   const bool packs;
   /// Whether `choose` may take the scan strategy.
   bool mayScan = true;
+
+  /// The plan's vectors have so many times `width` lanes.
+  int64_t stretch = 1;
 
   // PoolBase.td describes these.
   Strategy strategy = Strategy::Window;

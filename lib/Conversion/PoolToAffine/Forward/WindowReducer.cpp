@@ -107,6 +107,17 @@ void WindowReducer::finish(const Row &row, const PixelGroup &group,
   sink(kernel, place, group, partial, group.countsWith(b, row.counts));
 }
 
+/// Whether `channels` take a few vectors, of which the last moves back. Those
+/// should share one loop over the taps.
+static bool hasOddVectors(const Kernel &kernel, const Span &channels) {
+  int64_t width = kernel.plan.getWidth();
+  Index size = channels.size();
+  if (size.high() < width)
+    return !kernel.plan.getMasked();
+  return size.isConstant() && !llvm::isPowerOf2_64(size.low()) &&
+         size.low() < (kernel.indices ? 2 : 4) * width;
+}
+
 /// Computes `width` neighbouring columns of `rows`, in all channels.
 void WindowReducer::reduceGroup(ArrayRef<Row> rows, const Index &first,
                                 int64_t width, AxisTaps::Options options,
@@ -130,8 +141,7 @@ void WindowReducer::reduceGroup(ArrayRef<Row> rows, const Index &first,
   if (packs)
     reduceLanes(Index(0), kernel.pixelLanes(width));
   else if (options.step > 1 ||
-           (options.loop && !kernel.plan.getMasked() &&
-            channels.size().high() < kernel.plan.getWidth()))
+           (options.loop && hasOddVectors(kernel, channels)))
     kernel.withAllVectors(channels, reduceLanes);
   else
     kernel.forEachVector(channels,
@@ -259,13 +269,15 @@ void WindowReducer::reduceAlongTaps(const Row &row) const {
 }
 
 /// Whether whole pixels follow each other in the input and in `buffer`, and are
-/// so short and odd that the row is better read as one run.
+/// so short that the row is better read as one run: they are odd, or share a
+/// loop over the rows of an adaptive window.
 static bool readsAsRun(const Kernel &kernel, const Span &channels,
                        const RowBuffer &buffer) {
   int64_t inner = kernel.problem.inner, width = kernel.plan.getWidth();
   return kernel.problem.denseRows && channels.size().is(inner) &&
-         buffer.pixelSize() == inner && inner % width != 0 &&
-         inner < kMaxUnrolledRange * width && !kernel.plan.getPlanes() &&
+         buffer.pixelSize() == inner && inner < kMaxUnrolledRange * width &&
+         (kernel.spec.isAdaptive() ||
+          (inner % width != 0 && !kernel.plan.getPlanes())) &&
          !kernel.plan.getScalable() && !kernel.prologue.dependsOnPlace();
 }
 
@@ -299,13 +311,12 @@ void WindowReducer::fillBuffer(const RowBuffer &buffer) const {
                        });
 }
 
-/// Whether to reduce a packed row at stride 1, and only then pick the windows.
-/// Picking every third element takes several shuffles, too many for each tap.
+/// Whether a packed row has too many taps to pick the lanes of each.
 static bool picksLast(const Kernel &kernel) {
   const std::optional<Window> &window = kernel.lastAxis().window;
   return kernel.packsPixels() && !kernel.indices && window &&
-         window->kernel > kMaxUnrolledRange &&
-         !llvm::isPowerOf2_64(window->stride * kernel.problem.inner);
+         window->stride > 1 && window->stride <= kMaxShuffledStride &&
+         window->kernel > 2 * window->stride;
 }
 
 void WindowReducer::reduceBuffer(const RowBuffer &buffer) const {
@@ -330,14 +341,8 @@ void WindowReducer::reduceBuffer(const RowBuffer &buffer) const {
                             numbers.size(), [&](const Index &tap) {
                               return read(axis.start(group.first) + tap);
                             });
-      if (Index start = axis.start(group.first); picksLast(kernel))
-        return readStrided(
-            kernel, group, start, /*bounded=*/false, [&](const Index &from) {
-              return taps.reduce(lanes, numbers.size(),
-                                 [&](const Index &position) {
-                                   return read(position - start + from);
-                                 });
-            });
+      if (group.pixels > 1 && picksLast(kernel))
+        return reduceStrided(kernel, reduction, group, numbers.size(), read);
       return taps.reduce(lanes, numbers.size(), [&](const Index &position) {
         return readStrided(kernel, group, position, /*bounded=*/false, read);
       });

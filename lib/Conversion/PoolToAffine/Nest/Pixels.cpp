@@ -153,6 +153,34 @@ Bundle readStrided(const Kernel &kernel, const PixelGroup &group,
   });
 }
 
+Bundle reduceStrided(const Kernel &kernel, const Reduction &reduction,
+                     const PixelGroup &group, size_t size,
+                     function_ref<Bundle(const Index &)> read) {
+  const Axis &axis = kernel.lastAxis();
+  const Window &window = *axis.window;
+  int64_t period = window.stride / std::gcd(window.stride, window.dilation);
+  SmallVector<Bundle> parts;
+  for (int64_t tap = 0; tap < std::min(period, window.kernel); ++tap) {
+    int64_t terms = ceilDiv(window.kernel - tap, period);
+    auto reduceTerms = [&](const Index &from) {
+      auto readTerm = [&](const Index &term) {
+        return read(from + term * period * window.dilation);
+      };
+      // Written out, the neighbours of a dense tap share its work.
+      if (window.kernel > kMaxUnrolledTaps)
+        return reduceRange(reduction, {0, terms},
+                           kernel.pixelLanes(group.pixels), size, readTerm);
+      return combineBundles(reduction,
+                            llvm::map_to_vector(llvm::seq(terms), readTerm),
+                            Order::Any);
+    };
+    parts.push_back(readStrided(kernel, group,
+                                axis.start(group.first) + tap * window.dilation,
+                                /*bounded=*/false, reduceTerms));
+  }
+  return combineBundles(reduction, parts, Order::Any);
+}
+
 Bundle reducePhases(const Reduction &reduction, int64_t taps, int64_t phases,
                     Lanes lanes, size_t size,
                     function_ref<Bundle(const Index &)> read) {

@@ -56,6 +56,13 @@ Bundle readStrided(const Kernel &kernel, const PixelGroup &group,
                    const Index &position, bool bounded,
                    function_ref<Bundle(const Index &)> read);
 
+/// Reduces the windows of `group` like `readStrided` for each tap, but reduces
+/// the taps that lie whole strides apart before it picks their lanes. `read`
+/// gives `size` partials.
+Bundle reduceStrided(const Kernel &kernel, const Reduction &reduction,
+                     const PixelGroup &group, size_t size,
+                     function_ref<Bundle(const Index &)> read);
+
 /// Reduces dense windows of stride 1 and `taps` taps, one in each lane, with
 /// few loads. With 4 phases, it reduces the taps 0, 4, 8... from memory. The
 /// taps 1, 5, 9... of a window are the taps 0, 4, 8... of the next lane's, so

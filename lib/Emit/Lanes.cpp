@@ -174,6 +174,17 @@ Value shuffle(Emitter &b, ArrayRef<Value> pieces, int64_t count,
   return result;
 }
 
+Value permute(Emitter &b, Value vector, Value sources) {
+  SmallVector<Value> picked;
+  for (int64_t lane = 0; lane < Lanes::of(sources).count; ++lane) {
+    Value source = arith::IndexCastUIOp::create(
+        b, b.getIndexType(), vector::ExtractOp::create(b, sources, lane));
+    picked.push_back(
+        vector::ExtractOp::create(b, vector, OpFoldResult(source)));
+  }
+  return vector::FromElementsOp::create(b, vector.getType(), picked);
+}
+
 SmallVector<Value> split(Emitter &b, Value whole, int64_t count) {
   int64_t size = Lanes::of(whole).count;
   if (size == count)

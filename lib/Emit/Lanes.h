@@ -80,6 +80,9 @@ constexpr int64_t kAnyLane = -1;
 /// Lane `i` of the result is lane `source(i)` of the concatenated `pieces`.
 Value shuffle(Emitter &b, ArrayRef<Value> pieces, int64_t count,
               function_ref<int64_t(int64_t)> source);
+/// Lane `i` of the result is the lane of `vector` that lane `i` of `sources`
+/// names. From AVX2 on, that is one instruction for lanes of 32 bits.
+Value permute(Emitter &b, Value vector, Value sources);
 /// Cuts a vector into pieces of `count` lanes, which must divide it.
 SmallVector<Value> split(Emitter &b, Value whole, int64_t count);
 /// Joins scalars, or vectors of one size.

@@ -86,11 +86,21 @@ static double gatheredTaps(const Planner &p) {
   if ((problem.maxTaps() > kMaxUnrolledRange + 1 || (p.last == 2 && p.packs)) &&
       (p.isDilated() || (p.packs && problem.inner == 3)))
     taps *= 2;
+  // A short packed row is all border, where each tap takes a shuffle.
+  int64_t columns = problem.input.back();
+  if (p.packs && columns > 0 && columns * problem.inner < 3 * p.width &&
+      problem.maxTaps() > kMaxUnrolledRange + 1 &&
+      problem.spec.windows.back().stride == 1)
+    taps *= 2;
   // It also visits the windows that a small image lacks.
   for (auto [window, input, output] :
-       llvm::zip(problem.spec.windows, problem.input, problem.output))
+       llvm::zip(problem.spec.windows, problem.input, problem.output)) {
+    int64_t covers = ceilDiv(window.kernel, window.stride);
     if (input > 0 && input > 2 * window.stride * output - 1)
       taps *= double(input) / double(window.stride * output);
+    else if (input > 0 && covers > output)
+      taps *= double(covers) / double(output);
+  }
   return taps;
 }
 

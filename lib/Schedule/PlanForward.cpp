@@ -63,7 +63,7 @@ static bool wantsAdaptiveBuffer(const Planner &p) {
                    [&](unsigned axis) { return problem.maxTaps(axis) == 1; }))
     return false;
   return (!p.planes && problem.inner % p.width != 0) ||
-         (p.last == 2 && problem.maxTaps() == kMaxExtent);
+         (p.last == 2 && problem.maxTaps() == kMaxExtent && !problem.indexType);
 }
 
 /// The strategies for lanes that run along the channels, the best first.

@@ -146,9 +146,12 @@ static int64_t mostScannedColumns(const Planner &p, int64_t planes,
   int64_t most =
       kShortLineVectors * pixels * used / (ceilDiv(used, planes) * planes);
   // A line of few windows is mostly margins. Channels do without a scan if the
-  // windows are short, and without a block of rows if they have one row.
-  bool staysSmall =
-      last.span() <= kMaxUnrolledTaps || problem.maxTaps() == last.kernel;
+  // windows are short, and without a large block of rows if they have one row,
+  // or a few where scanning a packed line is slow.
+  int64_t rows =
+      p.machine.hasPermutes || p.laneBytes < 4 ? 1 : kMaxUnrolledRange;
+  bool staysSmall = last.span() <= kMaxUnrolledTaps ||
+                    problem.maxTaps() <= rows * last.kernel;
   if (p.packs && staysSmall && fillsLanes(problem, planes))
     most = std::max(
         most, std::min(kFewSpans * last.span(), kLongLineVectors * pixels));
@@ -211,19 +214,26 @@ static int64_t mostOverlappedColumns(const Planner &p, int64_t planes,
              : 0;
 }
 
-/// The longest packed row of a gradient that waits for its own stores. It puts
-/// pieces of a vector into scratch space, and soon loads them as a whole.
+/// The longest packed row of a gradient that is mostly overhead. Such a row
+/// waits for its own stores if it puts pieces of a vector into scratch space
+/// and soon loads them as a whole.
 static int64_t mostStalledColumns(const Planner &p, int64_t packed) {
   const Problem &problem = p.problem;
   if (problem.direction == Direction::Forward || problem.spec.isAdaptive())
     return 0;
   const Window &last = problem.spec.windows.back();
+  if (problem.spec.selects() && !problem.isStaged())
+    return 0;
   if (problem.spec.selects())
-    return problem.isStaged()
-               ? (problem.maxTaps() == last.kernel
-                      ? kBorderVectors * packed
-                      : std::min<int64_t>(2 * packed, 2 * kMaxUnrolledRange))
-               : 0;
+    return problem.maxTaps() == last.kernel
+               ? kBorderVectors * packed
+               : 2 * std::min(packed, kMaxUnrolledRange);
+  // At a long stride each run finds its own ends, and each row goes alone
+  // through the row buffer.
+  if (last.stride > kMaxShuffledStride ||
+      (last.span() > 2 * last.stride &&
+       problem.spec.windows[p.last - 1].stride > kMaxShuffledStride))
+    return kShortLineVectors * packed;
   bool isBuffered =
       last.span() > 2 * last.stride + 1 || p.rereads(p.last - 1) > kUsualGroup;
   return isBuffered && last.stride > 1 ? kUsualGroup * packed : 0;
@@ -333,6 +343,9 @@ std::optional<SizeBounds> boundsForPlanes(const Planner &p) {
     return std::nullopt;
   int64_t cachedPixels = p.machine.caches.secondBytes /
                          (problem.inner * planes * bytesOf(problem.element));
+  // Roots take so long that the next cache keeps up.
+  if (hasCostlyResults(problem))
+    cachedPixels *= 2 * kGatheringCacheFactor;
   int64_t pixels = ceilDiv(p.width, problem.inner);
   SizeBounds bounds{/*mostColumns=*/pixels - 1,
                     /*mostPixels=*/cachedPixels,

@@ -79,7 +79,9 @@ static bool isDeep(const Planner &p) {
   const Problem &problem = p.problem;
   bool isForward = problem.direction == Direction::Forward;
   bool isDilated = isForward && problem.spec.windows[1].dilation > 1;
-  int64_t group = isDilated && p.overlap(1) == 1 ? 1 : kUsualGroup;
+  bool isApart =
+      isDilated || (isForward && problem.maxTaps(1) > kMaxUnrolledTaps);
+  int64_t group = isApart && p.overlap(1) == 1 ? 1 : kUsualGroup;
   int64_t least = isForward ? kDeepRereads : kSharedRereads;
   // Few vectors share the addresses that a loop over the depth works out, and a
   // sum also masks or counts its taps in each.
@@ -90,6 +92,14 @@ static bool isDeep(const Planner &p) {
     else if (p.likelyInner() <= 2 * p.width)
       least = kMaxUnrolledRange;
   }
+  // A scan also takes the padding through its blocks of ranks.
+  const Window &depth = problem.spec.windows.front();
+  if (isForward && problem.indexType && depth.stride > 1 &&
+      problem.input[0] > 0)
+    least = std::min(
+        least * ((problem.output[0] - 1) * depth.stride + depth.span()) /
+            problem.input[0],
+        kMaxExtent);
   return p.rereads(0) > 2 && p.rereads(0) * (p.rereads(1) + group - 1) >=
                                  least * group / tapWeight(p);
 }

@@ -74,3 +74,19 @@ def test_long_adaptive_rows_place_each_window_exactly(size, outputs, dynamic):
         found = np.empty((1, 1, 1, outputs), np.int32)
         poolir.compile(f"func.func @f(%x: {x}, %y: {y}) {{ {op} return }}")["f"](ramp_row, found)
         np.testing.assert_array_equal(found.ravel(), expected)
+
+
+@pytest.mark.parametrize("dynamic", [False, True])
+@pytest.mark.parametrize("size, outputs", [(104_851, 104_837), (3_000_017, 1_900_009), (9, 70_001)])
+def test_long_adaptive_rows_divide_each_gradient_by_its_own_size(size, outputs, dynamic):
+    dx_type, dy_type = (f"memref<1x1x1x{'?' if dynamic else each}xf32>" for each in (size, outputs))
+    windows = np.arange(outputs)
+    begins, ends = windows * size // outputs, -(-(windows + 1) * size // outputs)
+    dy, dx = np.float32(ends - begins).reshape(1, 1, 1, -1), np.empty((1, 1, 1, size), np.float32)
+    text = f"""func.func @f(%dy: {dy_type}, %dx: {dx_type}) {{
+      pool.adaptive_pool2d_grad avg channels_first ins(%dy : {dy_type}) outs(%dx : {dx_type})
+      return
+    }}"""
+    poolir.compile(text)["f"](dy, dx)
+    changes = np.bincount(begins, minlength=size + 1) - np.bincount(ends, minlength=size + 1)
+    np.testing.assert_allclose(dx.ravel(), changes.cumsum()[:-1], rtol=1e-6)

@@ -15,6 +15,21 @@ from operands import element_type
 from random_problems import FLOATS, INTEGERS, numpy_generator
 
 
+def run(head, strategy, x, *results):
+    """Run the op that begins with `head`."""
+    names = [f"%y{number}" for number in range(len(results))]
+    x_type, *types = (
+        f"memref<{'x'.join(map(str, each.shape))}x{element_type(each.dtype)}>"
+        for each in (x, *results)
+    )
+    arguments = ", ".join(f"{name}: {each}" for name, each in zip(names, types, strict=True))
+    text = f"""func.func @f(%x: {x_type}, {arguments}) {{
+      {head} ins(%x : {x_type}) outs({", ".join(names)} : {", ".join(types)})
+      return
+    }}"""
+    poolir.compile(text, options=f"strategy={strategy}")["f"](x, *results)
+
+
 @pytest.mark.repeat(24, 600)
 def test_random_wide_windows_agree_with_numpy(rng):
     channels, size = rng.choice((1, 1, 2, 3, 5, 24)), (rng.randint(30, 40), rng.randint(300, 400))
@@ -35,6 +50,35 @@ def test_random_wide_windows_agree_with_numpy(rng):
         np.testing.assert_allclose(means[0, row], windows.mean(-1, np.float64), rtol=1e-5)
         np.testing.assert_array_equal(maxima[0, row], windows.max(-1))
         np.testing.assert_array_equal(taps[0, row], windows.argmax(-1))
+
+
+@pytest.mark.parametrize("strategy", ["scan", "buffered"])
+@pytest.mark.repeat(16, 500)
+def test_a_window_of_any_length_takes_each_tap_once(rng, strategy):
+    kernel, stride = rng.randint(3, rng.choice((34, 150))), rng.randint(1, 4)
+    dilation, channels = rng.choice((1, 1, 2, 3)), rng.choice((1, 1, 2, 3, 12))
+    span, dtype = (kernel - 1) * dilation + 1, rng.choice((np.float32, np.float64, np.int32))
+    shape = 1, 3, span + rng.randint(0, 150), channels
+    x = numpy_generator(rng).integers(-999, 1000, shape).astype(dtype)
+    taps = np.lib.stride_tricks.sliding_window_view(x, span, 2)[:, :, ::stride, :, ::dilation]
+    for kind, expected in {"avg": taps.sum(-1), "min": taps.min(-1)}.items():
+        y = np.empty(expected.shape, dtype)
+        op = f"""pool.pool2d {kind} channels_last kernel = [1, {kernel}] strides = [1, {stride}]
+          dilations = [1, {dilation}] {"divisor = 1" * (kind == "avg")}"""
+        print(op, shape, dtype)
+        run(op, strategy, x, y)
+        np.testing.assert_array_equal(y, expected)
+
+
+@pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16, np.int16])
+@pytest.mark.parametrize("size", [2**15 - 2, 2**15 + 40, 2**16 + 40])
+def test_I1_ties_hold_whether_or_not_a_position_fits_beside_its_value(size, dtype):
+    x = np.random.default_rng(0).integers(-2, 1, (1, 1, 1, size)).astype(dtype)
+    views = np.lib.stride_tricks.sliding_window_view(x.astype(int), 9, 3)
+    y, found = np.empty(views.shape[:-1], dtype), np.empty(views.shape[:-1], np.int64)
+    run("pool.pool2d min channels_first kernel = [1, 9] strides = [1, 1]", "scan", x, y, found)
+    np.testing.assert_array_equal(found, views.argmin(-1) + np.arange(size - 8))
+    np.testing.assert_array_equal(y.astype(int), views.min(-1))
 
 
 @pytest.mark.parametrize("size", [(1, 600_000), (600_000, 1)])
@@ -80,15 +124,7 @@ def test_awkward_values_win_and_tie_by_the_rules(rng, dtype, strategy, nan):
 
     expected = oracle.indices(pooling, x)
     y, found = np.empty(expected.shape, dtype), np.empty_like(expected)
-    x_type, y_type, i_type = (
-        f"memref<{'x'.join(map(str, each.shape))}x{element_type(each.dtype)}>"
-        for each in (x, y, found)
-    )
-    text = f"""func.func @f(%x: {x_type}, %y: {y_type}, %i: {i_type}) {{
-      {pooling_head(rng, pooling, x.dtype)} ins(%x : {x_type}) outs(%y, %i : {y_type}, {i_type})
-      return
-    }}"""
-    poolir.compile(text, options=f"strategy={strategy}")["f"](x, y, found)
+    run(pooling_head(rng, pooling, x.dtype), strategy, x, y, found)
     np.testing.assert_array_equal(found, expected)
     winners = np.take_along_axis(x.reshape(len(pairs), -1), found.reshape(len(pairs), -1), 1)
     y, winners = (each.reshape(len(pairs), -1).astype(np.float64) for each in (y, winners))

@@ -187,3 +187,22 @@ def test_V1_a_root_is_accurate_from_the_least_sum_to_the_greatest(p, dtype):
     is_normal = np.log2(x) * p > limits.minexp
     np.testing.assert_allclose(y[is_normal], x[is_normal], rtol=2 * limits.eps)
     np.testing.assert_allclose(y, x, rtol=0.34 / p)
+
+
+@pytest.mark.parametrize("p", [3, 5, 7])
+@pytest.mark.parametrize("dtype", [np.float16, bfloat16])
+def test_V1_a_16_bit_value_is_the_root_of_its_own_power(p, dtype):
+    x = np.arange(1 << 15, dtype=np.uint16).view(dtype)
+    y = poolir.pool1d(x, "lp", 1, p=p)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        x, y = x.astype(float), y.astype(float)
+        is_kept = (abs(np.log2(x) * p) < 126) | (x == 0) | ~np.isfinite(x)
+    np.testing.assert_array_equal(y[is_kept], x[is_kept])
+
+
+@pytest.mark.parametrize("dtype", [np.float16, bfloat16])
+def test_V5_rounding_an_average_keeps_every_16_bit_value_and_nan(dtype):
+    x = np.arange(1 << 16, dtype=np.uint16).view(dtype)
+    with np.errstate(invalid="ignore"):
+        y = poolir.pool1d(np.stack([x, np.zeros_like(x)], 1).ravel(), "avg", 2, divisor=1)
+        np.testing.assert_array_equal(y.astype(float), x.astype(float))

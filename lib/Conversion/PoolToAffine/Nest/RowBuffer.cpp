@@ -30,8 +30,9 @@ RowBuffer::RowBuffer(const Kernel &kernel, const Reduction &reduction,
         minOf(axis.input, floorDiv(axis.input * windows, axis.output) + 2);
   }
   pitch = ceilDiv(capacity * channels + lead, width) * width;
-  // Gathered reads go up to two loads beyond the last window.
-  int64_t slack = kernel.packsPixels() ? 2 * kMaxTapsPerLoad * channels : 0;
+  // Gathered reads go up to two loads beyond the last window, or one vector.
+  int64_t slack =
+      kernel.packsPixels() ? 2 * kMaxTapsPerLoad * channels + width : 0;
   partials = {reduction, task, pitch * rows + slack};
 }
 
@@ -79,11 +80,38 @@ Partial RowBuffer::read(Lanes lanes, const Index &row, const Index &column,
   return partials.load(kernel.b, lanes, offsetOf(row, column) + lane);
 }
 
+/// Adaptive windows that outnumber the columns have up to two taps, and each
+/// tap of a group lies within one vector.
+Partial RowBuffer::reduceRepeated(const PixelGroup &group,
+                                  const Index &row) const {
+  using namespace arith;
+  Emitter &b = kernel.b;
+  Index first = axis.start(group.first);
+  Value sources =
+      apply<SubIOp>(b, group.starts, first.value(b, b.getI32Type()));
+  sources = apply<AddIOp>(b, apply<MulIOp>(b, sources, channels),
+                          channelNumbers(kernel, group.pixels));
+  auto readTap = [&](int64_t tap) -> Partial {
+    Partial columns = read(Lanes::of(sources), row, first + tap, 0);
+    return {permute(b, columns.value, sources)};
+  };
+  Value hasTwo =
+      compare(b, CmpIPredicate::sgt, group.sizes, integerLike(b, sources, 1));
+  return reduction.combine({readTap(0), reduction.keepIf(hasTwo, readTap(1))},
+                           Order::Any);
+}
+
 Partial RowBuffer::reduceGathered(const PixelGroup &group, const Index &row,
                                   int64_t mostTaps) const {
   using namespace arith;
   Emitter &b = kernel.b;
   Lanes lanes = kernel.pixelLanes(group.pixels);
+  if (!axis.window && !reduction.withIndices &&
+      axis.input.high() <= axis.output.low() &&
+      bytesOf(reduction.accumulator) == 4 &&
+      llvm::is_contained({2 * kShuffleBytes, 4 * kShuffleBytes},
+                         4 * lanes.count))
+    return reduceRepeated(group, row);
   Type i32 = b.getI32Type();
   SmallVector<Index, 0> starts;
   for (int64_t pixel = 0; pixel < group.pixels; ++pixel)

@@ -44,6 +44,7 @@ public:
                          int64_t mostTaps) const;
 
 private:
+  Partial reduceRepeated(const PixelGroup &group, const Index &row) const;
   Index offsetOf(const Index &row, const Index &column) const;
 
   const Kernel &kernel;

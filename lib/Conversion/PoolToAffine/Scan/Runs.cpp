@@ -6,8 +6,10 @@ namespace poolir {
 
 /// What a pass spends on its store and its loop.
 constexpr double kPassCost = 3;
-/// The most passes before the last. More never beat a scan.
-constexpr size_t kMaxFactors = 3;
+/// The most passes before the last, and the most that all may cost, in steps.
+/// Beyond that their unaligned loads lose to any scan.
+constexpr size_t kMaxFactors = 2;
+constexpr double kMaxCost = 24;
 
 double Runs::cost() const {
   int64_t run = runTaps();
@@ -33,7 +35,8 @@ std::optional<Runs> Runs::within(double budget, const Reduction &reduction,
     for (int64_t factor = least; factor <= most; ++factor)
       candidates.emplace_back(runs).factors.push_back(factor);
   }
-  if (candidates[best].cost() > budget)
+  if (candidates[best].cost() >
+      std::min(budget, kMaxCost * stepCost(reduction)))
     return std::nullopt;
   return candidates[best];
 }

@@ -170,6 +170,13 @@ bool poolir::allowsScanAlongTaps(const Problem &problem, int64_t width) {
          last.dilation == 1 && last.kernel >= 2 * pixels;
 }
 
+bool poolir::allowsPermuting(const Problem &problem, int64_t lanes) {
+  return problem.direction == Direction::Forward && problem.spec.isAdaptive() &&
+         !problem.indexType && problem.input.back() > 0 &&
+         problem.input.back() <= problem.output.back() &&
+         bytesOf(problem.accumulator()) == 4 && (lanes == 8 || lanes == 16);
+}
+
 bool poolir::allowsPhases(const Problem &problem) {
   return problem.direction == Direction::Forward && problem.inner == 1 &&
          !problem.spec.isAdaptive() && !problem.indexType &&

@@ -30,6 +30,13 @@ static int64_t bytesPerPlane(const Problem &problem) {
 /// The planes that fill a vector.
 static int64_t planesPerVector(const Planner &p) {
   const Problem &problem = p.problem;
+  // A scan of a few planes does better in vectors of half the size than along
+  // their short rows, where each step waits for the stores of the last.
+  if (problem.inner == 1 && !problem.hasDynamicPlanes &&
+      2 * problem.leastPlanes <= p.width && p.machine.hasMasks &&
+      p.width * p.laneBytes >= kCacheLine && !problem.spec.isAdaptive() &&
+      wantsScan(p))
+    return p.width / 2;
   if (problem.inner < 2 || p.width < 4)
     return p.width;
   // With several channels, half as many planes fill a vector too. They are
@@ -266,6 +273,11 @@ static SizeBounds boundsForWindows(const Planner &p, int64_t planes,
   if (isForward && problem.indexType && !problem.spec.isAdaptive() &&
       fillsLanes(problem, planes))
     longWindow = kShortLineVectors * packed;
+  // The lanes of windows that outnumber the columns take one permute.
+  if (p.packs && allowsPermuting(problem, packed * problem.inner)) {
+    bounds.mostColumns = kBorderVectors * pixels;
+    return bounds;
+  }
   if (skipsMuch(problem)) {
     bool isDear = problem.indexType || problem.spec.kind == Kind::Lp;
     bounds.mostColumns =

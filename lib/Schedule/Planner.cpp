@@ -244,8 +244,12 @@ PlanAttr Planner::finish() const {
 PlanAttr Scheduler::plan(const Problem &problem, bool acrossPlanes) const {
   int64_t planes = acrossPlanes ? planesAtOnce(Planner(*this, problem)) : 0;
   Problem solved = planes ? problem.acrossPlanes(planes) : problem;
+  // Few planes may take vectors of half the size.
+  Scheduler fitted = *this;
+  if (planes && solved.inner < Planner(*this, solved).width)
+    fitted.machine.vectorBits /= 2;
   auto attempt = [&](bool mayScan) {
-    Planner planner(*this, solved);
+    Planner planner(fitted, solved);
     planner.mayScan = mayScan;
     planner.planes = planes;
     if (problem.direction == Direction::Forward)

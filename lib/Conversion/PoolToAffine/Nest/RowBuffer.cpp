@@ -1,6 +1,7 @@
 //===- RowBuffer.cpp - Rows already reduced -------------------------------===//
 
 #include "Conversion/PoolToAffine/Nest/RowBuffer.h"
+#include "Schedule/Applicability.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 namespace poolir {
@@ -106,11 +107,7 @@ Partial RowBuffer::reduceGathered(const PixelGroup &group, const Index &row,
   using namespace arith;
   Emitter &b = kernel.b;
   Lanes lanes = kernel.pixelLanes(group.pixels);
-  if (!axis.window && !reduction.withIndices &&
-      axis.input.high() <= axis.output.low() &&
-      bytesOf(reduction.accumulator) == 4 &&
-      llvm::is_contained({2 * kShuffleBytes, 4 * kShuffleBytes},
-                         4 * lanes.count))
+  if (allowsPermuting(kernel.problem, lanes.count))
     return reduceRepeated(group, row);
   Type i32 = b.getI32Type();
   SmallVector<Index, 0> starts;

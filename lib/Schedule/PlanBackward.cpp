@@ -153,6 +153,10 @@ static bool wantsBuffer(const Planner &p) {
   if (!problem.spec.selects() &&
       windowsAround(problem, 1) > (covers > 1 || p.packs ? 1 : 2) * kUsualGroup)
     return true;
+  // A volume of unknown size masks and scales each share, for few vectors.
+  if (!p.packs && !problem.spec.selects() && p.last == 2 && covers > 1 &&
+      problem.input.back() < 0 && p.likelyInner() <= 2 * p.width)
+    return true;
   // Transposed planes are mostly border, where each share is masked and scaled.
   if (p.planes && !problem.spec.selects() && covers > 1 &&
       windowsAround(problem) > kMaxUnrolledCovers)

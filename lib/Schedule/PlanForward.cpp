@@ -188,8 +188,11 @@ static bool isTall(const Planner &p) {
       rows >= kUsualGroup && last.span() >= last.stride && last.dilation <= 2 &&
       problem.maxTaps() > kMaxUnrolledTaps)
     return true;
+  // With indices, a few vectors also wait for each choice.
+  bool waits = problem.indexType && p.likelyInner() <= kUsualGroup * p.width;
   if (!p.packs)
-    return rereads >= kHeavyOverlap && problem.maxTaps() > kMaxUnrolledTaps;
+    return rereads >= (waits ? kSharingOverlap : kHeavyOverlap) &&
+           problem.maxTaps() > kMaxUnrolledTaps;
   if (!llvm::isPowerOf2_64(problem.inner))
     return rows >= kUsualGroup;
   // The lanes of one window also load what lies between its taps.

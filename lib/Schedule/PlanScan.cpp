@@ -17,6 +17,8 @@ constexpr int64_t kDeepRereads = 13;
 /// It costs about this many steps that settle a tie, or that pick strided
 /// lanes.
 constexpr double kTieSteps = 7.5, kPickSteps = 5.5;
+/// How much faster a scan is with ranks of 32 bits.
+constexpr double kNarrowRankGain = 1.5;
 /// A tile spans this many windows, so that the columns or rows which it has in
 /// common with its neighbour add little.
 constexpr int64_t kTileSpans = 4;
@@ -61,6 +63,9 @@ static bool hasDearColumns(const Planner &p) {
              double((problem.output.back() - 1) * last.stride + last.span());
   if (p.overlap(p.last) == 1)
     steps *= p.lanesPerElement();
+  // Narrow elements have ranks of half the size.
+  if (p.packs && problem.indexType && bytesOf(problem.element) < 4)
+    steps *= kNarrowRankGain;
   return steps >= (problem.indexType && (last.stride == 1 || !p.packs)
                        ? kTieSteps
                        : kPickSteps);

@@ -48,10 +48,13 @@ int64_t poolir::mostScannedDepth(const Problem &problem) {
 }
 
 double poolir::scanNumbers(const Problem &problem, PlanAttr plan) {
-  if (problem.spec.indexEncoding != IndexEncoding::Window)
-    return ShapedType::isDynamicShape(problem.input)
-               ? kMaxExtent
-               : double(llvm::product_of(problem.input));
+  if (problem.spec.indexEncoding != IndexEncoding::Window) {
+    int64_t positions = 1;
+    for (int64_t size : problem.input)
+      positions =
+          size < 0 ? kMaxExtent : std::min(positions * size, kMaxExtent);
+    return double(positions);
+  }
   // It numbers the taps through a whole tile, as it would a plane.
   double greatest = 0, weight = 1;
   unsigned last = problem.spec.spatialRank - 1;

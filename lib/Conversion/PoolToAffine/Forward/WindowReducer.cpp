@@ -107,8 +107,8 @@ void WindowReducer::finish(const Row &row, const PixelGroup &group,
   sink(kernel, place, group, partial, group.countsWith(b, row.counts));
 }
 
-/// Whether `channels` take a few vectors, of which the last moves back. Those
-/// should share one loop over the taps.
+/// Whether `channels` take a few vectors that would each get their own loop
+/// over the taps, as a number that is no power of two does. They share one.
 static bool hasOddVectors(const Kernel &kernel, const Span &channels) {
   int64_t width = kernel.plan.getWidth();
   Index size = channels.size();

@@ -175,6 +175,9 @@ Value shuffle(Emitter &b, ArrayRef<Value> pieces, int64_t count,
 }
 
 Value permute(Emitter &b, Value vector, Value sources) {
+  // LLVM sees the permute only if all numbers come from one vector, which it
+  // would otherwise trace back to the halves that they were converted in.
+  sources = apply<arith::MinUIOp>(b, sources, Lanes::of(vector).count - 1);
   SmallVector<Value> picked;
   for (int64_t lane = 0; lane < Lanes::of(sources).count; ++lane) {
     Value source = arith::IndexCastUIOp::create(

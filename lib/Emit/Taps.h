@@ -7,6 +7,10 @@
 
 namespace poolir {
 
+/// A loop over taps whose ties come out of order should choose among this many
+/// at a time, so that it does not wait for each choice.
+constexpr int64_t kChoicesPerStep = 4;
+
 /// The partials of several windows that are reduced side by side.
 using Bundle = SmallVector<Partial, 4>;
 

@@ -174,9 +174,9 @@ bool poolir::allowsScanAlongTaps(const Problem &problem, int64_t width) {
 }
 
 bool poolir::allowsPermuting(const Problem &problem, int64_t lanes) {
+  int64_t output = problem.output.back();
   return problem.direction == Direction::Forward && problem.spec.isAdaptive() &&
-         !problem.indexType && problem.input.back() > 0 &&
-         problem.input.back() <= problem.output.back() &&
+         !problem.indexType && (output < 0 || problem.input.back() <= output) &&
          bytesOf(problem.accumulator()) == 4 && (lanes == 8 || lanes == 16);
 }
 

@@ -19,8 +19,8 @@ bool allowsPlanes(const Problem &problem, int64_t count);
 /// The most windows along the depth in a tile of a scan, whose taps must all
 /// have a number; 0 is no limit.
 int64_t mostScannedDepth(const Problem &problem);
-/// Whether adaptive windows outnumber the columns, and one permute of a vector
-/// of `lanes` can pick a tap for each.
+/// Whether adaptive windows may outnumber the columns, and one permute of a
+/// vector of `lanes` can then pick a tap for each.
 bool allowsPermuting(const Problem &problem, int64_t lanes);
 /// A bound on the numbers that a scan gives to taps, for their indices.
 double scanNumbers(const Problem &problem, PlanAttr plan);

@@ -26,7 +26,7 @@ namespace poolir {
 constexpr int64_t kFewChannels = 64;
 /// So do this many packed elements between the ends of two windows, if a pixel
 /// is small enough to share a vector with others.
-constexpr int64_t kLongRun = 32, kPackedChannels = 4;
+constexpr int64_t kLongRun = 64, kPackedChannels = 4;
 
 /// Whether the op is the gradient of an adaptive average whose vectors would
 /// hold only the few pixels between two windows' ends.
@@ -37,9 +37,13 @@ static bool hasShortAdaptiveRuns(const Problem &problem) {
         return std::max<int64_t>(size, 1);
       })) > kMaxExtent)
     return false;
+  // A row that is one run repays finding its windows, unless it is short.
+  if (output == 1 && (input < 0 || input >= kMaxUnrolledRange ||
+                      llvm::all_equal(problem.output)))
+    return false;
   return problem.direction == Direction::Gradient &&
          problem.spec.kind == Kind::Avg && problem.spec.isAdaptive() &&
-         problem.inner > 0 && problem.inner <= kFewChannels && output != 1 &&
+         problem.inner > 0 && problem.inner <= kFewChannels &&
          (input < 0 || output < 0 || problem.inner > kPackedChannels ||
           input * problem.inner < kLongRun * output);
 }

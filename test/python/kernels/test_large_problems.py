@@ -90,3 +90,21 @@ def test_long_adaptive_rows_divide_each_gradient_by_its_own_size(size, outputs, 
     poolir.compile(text)["f"](dy, dx)
     changes = np.bincount(begins, minlength=size + 1) - np.bincount(ends, minlength=size + 1)
     np.testing.assert_allclose(dx.ravel(), changes.cumsum()[:-1], rtol=1e-6)
+
+
+@pytest.mark.parametrize("channels", [1, 2, 4])
+def test_one_adaptive_function_serves_fewer_windows_than_columns_and_more(channels):
+    array = f"memref<1x2x?x{channels}xf32>"
+    text = f"""func.func @f(%x: {array}, %y: {array}) {{
+      pool.adaptive_pool2d avg channels_last divisor = 1 ins(%x : {array}) outs(%y : {array})
+      return
+    }}"""
+    function, source = poolir.compile(text)["f"], np.random.default_rng(0)
+    for size in (1, 3, 16, 37, 200):
+        x = np.float32(source.integers(-999, 1000, (1, 2, size, channels)))
+        sums = np.insert(x.cumsum(2), 0, 0, 2)
+        for outputs in (2, 15, 16, 17, 36, 37, 38, 100, 199, 200, 201):
+            windows, y = np.arange(outputs), np.empty((1, 2, outputs, channels), np.float32)
+            function(x, y)
+            begins, ends = windows * size // outputs, -(-(windows + 1) * size // outputs)
+            np.testing.assert_array_equal(y, sums[:, :, ends] - sums[:, :, begins])

@@ -1,6 +1,7 @@
 //===- NanWatch.cpp - Noticing NaNs on the side ---------------------------===//
 
 #include "Conversion/PoolToAffine/Forward/NanWatch.h"
+#include "Emit/Lanes.h"
 #include "Emit/Loops.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -40,6 +41,11 @@ void NanWatch::add(ArrayRef<Value> values) {
     b.setInsertionPointAfterValue(pair.back());
     sum = plus(sum, llvm::accumulate(pair, Value(), plus));
   }
+  // A loop would carry a total of another length than a power of two lane by
+  // lane.
+  if (int64_t count = Lanes::of(sum).count, piece = count & -count;
+      piece > 1 && piece < count)
+    sum = llvm::accumulate(split(b, sum, piece), Value(), plus);
   Value total = totalFor(sum.getType());
   memref::StoreOp::create(b, plus(memref::LoadOp::create(b, total), sum),
                           total);

@@ -10,6 +10,7 @@
 
 #include "Conversion/PoolToAffine/Forward/Forward.h"
 #include "Conversion/PoolToAffine/Forward/Prefetch.h"
+#include "Schedule/Applicability.h"
 
 namespace poolir {
 
@@ -140,8 +141,8 @@ void WindowReducer::reduceGroup(ArrayRef<Row> rows, const Index &first,
   };
   if (packs)
     reduceLanes(Index(0), kernel.pixelLanes(width));
-  else if (options.step > 1 ||
-           (options.loop && hasOddVectors(kernel, channels)))
+  else if (options.loop &&
+           (options.step > 1 || hasOddVectors(kernel, channels)))
     kernel.withAllVectors(channels, reduceLanes);
   else
     kernel.forEachVector(channels,
@@ -322,12 +323,14 @@ static bool picksLast(const Kernel &kernel) {
 void WindowReducer::reduceBuffer(const RowBuffer &buffer) const {
   const Axis &axis = kernel.lastAxis();
   bool gathers = !axis.window || axis.window->stride > kMaxShuffledStride;
-  auto reduceSome = [&](ArrayRef<Index> numbers) {
+  auto reduceWith = [&](ArrayRef<Index> numbers, bool permutes) {
     auto reduce = [&](const AxisTaps &taps, const PixelGroup &group,
                       ArrayRef<Index> firsts, Lanes lanes) {
       if (gathers && group.pixels > 1)
         return llvm::map_to_vector<4>(numbers, [&](const Index &row) {
-          return buffer.reduceGathered(group, row, axis.mostTaps);
+          return permutes && allowsPermuting(kernel.problem, lanes.count)
+                     ? buffer.reduceRepeated(group, row)
+                     : buffer.reduceGathered(group, row, axis.mostTaps);
         });
       auto read = [&](const Index &column) {
         return llvm::map_to_vector<4>(numbers, [&](const Index &row) {
@@ -349,10 +352,26 @@ void WindowReducer::reduceBuffer(const RowBuffer &buffer) const {
     };
     AxisTaps::Options options;
     options.order = withGaps(kernel.orderAlong(kernel.leadingAxes().size()));
+    if (reduction.withIndices && axis.window)
+      options.step = kChoicesPerStep;
     reduceInterior(
         llvm::map_to_vector<1>(
             numbers, [&](const Index &row) { return describeRow(row); }),
         columns, options, reduce);
+  };
+  auto reduceSome = [&](ArrayRef<Index> numbers) {
+    bool mayPermute =
+        kernel.packsPixels() &&
+        llvm::any_of(kernel.pixelWidths(columns.size()), [&](int64_t pixels) {
+          return allowsPermuting(kernel.problem,
+                                 kernel.pixelLanes(pixels).count);
+        });
+    if (!mayPermute)
+      return reduceWith(numbers, /*permutes=*/false);
+    ifElse(
+        b, isLess(b, axis.input, axis.output + 1),
+        [&] { reduceWith(numbers, /*permutes=*/true); },
+        [&] { reduceWith(numbers, /*permutes=*/false); });
   };
   int64_t rows = kernel.plan.getRows();
   if (rows == 1 || kernel.plan.getJointRows())

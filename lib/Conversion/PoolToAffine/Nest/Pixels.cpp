@@ -230,13 +230,15 @@ static Partial foldPixels(const Kernel &kernel, const Reduction &reduction,
 
 Partial reducePixels(const Kernel &kernel, const Reduction &reduction,
                      const Index &count, int64_t pixels, Order order,
-                     function_ref<Bundle(const Index &)> readFrom) {
+                     function_ref<Bundle(const Index &)> readFrom,
+                     int64_t step) {
   Emitter &b = kernel.b;
   Index whole = floorDiv(count, pixels);
   Partial total =
       reduceRange(
           reduction, {0, whole}, kernel.pixelLanes(pixels), 1,
-          [&](const Index &step) { return readFrom(step * pixels); }, order)
+          [&](const Index &each) { return readFrom(each * pixels); }, order,
+          step)
           .front();
   if (Index rest = count - whole * pixels; !rest.is(0)) {
     Partial tail = readFrom(count - pixels).front();

@@ -73,10 +73,12 @@ Bundle reducePhases(const Reduction &reduction, int64_t taps, int64_t phases,
                     function_ref<Bundle(const Index &)> read);
 
 /// Reduces `count` pixels to one, in vectors of `pixels`, which are no more.
-/// `readFrom(n)` gives the vector that begins with the nth.
+/// `readFrom(n)` gives the vector that begins with the nth. A loop takes
+/// `step` vectors at a time.
 Partial reducePixels(const Kernel &kernel, const Reduction &reduction,
                      const Index &count, int64_t pixels, Order order,
-                     function_ref<Bundle(const Index &)> readFrom);
+                     function_ref<Bundle(const Index &)> readFrom,
+                     int64_t step = 1);
 
 } // namespace poolir
 

@@ -1,7 +1,6 @@
 //===- RowBuffer.cpp - Rows already reduced -------------------------------===//
 
 #include "Conversion/PoolToAffine/Nest/RowBuffer.h"
-#include "Schedule/Applicability.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 namespace poolir {
@@ -81,8 +80,8 @@ Partial RowBuffer::read(Lanes lanes, const Index &row, const Index &column,
   return partials.load(kernel.b, lanes, offsetOf(row, column) + lane);
 }
 
-/// Adaptive windows that outnumber the columns have up to two taps, and each
-/// tap of a group lies within one vector.
+/// Such windows have up to two taps, and each tap of a group lies within one
+/// vector.
 Partial RowBuffer::reduceRepeated(const PixelGroup &group,
                                   const Index &row) const {
   using namespace arith;
@@ -107,8 +106,6 @@ Partial RowBuffer::reduceGathered(const PixelGroup &group, const Index &row,
   using namespace arith;
   Emitter &b = kernel.b;
   Lanes lanes = kernel.pixelLanes(group.pixels);
-  if (allowsPermuting(kernel.problem, lanes.count))
-    return reduceRepeated(group, row);
   Type i32 = b.getI32Type();
   SmallVector<Index, 0> starts;
   for (int64_t pixel = 0; pixel < group.pixels; ++pixel)

@@ -42,9 +42,10 @@ public:
   /// are adaptive, none has more than `mostTaps`.
   Partial reduceGathered(const PixelGroup &group, const Index &row,
                          int64_t mostTaps) const;
+  /// The same, for adaptive windows that outnumber the columns.
+  Partial reduceRepeated(const PixelGroup &group, const Index &row) const;
 
 private:
-  Partial reduceRepeated(const PixelGroup &group, const Index &row) const;
   Index offsetOf(const Index &row, const Index &column) const;
 
   const Kernel &kernel;

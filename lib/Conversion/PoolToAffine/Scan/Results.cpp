@@ -38,12 +38,13 @@ Partial Scanner::readWindows(const Index &offset, Lanes lanes,
   const ScanAxis &last = axes.back();
   Order order = kernel.orderAlong(axes.size() - 1);
   if (tapsAtOnce > 1)
-    return reducePixels(kernel, reduction, last.window.kernel, tapsAtOnce,
-                        order, [&](const Index &tap) {
-                          return Bundle{line.load(b,
-                                                  kernel.pixelLanes(tapsAtOnce),
-                                                  offset + tap * pitch)};
-                        });
+    return reducePixels(
+        kernel, reduction, last.window.kernel, tapsAtOnce, order,
+        [&](const Index &tap) {
+          return Bundle{line.load(b, kernel.pixelLanes(tapsAtOnce),
+                                  offset + tap * pitch)};
+        },
+        reduction.withIndices ? kChoicesPerStep : 1);
   return reduceRange(
              reduction, {0, kernel.plan.getSparse() ? last.window.kernel : 1},
              lanes, 1,

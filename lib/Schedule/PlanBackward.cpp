@@ -56,17 +56,26 @@ static int64_t mostGatheredTaps(const Planner &p) {
   // channels share that loop.
   const Window &window = p.problem.spec.windows.back();
   if (window.dilation > 1 && outputs < window.span() &&
-      (outputs > 0 || p.planes) && p.likelyInner() < kUsualGroup * p.width)
+      (outputs > 0 || p.planes ||
+       (window.kernel > 2 && window.span() > kMaxUnrolledRange)) &&
+      p.likelyInner() < kUsualGroup * p.width)
     return kUsualGroup;
-  // Unpadded windows may well be nearly as large as such a plane.
-  if (outputs < 0 && p.planes && window.stride == 1 &&
-      !p.problem.mayBeCut(p.last) && !p.problem.mayBeCut(p.last - 1))
+  // Unpadded windows may well be nearly as large as such a plane, and one
+  // vector of channels shares nothing.
+  if (outputs < 0 && (p.planes || p.problem.inner == p.width) &&
+      window.stride == 1 && !p.problem.mayBeCut(p.last) &&
+      !p.problem.mayBeCut(p.last - 1))
     return kUsualGroup;
   if (outputs < 0 && (p.planes || p.problem.maxTaps() > lanes + 1))
     return lanes + 1;
-  if (!p.packs)
-    return (isStrided != (p.last == 2) ? 4 : 3) * lanes *
-           (isStrided && p.problem.isStaged() && window.dilation == 1 ? 2 : 1);
+  if (!p.packs) {
+    bool isCheap = p.last == 2 ? !isStrided && !p.planes : isStrided;
+    int64_t most = (isCheap ? 4 : 3) * lanes;
+    // A scatter would also have to write out its scratch space.
+    if (isStrided && p.problem.isStaged() && window.dilation == 1)
+      most += p.machine.hasMasks ? most : most / 2;
+    return most;
+  }
   bool isShort = outputs > 0 && outputs < lanes;
   bool suitsLongWindows =
       isStrided && p.problem.isStaged() && p.machine.hasMasks;
@@ -130,12 +139,18 @@ static bool hasFewWindows(const Planner &p) {
   int64_t vectors = p.packs ? run * inner / p.width
                             : std::min(ceilDiv(inner, p.width), kUsualGroup);
   if (problem.output.back() != 1) {
+    // A stride holds two runs, unless the windows just touch.
+    if (p.packs && window.kernel % window.stride != 0)
+      vectors = vectors * 3 / 4;
     // Finding a run's ends costs as much as scanning a few vectors, and more
     // if sizes are dynamic, unless the scan has a depth too.
     int64_t shortest = problem.input.back() < 0 ? kLikelySize : 0;
-    if (p.packs ? vectors < kUsualGroup || run * inner < shortest
-                : inner < p.width)
+    if (p.packs
+            ? vectors < kUsualGroup || run * inner < shortest
+            : inner < p.width || (inner == p.width && run < kMaxUnrolledRange))
       return false;
+    if (!p.packs && inner <= kMaxUnrolledRange * p.width)
+      vectors *= std::max<int64_t>(run / kMaxUnrolledTaps, 1);
     if (p.packs && p.last == 2)
       vectors *= kUsualGroup;
   }
@@ -161,6 +176,11 @@ static bool wantsBuffer(const Planner &p) {
   if (p.planes && !problem.spec.selects() && covers > 1 &&
       windowsAround(problem) > kMaxUnrolledCovers)
     return true;
+  // So are rows of a few dilated windows.
+  if (!p.packs && !problem.spec.selects() && window.dilation > 1 &&
+      (p.planes ||
+       (problem.input.back() < 0 && p.likelyInner() <= 2 * p.width)))
+    return true;
   if (!p.packs)
     return p.last == 2 ? covers > 2 : !problem.spec.selects() && covers > 3;
   if (!problem.spec.selects() && covers > 2)
@@ -181,9 +201,11 @@ static bool wantsBuffer(const Planner &p) {
 
 static SmallVector<Strategy> preferredStrategies(const Planner &p) {
   const Problem &problem = p.problem;
+  bool isGlobal = llvm::count(problem.output, 1) == p.last + 1;
   if (problem.spec.isAdaptive() && problem.direction == Direction::Gradient &&
-      p.likelyInner() >= kUsualGroup * p.width && problem.isStaged() &&
-      problem.maxTaps() <= kMaxUnrolledTaps)
+      problem.isStaged() &&
+      ((isGlobal && p.planes) || (p.likelyInner() >= kUsualGroup * p.width &&
+                                  problem.maxTaps() <= kMaxUnrolledTaps)))
     return {Strategy::Window};
   if (problem.direction == Direction::Unpool || problem.spec.isAdaptive())
     return {Strategy::Scatter};
@@ -198,7 +220,8 @@ static SmallVector<Strategy> preferredStrategies(const Planner &p) {
                       (window.dilation > 1 && p.likelyInner() <= 2 * p.width)
                   ? forWide
                   : Strategy::Window};
-    if (!p.packs && problem.isStaged())
+    if (!p.packs && problem.isStaged() &&
+        (problem.isWhole(p.last) || p.likelyInner() > 2 * p.width))
       return {Strategy::Window};
     // A short row that its window does not fill is all overhead in runs.
     if (p.packs && !problem.isWhole(p.last) && problem.input.back() > 0 &&
@@ -229,8 +252,7 @@ static SmallVector<Strategy> preferredStrategies(const Planner &p) {
   preferred.push_back(Strategy::Scatter);
   if (windowsAround(problem) >=
           (p.packs ? kMaxUnrolledRange + 1 : kUsualGroup) ||
-      (p.packs && window.stride < p.width) || p.likelyInner() < p.width ||
-      (window.dilation > 1 && p.likelyInner() <= p.width))
+      (p.packs && window.stride < p.width) || p.likelyInner() <= p.width)
     preferred.push_back(forWide);
   return preferred;
 }

@@ -111,6 +111,11 @@ static SmallVector<Strategy> strategiesForChannels(const Planner &p) {
   if (hasCostlyResults(problem) &&
       p.rereads(p.last) * p.rereads(p.last - 1) >= kHeavyOverlap)
     return {Strategy::Buffered};
+  // A row of unknown length may be all border if its windows reach far into the
+  // padding, and few vectors share the loops there.
+  if (problem.input.back() < 0 && p.likelyInner() <= 2 * p.width &&
+      window.padBegin > 1 && window.kernel > window.stride)
+    return {Strategy::Buffered};
   if (isDirect && problem.maxTaps() <= most && !hasCostlyTaps(p))
     return {Strategy::Direct};
   if (window.kernel > window.stride)
@@ -200,9 +205,15 @@ static bool isTall(const Planner &p) {
       last.span() >= kSharingOverlap * last.stride &&
       problem.output.back() != 1)
     return true;
+  // A few long windows would leave most lanes idle as they gather their taps.
+  int64_t outputs = problem.output.back();
+  bool sharesRows =
+      p.overlap(p.last - 1) > 1 &&
+      (outputs < 0 || 2 * outputs * problem.inner > p.width ||
+       last.kernel <= kMaxUnrolledTaps || rereads > kMaxUnrolledRange);
   return rows >= kMaxUnrolledRange && rereads >= kSharingOverlap &&
-         (p.overlap(p.last - 1) > 1 || p.rereads(p.last) > 1 ||
-          problem.spec.windows.back().dilation > 1 || !hasLongWindowsApart(p));
+         (sharesRows || (p.rereads(p.last) > 1 && last.kernel > last.stride) ||
+          last.dilation > 1 || !hasLongWindowsApart(p));
 }
 
 static SmallVector<Strategy> preferredStrategies(const Planner &p) {
@@ -428,7 +439,16 @@ static bool wantsPrefetch(const Planner &p) {
 /// for each maximum, the more so with indices.
 static bool wantsOptimism(const Planner &p) {
   const Problem &problem = p.problem;
-  if (!allowsOptimism(problem) || p.machine.hasNativeMax || p.rows == 1)
+  if (!allowsOptimism(problem) || p.machine.hasNativeMax)
+    return false;
+  // Along the row buffer, ties come out of order.
+  if (problem.indexType && p.strategy == Strategy::Buffered &&
+      !problem.spec.isAdaptive() && problem.maxTaps(p.last) >= kHeavyOverlap)
+    return true;
+  // Each choice in a long window waits for the last, and for its test.
+  if (problem.indexType && p.strategy == Strategy::Window)
+    return problem.maxTaps() >= kLargeWindowTaps;
+  if (p.rows == 1)
     return false;
   if (problem.indexType)
     return p.overlap(p.last) > 1 &&

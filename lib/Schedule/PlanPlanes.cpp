@@ -37,7 +37,7 @@ static int64_t planesPerVector(const Planner &p) {
       p.width * p.laneBytes >= kCacheLine && !problem.spec.isAdaptive() &&
       wantsScan(p))
     return p.width / 2;
-  if (problem.inner < 2 || p.width < 4)
+  if (problem.inner < 2 || p.width < 4 || (p.width == 4 && problem.inner % 2))
     return p.width;
   // With several channels, half as many planes fill a vector too. They are
   // transposed more slowly, but leave fewer idle and take less of the cache.
@@ -83,6 +83,11 @@ static bool skipsMuch(const Problem &problem) {
                                           ? double(output) / double(input)
                                           : 1 / double(window.stride));
   return problem.direction == Direction::Forward && 2 * share <= 1;
+}
+
+/// Whether integers add up in 64 bits, which makes each result dear.
+static bool hasWideSums(const Planner &p) {
+  return p.laneBytes == 8 && isa<IntegerType>(p.problem.element);
 }
 
 /// Whether the last group of `planes` repeats few of them, if that is known.
@@ -176,14 +181,18 @@ static int64_t mostDynamicColumns(const Planner &p, int64_t pixels,
       std::max(pixels, std::min(stride, kMaxShuffledStride) * results);
   if (problem.spec.isAdaptive())
     return most;
+  // A last vector that mostly repeats the one before wastes a costly result.
+  if (problem.spec.kind == Kind::Lp || hasWideSums(p))
+    most = std::max(most, (2 + std::min(stride, kMaxShuffledStride)) * pixels);
   const Window &last = problem.spec.windows.back();
   // A gradient computes the borders of such a row one element at a time.
   if (problem.direction != Direction::Forward && last.span() > stride)
     most = std::max(most * (stride > 1 ? 2 : 1),
                     (problem.spec.selects() ? 2 : 3) * pixels);
-  if (stride <= kMaxShuffledStride && last.span() > stride + kUsualGroup)
-    most =
-        std::max(most, std::min(last.leastInput(pixels * 3 / 4), 2 * pixels));
+  if (stride <= kMaxShuffledStride && last.span() > stride)
+    most = std::max(
+        most, std::min(last.leastInput(pixels * 3 / 4),
+                       (last.dilation > 1 ? kShortLineVectors : 2) * pixels));
   return most;
 }
 
@@ -263,10 +272,10 @@ static SizeBounds boundsForWindows(const Planner &p, int64_t planes,
   int64_t packed = p.packs ? pixelsPerVector(p.width, problem.inner) : pixels;
   int64_t tiedColumns =
       sharesTies ? kShortLineVectors * packed * stride - 1 : 0;
-  bool hasDearTaps =
-      !isForward ||
-      (!problem.spec.isAdaptive() &&
-       (problem.indexType || problem.spec.windows.back().dilation > 1));
+  bool hasDearTaps = !isForward || (!problem.spec.isAdaptive() &&
+                                    (problem.indexType ||
+                                     problem.spec.windows.back().dilation > 1 ||
+                                     hasWideSums(p)));
   int64_t longWindow =
       (hasDearTaps && fillsLanes(problem, planes) ? 4 : 2) * pixels;
   // Folding a window's lanes takes several steps that settle ties.
@@ -274,7 +283,8 @@ static SizeBounds boundsForWindows(const Planner &p, int64_t planes,
       fillsLanes(problem, planes))
     longWindow = kShortLineVectors * packed;
   // The lanes of windows that outnumber the columns take one permute.
-  if (p.packs && allowsPermuting(problem, packed * problem.inner)) {
+  if (p.packs && problem.input.back() > 0 && problem.output.back() > 0 &&
+      allowsPermuting(problem, packed * problem.inner)) {
     bounds.mostColumns = kBorderVectors * pixels;
     return bounds;
   }
@@ -292,9 +302,14 @@ static SizeBounds boundsForWindows(const Planner &p, int64_t planes,
     if ((problem.hasDynamicPlanes || problem.leastPlanes >= planes) &&
         stride > 1)
       bounds.mostColumns = std::max(bounds.mostColumns, tiedColumns);
-    // Rows that do not fill one vector are all overhead.
-    if (int64_t input = problem.input.back(); input > 0 && input < pixels)
+    // Rows of a few vectors are mostly overhead.
+    if (int64_t input = problem.input.back();
+        input > 0 && (input < pixels || input <= kBorderVectors * packed))
       bounds.mostPixels *= 2 * kGatheringCacheFactor;
+    // Dilated windows that lie far apart gather each tap from the line.
+    if (isForward && stride > kMaxShuffledStride &&
+        problem.spec.windows.back().dilation > 1 && fillsLanes(problem, planes))
+      bounds.mostColumns = bounds.mostPixels;
   } else if (readsTaps &&
              (problem.spec.isAdaptive() || stride > kMaxShuffledStride) &&
              (stride < longWindow || stride == kMaxExtent)) {
@@ -316,12 +331,19 @@ static SizeBounds boundsForWindows(const Planner &p, int64_t planes,
   } else if (ShapedType::isDynamic(problem.input.back())) {
     bounds.mostColumns = mostDynamicColumns(p, pixels, stride);
   } else if (!isForward && stride <= kMaxShuffledStride) {
-    bounds.mostColumns = mostGradientColumns(p, planes, pixels, stride);
+    bounds.mostColumns =
+        std::max(mostGradientColumns(p, planes, pixels, stride),
+                 fillsLanes(problem, planes) ? packed - 1 : packed / 2);
   } else if (isForward && problem.indexType && p.last == 1 && stride > 1 &&
              stride <= kMaxShuffledStride && fillsLanes(problem, planes) &&
-             (problem.mayBeCut(p.last) || problem.inner == 3)) {
+             (problem.mayBeCut(p.last) || problem.inner == 3 ||
+              taps > kUsualGroup)) {
     // Each result of so short a row is found in a vector of its own.
     bounds.mostColumns = 2 * pixelsPerVector(p.width, problem.inner) - 1;
+    if (taps > kUsualGroup && !problem.spec.isAdaptive())
+      bounds.mostColumns =
+          std::max(bounds.mostColumns,
+                   problem.spec.windows.back().leastInput(pixels * 3 / 4));
   }
   if (readsTaps && hasLongBorders(p, planes)) {
     bounds.mostColumns = std::max(bounds.mostColumns, kBorderVectors * packed);
@@ -339,10 +361,38 @@ static SizeBounds boundsForWindows(const Planner &p, int64_t planes,
         bounds.mostColumns,
         (fillsLanes(problem, planes) ? kLongLineVectors : kShortLineVectors) *
             packed);
-  // A scan of packed integers spends its time on widening and counting them.
-  if (isForward && p.laneBytes > bytesOf(problem.element) && p.laneBytes == 8 &&
-      !problem.spec.isAdaptive() && wantsScan(p) && fillsLanes(problem, planes))
+  // But a line that is little longer than its strided windows is mostly zeros.
+  if (!isForward && readsTaps && !problem.spec.isAdaptive() && stride > 1 &&
+      stride <= kMaxShuffledStride && problem.input.back() > 0 &&
+      2 * taps > problem.input.back() && taps > kMaxUnrolledTaps &&
+      problem.maxTaps() <= kUsualGroup * taps && fillsLanes(problem, planes))
     bounds.mostColumns = std::max(bounds.mostColumns, cachedPixels);
+  // A scan of packed integers spends its time on widening and counting them.
+  if (isForward && hasWideSums(p) && !problem.spec.isAdaptive() &&
+      wantsScan(p) && fillsLanes(problem, planes))
+    bounds.mostColumns = std::max(bounds.mostColumns, cachedPixels);
+  return bounds;
+}
+
+/// The same for a global window, which fills the lanes with its own taps unless
+/// it has very few.
+static SizeBounds boundsForOneWindow(const Planner &p, int64_t planes,
+                                     SizeBounds bounds) {
+  const Problem &problem = p.problem;
+  int64_t pixels = ceilDiv(p.width, problem.inner);
+  bool isForward = problem.direction == Direction::Forward;
+  bool chooses = problem.indexType && fillsLanes(problem, planes);
+  if (chooses && !isForward) {
+    // A scatter writes out its scratch space row by row, and waits for its own
+    // addition.
+    bounds.mostColumns = kShortLineVectors * pixels;
+  } else if (chooses && !p.packs) {
+    // Odd pixels do not share a vector, and each choice waits for the last.
+    bounds.mostColumns = bounds.mostPixels;
+  } else {
+    bounds.mostPixels = bounds.mostColumns =
+        2 * pixels + (problem.indexType ? 1 : 0);
+  }
   return bounds;
 }
 
@@ -361,7 +411,7 @@ std::optional<SizeBounds> boundsForPlanes(const Planner &p) {
   int64_t pixels = ceilDiv(p.width, problem.inner);
   SizeBounds bounds{/*mostColumns=*/pixels - 1,
                     /*mostPixels=*/cachedPixels,
-                    /*leastPlanes=*/planes / 2};
+                    /*leastPlanes=*/std::max<int64_t>(planes / 2, 2)};
   // The planes need only fill twice as many lanes as a row does.
   if (int64_t input = problem.input.back(); input > 0)
     bounds.leastPlanes =
@@ -375,17 +425,9 @@ std::optional<SizeBounds> boundsForPlanes(const Planner &p) {
   if (problem.direction == Direction::Gradient && problem.spec.selects() &&
       !problem.isStaged() && llvm::count(problem.output, 1) == p.last + 1)
     return std::nullopt;
-  // One window fills the lanes with its own taps, unless it has very few.
   if (llvm::all_of(llvm::seq(p.last + 1),
-                   [&](unsigned axis) { return problem.isWhole(axis); })) {
-    bounds.mostPixels = bounds.mostColumns =
-        2 * pixels + (problem.indexType ? 1 : 0);
-    // Odd pixels do not share a vector, and each choice waits for the last.
-    if (!p.packs && problem.indexType &&
-        problem.direction == Direction::Forward && fillsLanes(problem, planes))
-      bounds.mostPixels = bounds.mostColumns = cachedPixels;
-    return bounds;
-  }
+                   [&](unsigned axis) { return problem.isWhole(axis); }))
+    return boundsForOneWindow(p, planes, bounds);
   return boundsForWindows(p, planes, bounds);
 }
 

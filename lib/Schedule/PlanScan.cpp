@@ -66,6 +66,10 @@ static bool hasDearColumns(const Planner &p) {
   // Narrow elements have ranks of half the size.
   if (p.packs && problem.indexType && bytesOf(problem.element) < 4)
     steps *= kNarrowRankGain;
+  // Ties among the taps of several rows come out of order.
+  if (p.packs && problem.indexType && last.kernel > kMaxUnrolledRange &&
+      problem.maxTaps() > last.kernel)
+    steps *= 2;
   return steps >= (problem.indexType && (last.stride == 1 || !p.packs)
                        ? kTieSteps
                        : kPickSteps);
@@ -109,6 +113,21 @@ static bool isDeep(const Planner &p) {
                                  least * group / tapWeight(p);
 }
 
+/// Whether a loop over the taps along `axis` would often wait for its one
+/// result. It does if a pixel is a single vector, or has indices.
+static bool waitsForTaps(const Planner &p, unsigned axis) {
+  const Window &window = p.problem.spec.windows[axis];
+  int64_t rereads = p.rereads(axis),
+          vectors = ceilDiv(p.likelyInner(), p.width);
+  if (p.problem.direction != Direction::Forward || !p.problem.indexType)
+    return !p.packs && vectors == 1 && rereads > 2;
+  if (p.packs || vectors > 2)
+    return rereads > 3;
+  if (axis == p.last)
+    return rereads > 2 || p.lanesPerElement() > 3;
+  return rereads > (vectors == 1 && window.kernel > 2 * window.stride ? 1 : 2);
+}
+
 bool isWide(const Planner &p, unsigned axis) {
   const Window &window = p.problem.spec.windows[axis];
   bool isForward = p.problem.direction == Direction::Forward;
@@ -138,13 +157,7 @@ bool isWide(const Planner &p, unsigned axis) {
   // a few of its taps.
   if (shares && p.packs && allowsPhases(p.problem) && !p.machine.hasPermutes)
     return false;
-  // A loop over taps waits for its one result, if a pixel is a single vector or
-  // has indices.
-  bool waits =
-      (!p.packs && p.likelyInner() <= p.width && p.rereads(axis) > 2) ||
-      (isForward && p.problem.indexType &&
-       p.rereads(axis) > (!p.packs && p.likelyInner() <= 2 * p.width ? 2 : 3));
-  if (window.kernel >= kMaxUnrolledTaps && waits)
+  if (window.kernel >= kMaxUnrolledTaps && waitsForTaps(p, axis))
     return true;
   bool isUnrolled = window.kernel <= kMaxUnrolledTaps && isForward &&
                     window.stride <= kMaxShuffledStride &&
@@ -156,7 +169,8 @@ bool isWide(const Planner &p, unsigned axis) {
                       ? window.dilation
                       : 1;
   // A gradient adds the windows around an element even if they do not exist.
-  if (!isForward && axis == p.last && p.problem.output.back() > 2 &&
+  if (!isForward && axis == p.last &&
+      (p.problem.output.back() > 2 || p.problem.output.back() < 0) &&
       ceilDiv(window.kernel, window.stride) > kDeepRereads)
     return true;
   double waste = p.rereads(axis) > 2 ? p.lanesPerElement() : 1;

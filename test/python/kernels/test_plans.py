@@ -205,6 +205,26 @@ def test_V3_a_lone_special_value_reaches_just_its_windows(layout, values):
         oracle.pool(pooling, x).check(poolir.pool2d(x, "max", 5, 1, 2, layout=layout), "y")
 
 
+@pytest.mark.parametrize("channels", [1, 3, 19])
+@pytest.mark.parametrize("kernel", [(3, 45), (2, 37)])
+def test_V3_a_lone_nan_wins_its_long_windows_from_any_lane(kernel, channels):
+    clean = np.random.default_rng(0).random((1, 3, 45, channels), np.float32)
+    for position in range(0, clean.size, max(channels - 1, 1)):
+        x = clean.copy()
+        x.flat[position] = np.nan
+        _, taps = poolir.pool2d(
+            x,
+            "max",
+            kernel,
+            1,
+            layout="channels_last",
+            return_indices=True,
+            index_encoding="window",
+        )
+        windows = np.lib.stride_tricks.sliding_window_view(x, kernel, (1, 2))
+        np.testing.assert_array_equal(taps, windows.reshape(*taps.shape, -1).argmax(-1))
+
+
 @pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16])
 @pytest.mark.parametrize("nan", ["propagate", "ignore"])
 @pytest.mark.parametrize("kind", ["max", "min"])

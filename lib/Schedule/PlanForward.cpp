@@ -435,26 +435,32 @@ static bool wantsPrefetch(const Planner &p) {
           problem.leastImageBytes + problem.leastPooledBytes >= least);
 }
 
+/// With indices, propagating NaN takes two of the five instructions of a
+/// choice, and more where ties come out of order.
+static bool wantsOptimisticChoices(const Planner &p) {
+  const Problem &problem = p.problem;
+  if (p.strategy == Strategy::Window)
+    return problem.maxTaps() >= kLargeWindowTaps;
+  if (p.lanes == LaneAxis::Width)
+    return problem.maxTaps() > (p.machine.hasMasks ? 2 : kMaxUnrolledRange);
+  // Few choices among full vectors of channels hide behind their loads.
+  int64_t overlap = p.overlap(p.last);
+  if (p.strategy == Strategy::Buffered)
+    return !problem.spec.isAdaptive() &&
+           (overlap > 1 || problem.maxTaps(p.last) >= kHeavyOverlap);
+  return p.rows > 1 && overlap >= (p.machine.hasMasks ? 2 : kSharingOverlap);
+}
+
 /// Watching for NaN costs something for each load, and propagating it something
-/// for each maximum, the more so with indices.
+/// for each maximum.
 static bool wantsOptimism(const Planner &p) {
   const Problem &problem = p.problem;
-  if (!allowsOptimism(problem) || p.machine.hasNativeMax)
-    return false;
-  // Along the row buffer, ties come out of order.
-  if (problem.indexType && p.strategy == Strategy::Buffered &&
-      !problem.spec.isAdaptive() && problem.maxTaps(p.last) >= kHeavyOverlap)
-    return true;
-  // Each choice in a long window waits for the last, and for its test.
-  if (problem.indexType && p.strategy == Strategy::Window)
-    return problem.maxTaps() >= kLargeWindowTaps;
-  if (p.rows == 1)
+  if (!allowsOptimism(problem) || p.machine.hasNativeMax ||
+      p.strategy == Strategy::Scalar)
     return false;
   if (problem.indexType)
-    return p.overlap(p.last) > 1 &&
-           (p.strategy == Strategy::Buffered ||
-            (p.lanes == LaneAxis::Channels && p.machine.hasMasks));
-  return p.overlap(p.last) >= kSharingOverlap &&
+    return wantsOptimisticChoices(p);
+  return p.rows > 1 && p.overlap(p.last) >= kSharingOverlap &&
          problem.maxTaps() ==
              problem.maxTaps(p.last) * problem.maxTaps(p.last - 1);
 }

@@ -199,9 +199,11 @@ bool Planner::isUncached() const {
 }
 
 bool Planner::canStream() const {
-  // Transposed planes are read again at once.
+  // Streaming takes twice as long as plain stores that the last cache absorbs
+  // after all, so it needs a margin. Transposed planes are read again at once.
   return machine.hasStreamingStores && problem.denseRows && !planes &&
-         isUncached() &&
+         problem.leastImageBytes + problem.leastPooledBytes >=
+             2 * uncachedBytes() &&
          bytesOf(problem.destElement) == bytesOf(problem.element);
 }
 

@@ -159,6 +159,20 @@ static bool hasFewWindows(const Planner &p) {
          std::max(kMaxWindowsPerVector * vectors, least);
 }
 
+bool hasFewKnownShares(const Planner &p) {
+  const Problem &problem = p.problem;
+  if (problem.direction != Direction::Gradient || problem.spec.selects() ||
+      problem.spec.isAdaptive() || problem.inner != 1 || p.last != 1 ||
+      p.isDilated() || ShapedType::isDynamicShape(problem.input) ||
+      problem.isStaged() || problem.input.back() > kLikelySize)
+    return false;
+  bool hasInterior = problem.input.back() >= 2 * p.width;
+  return llvm::all_of(problem.spec.windows, [&](const Window &window) {
+    return window.stride <= 2 &&
+           window.kernel <= (hasInterior ? 2 * window.stride + 1 : 3);
+  });
+}
+
 static bool wantsBuffer(const Planner &p) {
   const Problem &problem = p.problem;
   const Window &window = problem.spec.windows.back();
@@ -183,7 +197,7 @@ static bool wantsBuffer(const Planner &p) {
     return true;
   if (!p.packs)
     return p.last == 2 ? covers > 2 : !problem.spec.selects() && covers > 3;
-  if (!problem.spec.selects() && covers > 2)
+  if (!problem.spec.selects() && covers > 2 && !hasFewKnownShares(p))
     return true;
   // It also has no borders. Those interrupt streaming stores, and where sizes
   // are dynamic, or the borders wider than a vector, they are computed one

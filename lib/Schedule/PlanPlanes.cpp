@@ -288,6 +288,11 @@ static SizeBounds boundsForWindows(const Planner &p, int64_t planes,
     bounds.mostColumns = kBorderVectors * pixels;
     return bounds;
   }
+  if (hasFewKnownShares(p) &&
+      problem.input.back() >= std::max(pixels / 2, kMaxUnrolledRange)) {
+    bounds.mostColumns = 0;
+    return bounds;
+  }
   if (skipsMuch(problem)) {
     bool isDear = problem.indexType || problem.spec.kind == Kind::Lp;
     bounds.mostColumns =

@@ -114,6 +114,9 @@ struct Planner {
 void planForward(Planner &planner);
 /// Plans a gradient or an unpooling.
 void planBackward(Planner &planner);
+/// Whether an average's gradient on short rows of known length adds at most 3x3
+/// shares for an element. The direct strategy has vectors in their borders too.
+bool hasFewKnownShares(const Planner &planner);
 
 /// Whether a packed row with indices should read its taps again, so that ties
 /// come in order. Others are dear where a mask takes a vector register.

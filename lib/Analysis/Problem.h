@@ -90,6 +90,12 @@ struct Problem {
   bool mayBeCut(unsigned axis) const;
   /// Whether the only window along `axis` is the whole input.
   bool isWhole(unsigned axis) const;
+  /// Whether a plane is known to have a single window.
+  bool hasOneWindow() const {
+    return llvm::count(output, 1) == spec.spatialRank;
+  }
+  /// The least size of the image and the pooled operands together.
+  int64_t leastBytes() const { return leastImageBytes + leastPooledBytes; }
   /// How many values a window of a gradient gives to the columns of one row.
   /// Those of max and min differ from tap to tap.
   int64_t sharesPerWindow() const {

@@ -215,11 +215,11 @@ static bool wantsBuffer(const Planner &p) {
 
 static SmallVector<Strategy> preferredStrategies(const Planner &p) {
   const Problem &problem = p.problem;
-  bool isGlobal = llvm::count(problem.output, 1) == p.last + 1;
   if (problem.spec.isAdaptive() && problem.direction == Direction::Gradient &&
       problem.isStaged() &&
-      ((isGlobal && p.planes) || (p.likelyInner() >= kUsualGroup * p.width &&
-                                  problem.maxTaps() <= kMaxUnrolledTaps)))
+      ((problem.hasOneWindow() && p.planes) ||
+       (p.likelyInner() >= kUsualGroup * p.width &&
+        problem.maxTaps() <= kMaxUnrolledTaps)))
     return {Strategy::Window};
   if (problem.direction == Direction::Unpool || problem.spec.isAdaptive())
     return {Strategy::Scatter};

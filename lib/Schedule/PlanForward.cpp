@@ -235,8 +235,7 @@ static SmallVector<Strategy> preferredStrategies(const Planner &p) {
 static void splitWindows(Planner &p) {
   const Problem &problem = p.problem;
   if (problem.indexType || p.taskBytes == 0 || problem.inner < 1 || p.planes ||
-      llvm::count(problem.output, 1) != p.last + 1 ||
-      ShapedType::isDynamicShape(problem.input))
+      !problem.hasOneWindow() || ShapedType::isDynamicShape(problem.input))
     return;
   int64_t windows = problem.leastPooledBytes /
                     (problem.inner * bytesOf(problem.destElement)) *
@@ -431,8 +430,7 @@ static bool wantsPrefetch(const Planner &p) {
   return slides(problem, p.strategy) && isNarrow && !p.planes &&
          canPrefetchStep(p) &&
          (!p.columnTile || problem.output.back() <= p.columnTile) &&
-         (problem.input.back() < 0 ||
-          problem.leastImageBytes + problem.leastPooledBytes >= least);
+         (problem.input.back() < 0 || problem.leastBytes() >= least);
 }
 
 /// With indices, propagating NaN takes two of the five instructions of a

@@ -22,9 +22,7 @@ constexpr int64_t kGatheringCacheFactor = 2;
 /// The least size of a plane and its results together.
 static int64_t bytesPerPlane(const Problem &problem) {
   return std::max<int64_t>(
-      (problem.leastImageBytes + problem.leastPooledBytes) /
-          std::max<int64_t>(problem.leastPlanes, 1),
-      1);
+      problem.leastBytes() / std::max<int64_t>(problem.leastPlanes, 1), 1);
 }
 
 /// The planes that fill a vector.
@@ -345,7 +343,7 @@ static SizeBounds boundsForWindows(const Planner &p, int64_t planes,
               taps > kUsualGroup)) {
     // Each result of so short a row is found in a vector of its own.
     bounds.mostColumns = 2 * pixelsPerVector(p.width, problem.inner) - 1;
-    if (taps > kUsualGroup && !problem.spec.isAdaptive())
+    if (taps > kUsualGroup)
       bounds.mostColumns =
           std::max(bounds.mostColumns,
                    problem.spec.windows.back().leastInput(pixels * 3 / 4));
@@ -367,10 +365,10 @@ static SizeBounds boundsForWindows(const Planner &p, int64_t planes,
         (fillsLanes(problem, planes) ? kLongLineVectors : kShortLineVectors) *
             packed);
   // But a line that is little longer than its strided windows is mostly zeros.
-  if (!isForward && readsTaps && !problem.spec.isAdaptive() && stride > 1 &&
-      stride <= kMaxShuffledStride && problem.input.back() > 0 &&
-      2 * taps > problem.input.back() && taps > kMaxUnrolledTaps &&
-      problem.maxTaps() <= kUsualGroup * taps && fillsLanes(problem, planes))
+  if (!isForward && readsTaps && stride > 1 && stride <= kMaxShuffledStride &&
+      problem.input.back() > 0 && 2 * taps > problem.input.back() &&
+      taps > kMaxUnrolledTaps && problem.maxTaps() <= kUsualGroup * taps &&
+      fillsLanes(problem, planes))
     bounds.mostColumns = std::max(bounds.mostColumns, cachedPixels);
   // A scan of packed integers spends its time on widening and counting them.
   if (isForward && hasWideSums(p) && !problem.spec.isAdaptive() &&
@@ -428,7 +426,7 @@ std::optional<SizeBounds> boundsForPlanes(const Planner &p) {
   }
   // A scatter in place makes one addition for each window.
   if (problem.direction == Direction::Gradient && problem.spec.selects() &&
-      !problem.isStaged() && llvm::count(problem.output, 1) == p.last + 1)
+      !problem.isStaged() && problem.hasOneWindow())
     return std::nullopt;
   if (llvm::all_of(llvm::seq(p.last + 1),
                    [&](unsigned axis) { return problem.isWhole(axis); }))

@@ -195,15 +195,14 @@ bool Planner::isDilated() const {
 }
 
 bool Planner::isUncached() const {
-  return problem.leastImageBytes + problem.leastPooledBytes >= uncachedBytes();
+  return problem.leastBytes() >= uncachedBytes();
 }
 
 bool Planner::canStream() const {
   // Streaming takes twice as long as plain stores that the last cache absorbs
   // after all, so it needs a margin. Transposed planes are read again at once.
   return machine.hasStreamingStores && problem.denseRows && !planes &&
-         problem.leastImageBytes + problem.leastPooledBytes >=
-             2 * uncachedBytes() &&
+         problem.leastBytes() >= 2 * uncachedBytes() &&
          bytesOf(problem.destElement) == bytesOf(problem.element);
 }
 

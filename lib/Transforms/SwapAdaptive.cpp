@@ -38,8 +38,8 @@ static bool hasShortAdaptiveRuns(const Problem &problem) {
       })) > kMaxExtent)
     return false;
   // A row that is one run repays finding its windows, unless it is short.
-  if (output == 1 && (input < 0 || input >= kMaxUnrolledRange ||
-                      llvm::all_equal(problem.output)))
+  if (output == 1 &&
+      (input < 0 || input >= kMaxUnrolledRange || problem.hasOneWindow()))
     return false;
   return problem.direction == Direction::Gradient &&
          problem.spec.kind == Kind::Avg && problem.spec.isAdaptive() &&

@@ -5,6 +5,7 @@ import functools
 from geometry import Pooling, shape_of
 from gradient_cases import gradient_case
 from plans import replan
+from programs import SanitizedProgram
 from random_cases import pooling_case
 from rewritten import rewritten
 from sweeps import NEON, Sweep
@@ -32,7 +33,7 @@ BACKWARD = functools.partial(gradient_case, problem=colliding)
 SWEEPS = [
     Sweep("colliding", transposed(FORWARD), 8, 150, thread_counts=(1, 2)),
     Sweep("colliding-grad", transposed(BACKWARD), 6, 100),
-    Sweep("colliding-asan", transposed(FORWARD), 3, 30, sanitized=True),
+    Sweep("colliding-asan", transposed(FORWARD), 3, 30, program=SanitizedProgram),
     Sweep("colliding-neon", transposed(FORWARD, "aarch64"), 3, 30, "aarch64", qemu_cpus=NEON),
 ]
 

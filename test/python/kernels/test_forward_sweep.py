@@ -2,6 +2,7 @@
 
 import pytest
 from plans import plans_reached
+from programs import SanitizedProgram
 from random_cases import (
     any_forward_case,
     byte_average_case,
@@ -25,6 +26,7 @@ FORCED = {
 UNFORCED = Sweep("host", any_forward_case, 120, 5000)
 SPLIT = {"options": "task-bytes=1", "thread_counts": (1, 2)}
 SMALL_BUFFERS = "strategy=buffered scratch-bytes=256"
+SANITIZED_BUFFERS = {"options": SMALL_BUFFERS, "program": SanitizedProgram}
 SWEEPS = [
     Sweep("static-f32", static_f32_case, 40, 1000),
     Sweep("static-f32-split", static_f32_case, 10, 200, **SPLIT),
@@ -33,9 +35,16 @@ SWEEPS = [
     Sweep("small-tiles", pooling_case, 20, 300, options="scratch-bytes=256"),
     Sweep("small-buffers", pooling_case, 12, 300, options=SMALL_BUFFERS),
     # Guard pages do not see the scratch space that a kernel allocates for itself.
-    Sweep("asan", any_forward_case, 10, 300, sanitized=True),
-    Sweep("asan-buffers", pooling_case, 10, 300, options=SMALL_BUFFERS, sanitized=True),
-    Sweep("asan-adaptive", uneven_adaptive_case, 30, 300, options=SMALL_BUFFERS, sanitized=True),
+    Sweep("asan", any_forward_case, 10, 300, program=SanitizedProgram),
+    Sweep("asan-buffers", pooling_case, 10, 300, **SANITIZED_BUFFERS),
+    Sweep(
+        "asan-adaptive",
+        uneven_adaptive_case,
+        30,
+        300,
+        options=SMALL_BUFFERS,
+        program=SanitizedProgram,
+    ),
     Sweep("split", any_forward_case, 30, 500, **SPLIT),
     Sweep("sse2", any_forward_case, 20, 300, "x86-64"),
     Sweep("sse4", any_forward_case, 12, 300, "x86-64-v2"),

@@ -10,6 +10,7 @@ from commands import BIN, run
 from fused_cases import fused_case
 from ml_dtypes import bfloat16
 from plans import STRATEGIES
+from programs import SanitizedProgram
 from random_problems import narrow_pooling, wide_pooling
 from rewritten import optimized, rewritten
 from sweeps import NEON, SVE_128_AND_256, Sweep
@@ -39,7 +40,7 @@ SWEEPS = [
     Sweep("fused-narrow", lambda rng: fused_case(rng, narrow_pooling), 12, 500),
     Sweep("fused-wide", lambda rng: fused_case(rng, wide_pooling), 6, 300),
     Sweep("fused-split", fused_case, 6, 200, options="task-bytes=1", thread_counts=(1, 2)),
-    Sweep("fused-asan", fused_case, 6, 200, sanitized=True),
+    Sweep("fused-asan", fused_case, 6, 200, program=SanitizedProgram),
     Sweep("fused-sse2", fused_case, 6, 200, "x86-64"),
     Sweep("fused-neon", fused_case, 8, 200, "aarch64", qemu_cpus=NEON),
     Sweep("fused-sve", fused_case, 6, 200, "aarch64-sve", qemu_cpus=SVE_128_AND_256),

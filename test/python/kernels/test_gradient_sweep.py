@@ -10,6 +10,7 @@ from geometry import output_shape
 from gradient_cases import gradient_case
 from operands import Presentation
 from plans import GRADIENT_STRATEGIES, plans_reached
+from programs import SanitizedProgram
 from random_problems import (
     KINDS,
     numpy_generator,
@@ -39,7 +40,7 @@ SWEEPS = [
     Sweep("grad-scalar", gradient_case, 6, 100, options="strategy=scalar"),
     *FORCED.values(),
     Sweep("grad-runtime", runtime_case, 20, 2000, options=RUNTIME, thread_counts=(1, 2)),
-    Sweep("grad-asan", gradient_case, 10, 300, sanitized=True),
+    Sweep("grad-asan", gradient_case, 10, 300, program=SanitizedProgram),
     Sweep("grad-sse2", gradient_case, 8, 300, "x86-64"),
     Sweep("grad-512-bit", gradient_case, 8, 300, options="vector-bits=512"),
     Sweep("grad-neon", gradient_case, 10, 300, "aarch64", qemu_cpus=NEON),

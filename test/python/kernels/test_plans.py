@@ -11,6 +11,7 @@ from geometry import LAYOUTS, Pooling, shape_of
 from gradient_cases import gradient_case
 from operands import Presentation
 from plans import plans_reached, scheduled, with_field, with_random_plan
+from programs import SanitizedProgram
 from random_cases import forward_case, pooling_case
 from random_problems import (
     FLOATS,
@@ -113,7 +114,7 @@ SHORT = Sweep("plans-registers", in_registers(), 16, 1000)
 SWEEPS = [
     Sweep("plans", with_random_plan(pooling_case), 16, 400, thread_counts=(1, 2)),
     Sweep("plans-dense", with_random_plan(dense_case), 12, 300),
-    Sweep("plans-dense-asan", with_random_plan(dense_case), 8, 120, sanitized=True),
+    Sweep("plans-dense-asan", with_random_plan(dense_case), 8, 120, program=SanitizedProgram),
     *on_arm("plans-dense", lambda target: with_random_plan(dense_case, target), 4),
     Sweep("plans-global", GLOBAL, 8, 200, thread_counts=(1, 2)),
     Sweep("plans-grad", with_random_plan(gradient_case), 16, 500, thread_counts=(1, 2)),
@@ -123,10 +124,10 @@ SWEEPS = [
     Sweep("plans-deep", with_random_plan(deep_case, always=["channel_tile"]), 12, 400),
     WIDE,
     Sweep("plans-scan", scanned(), 12, 500, thread_counts=(1, 2)),
-    Sweep("plans-scan-asan", scanned(), 8, 200, sanitized=True),
+    Sweep("plans-scan-asan", scanned(), 8, 200, program=SanitizedProgram),
     *on_arm("plans-scan", scanned, 4),
     SHORT,
-    Sweep("plans-registers-asan", in_registers(), 4, 120, sanitized=True),
+    Sweep("plans-registers-asan", in_registers(), 4, 120, program=SanitizedProgram),
     Sweep("registers-512-bit", short_case, 8, 500, options="strategy=registers vector-bits=512"),
     *on_arm("plans-registers", in_registers, 4),
     NARROW,
@@ -135,7 +136,7 @@ SWEEPS = [
         with_random_plan(narrow_case, always=["planes"]),
         6,
         200,
-        sanitized=True,
+        program=SanitizedProgram,
     ),
     *on_arm("narrow", lambda target: narrow_case, 5),
 ]

@@ -66,6 +66,14 @@ class AArch64Program(Program):
         run("aarch64-linux-gnu-gcc", "-static", *arguments, code, *runtime, "-lm")
 
 
+class ExclusiveProgram(Program):
+    """For the host. It fails if two tasks of one loop write the same byte of an operand."""
+
+    def link(self, arguments):
+        checker = DRIVER.with_name("exclusive_tasks.c")
+        run("clang-22", "-O1", *arguments, checker, self.compile("cases.o", "obj"), "-lm")
+
+
 class SanitizedProgram(Program):
     """For the host, with AddressSanitizer's checks in the generated code."""
 

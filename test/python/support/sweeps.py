@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import pytest
-from programs import AArch64Program, Program, SanitizedProgram
+from programs import AArch64Program, Program
 from seeding import repetitions, seeded
 
 NEON = ("cortex-a57",)
@@ -22,11 +22,12 @@ class Sweep:
     options: str = ""
     thread_counts: tuple = (1,)
     qemu_cpus: tuple = ()
-    sanitized: bool = False
+    program: type | None = None
+    """The kind of program that runs the cases on the host, in place of the JIT."""
 
     def options_for(self, number):
         """Every other case in the JIT also asserts the bounds that the lowering assumes."""
-        is_checked = number % 2 and not (self.qemu_cpus or self.sanitized)
+        is_checked = number % 2 and not (self.qemu_cpus or self.program)
         return f"{self.options} check-bounds=true".strip() if is_checked else self.options
 
     def numbers(self, config):
@@ -59,7 +60,7 @@ class Sweeper:
             emulators = [("qemu-aarch64", "-cpu", cpu) for cpu in sweep.qemu_cpus]
             case.judge([program.run(number, *emulator) for emulator in emulators])
             return
-        if sweep.sanitized:
+        if sweep.program:
             case.judge([self.program_with(sweep, number).run(number)])
             return
         runs = self.native.run(case, sweep.target, sweep.options_for(number), sweep.thread_counts)
@@ -98,5 +99,5 @@ class Sweeper:
 
     def link(self, sweep, numbers):
         cases = {number: sweep.case(self.config, number) for number in numbers}
-        program = SanitizedProgram if sweep.sanitized else AArch64Program
+        program = sweep.program or AArch64Program
         return program(self.folders.mktemp(sweep.name), cases, sweep.target, sweep.options)

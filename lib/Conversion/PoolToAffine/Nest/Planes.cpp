@@ -183,7 +183,11 @@ void emitAcrossPlanes(const Kernel &whole, function_ref<void(Kernel &)> emit) {
   int64_t planes = whole.plan.getPlanes();
   Problem problem = whole.problem.acrossPlanes(planes);
   SmallVector<Index> counts = whole.shape.outer;
-  counts.back() = ceilDiv(counts.back(), planes);
+  // The last group moves back to end with the last plane, so it goes to the
+  // task of the group that it overlaps.
+  Index groups = ceilDiv(counts.back(), planes);
+  Index items = counts.back() =
+      minOf(groups, maxOf(floorDiv(counts.back(), planes), 1));
   whole.forEachTask(counts, [&](const Kernel &kernel, Task &task) {
     Kernel inner(kernel, problem, task);
     inner.shape.outer = {1};
@@ -219,13 +223,12 @@ void emitAcrossPlanes(const Kernel &whole, function_ref<void(Kernel &)> emit) {
     for (View *view : inner.epilogue.views())
       stage(*view, isForward ? &Axis::output : &Axis::input, false);
 
-    task.enterRest([&](ArrayRef<Index> at) {
-      // The last group moves back to end with the last plane. If there are too
-      // few for one group, the last plane is repeated.
+    auto emitGroup = [&](ArrayRef<Index> at, const Index &group) {
+      // If there are too few planes for one group, the last is repeated.
       Index count =
           kernel.shape.outer.back().within(kernel.problem.leastPlanes);
       SmallVector<Index> outer(at);
-      Index first = maxOf(minOf(at.back() * planes, count - planes), 0);
+      Index first = maxOf(minOf(group * planes, count - planes), 0);
       outer.back() = first;
       for (View *view : direct)
         *view = {view->flat,
@@ -266,6 +269,12 @@ void emitAcrossPlanes(const Kernel &whole, function_ref<void(Kernel &)> emit) {
       transposeAll(/*isResult=*/false);
       emit(inner);
       transposeAll(/*isResult=*/true);
+    };
+    task.enterRest([&](ArrayRef<Index> at) {
+      const Index &item = at.back();
+      Index isLast = maxOf(item + 2 - items, 0);
+      forRange(b, {item, item + 1 + isLast * (groups - items)},
+               [&](const Index &group) { emitGroup(at, group); });
     });
   });
 }

@@ -46,9 +46,18 @@ static std::optional<PoolSpec> mirror(const Problem &problem) {
       return std::nullopt;
   }
   spec.emptyValue = {};
-  if (spec.divisor.taps)
-    spec.divisor = {TapCount::Kernel};
   return spec;
+}
+
+/// Runs an average's gradient as a forward sum over `spec`'s windows. The
+/// shares are divided first, since their sum alone may overflow.
+static void addAsForward(PartsBuilder &parts, PoolSpec spec) {
+  int64_t divisor =
+      spec.divisor.taps ? spec.kernelTaps() : spec.divisor.constant;
+  spec.divisor = {};
+  ShareBodies bodies(parts, divisor);
+  parts.add(Direction::Forward, spec, {parts.roles.pooled, parts.roles.image},
+            bodies.fusion);
 }
 
 /// LLVM calls the C library for each lane of these functions. MLIR has
@@ -159,10 +168,7 @@ decomposeOnce(RewriterBase &rewriter, PoolingOp op, ScatterTest isScattered) {
   if (mayBeGlobal(op, problem))
     return apply(testForGlobal);
   if (mirrored)
-    return apply([&](PartsBuilder &parts) {
-      parts.add(Direction::Forward, *mirrored,
-                {parts.roles.pooled, parts.roles.image}, parts.fusion);
-    });
+    return apply([&](PartsBuilder &parts) { addAsForward(parts, *mirrored); });
   return {};
 }
 

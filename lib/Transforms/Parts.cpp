@@ -40,6 +40,24 @@ SmallVector<PoolingOp> PartsBuilder::finish() {
   return parts;
 }
 
+ShareBodies::ShareBodies(const PartsBuilder &parts, int64_t divisor)
+    : before(parts.b.getLoc(), parts.problem.sourceElement),
+      after(parts.b.getLoc(), parts.problem.accumulator()) {
+  auto finish = [](BodyBuilder &body, Value result) {
+    return result == body.element() ? FusedBody() : body.finish(result);
+  };
+  Value gradient =
+      convert(before.b, before.append(parts.fusion.prologue, before.element()),
+              parts.problem.accumulator());
+  fusion.prologue = finish(
+      before,
+      apply<arith::MulFOp>(before.b, gradient,
+                           floatLike(before.b, gradient, 1 / double(divisor))));
+  fusion.epilogue = finish(after, after.append(parts.fusion.epilogue,
+                                               convert(after.b, after.element(),
+                                                       parts.problem.element)));
+}
+
 Value castToShape(Emitter &b, Value array, ArrayRef<int64_t> shape) {
   Type type = cast<ShapedType>(array.getType()).clone(shape);
   if (type == array.getType())

@@ -4,6 +4,7 @@
 #define POOLIR_TRANSFORMS_PARTS_H
 
 #include "Analysis/Problem.h"
+#include "Transforms/BodyBuilder.h"
 #include "Transforms/Temporaries.h"
 #include "mlir/IR/PatternMatch.h"
 
@@ -31,6 +32,20 @@ private:
   RewriterBase &rewriter;
   PoolingOp op;
   SmallVector<PoolingOp> parts;
+};
+
+/// The bodies of a forward sum that stands for an average's gradient. They make
+/// each window's share in the accumulator's type, and round the sum of those.
+class ShareBodies {
+public:
+  /// A share is the output gradient over `divisor`.
+  ShareBodies(const PartsBuilder &parts, int64_t divisor);
+
+  /// It is valid as long as this object is.
+  Fusion fusion;
+
+private:
+  BodyBuilder before, after;
 };
 
 /// A tensor or memref, cast to a `shape` that the checks have shown it to have.

@@ -109,18 +109,14 @@ static SmallVector<PoolingOp> swapSizes(RewriterBase &rewriter, PoolingOp op) {
   const PoolOperands &roles = parts.roles;
   PoolSpec spec = parts.problem.spec;
   Type wide = parts.problem.accumulator();
-  BodyBuilder share(b.getLoc(), parts.problem.sourceElement),
-      narrow(b.getLoc(), wide);
-  Value gradient = convert(
-      share.b, share.append(parts.fusion.prologue, share.element()), wide);
-  Value result =
-      narrow.append(parts.fusion.epilogue,
-                    convert(narrow.b, narrow.element(), parts.problem.element));
-  Fusion bodies{{}, narrow.finish(result)};
+  ShareBodies bodies(parts, spec.divisor.constant);
+  bool countsTaps = std::exchange(spec.divisor, {}).taps.has_value();
   Value shares = roles.pooled;
-  if (spec.divisor.taps) {
+  if (countsTaps) {
+    BodyBuilder share(b.getLoc(), parts.problem.sourceElement);
+    Value gradient = share.append(std::exchange(bodies.fusion.prologue, {}),
+                                  share.element());
     Value size = convert(share.b, windowSize(parts, share), wide);
-    spec.divisor = {};
     PoolSpec each(Kind::Avg, spec.layout, spec.spatialRank);
     each.windows.assign(spec.spatialRank, Window());
     each.divisor = {};
@@ -131,10 +127,8 @@ static SmallVector<PoolingOp> swapSizes(RewriterBase &rewriter, PoolingOp op) {
                                apply<arith::DivFOp>(share.b, gradient, size)),
                            {}}))
             .front();
-  } else {
-    bodies.prologue = share.finish(gradient);
   }
-  parts.add(Direction::Forward, spec, {shares, roles.image}, bodies);
+  parts.add(Direction::Forward, spec, {shares, roles.image}, bodies.fusion);
   return parts.finish();
 }
 

@@ -35,8 +35,9 @@ func.func @lp_becomes_an_average(%dy: !y, %x: !x, %dx: !x) {
 }
 
 // CHECK-LABEL: @stride_one_is_mirrored
-// CHECK-NEXT: pool.pool2d avg {{.*}} pad_begin = [4, 4] pad_end = [4, 4] divisor = kernel plan =
-// CHECK-NEXT: return
+// CHECK-NEXT: pool.fused pool2d avg {{.*}} pad_begin = [4, 4] pad_end = [4, 4] divisor = 1 plan = {{.*}} prologue
+// CHECK: arith.constant 4.000000e-02 : f32
+// CHECK-NEXT: arith.mulf
 func.func @stride_one_is_mirrored(%dy: !y, %dx: !x) {
   pool.pool2d_grad avg channels_last kernel = [5, 5] strides = [1, 1] ins(%dy : !y) outs(%dx : !x)
   return
@@ -126,7 +127,7 @@ func.func @adaptive_gradient_of_dynamic_size(%dy: memref<1x1x3x3xf32>, %dx: memr
 // CHECK: scf.if
 // CHECK: pool.pool2d_grad avg {{.*}} outs({{.*}} : memref<1x7x7x16xf32>)
 // CHECK: } else {
-// CHECK-NEXT: pool.pool2d avg
+// CHECK-NEXT: pool.fused pool2d avg
 func.func @gradient_that_may_be_global(%dy: memref<1x?x?x16xf32>, %dx: memref<1x?x?x16xf32>) {
   pool.pool2d_grad avg channels_last kernel = [7, 7] strides = [1, 1]
     ins(%dy : memref<1x?x?x16xf32>) outs(%dx : memref<1x?x?x16xf32>)

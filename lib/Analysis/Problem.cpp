@@ -144,6 +144,13 @@ Problem Problem::acrossPlanes(int64_t count) const {
   return result;
 }
 
+Problem Problem::ofShares() const {
+  Problem result = *this;
+  result.spec.kind = Kind::Avg;
+  result.spec.nan = NanMode::Propagate;
+  return result;
+}
+
 int64_t Problem::maxTaps(unsigned axis) const {
   if (!spec.isAdaptive())
     return spec.windows[axis].kernel;

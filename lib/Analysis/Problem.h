@@ -45,6 +45,9 @@ struct Problem {
   /// of one image.
   Problem acrossPlanes(int64_t count) const;
 
+  /// The plain sum by which a gradient adds up its shares.
+  Problem ofShares() const;
+
   PoolSpec spec;
   Direction direction;
   /// The type that is pooled.

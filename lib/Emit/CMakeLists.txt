@@ -10,6 +10,7 @@ add_poolir_library(Emit
     Loops.cpp
     Point.cpp
     Powers.cpp
+    Quotient.cpp
     Reduction.cpp
     Shape.cpp
     Taps.cpp

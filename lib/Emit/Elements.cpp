@@ -146,21 +146,43 @@ static Value toCode(Emitter &b, const Problem &problem, Value result) {
       problem.element);
 }
 
+/// Gives the output code of a rounded i64 result, which may be out of range.
+static Value saturateToCode(Emitter &b, const Problem &problem, Value result) {
+  auto [low, high] = resultRange(problem);
+  return toCode(b, problem,
+                apply<MinSIOp>(b, apply<MaxSIOp>(b, result, low), high));
+}
+
+/// A bound on a quotient's magnitude, beyond which every code saturates.
+constexpr int64_t kSaturated = int64_t(1) << 34;
+
 Value roundToCode(Emitter &b, const Problem &problem, Value quotient) {
   const PoolSpec &spec = problem.spec;
-  if (spec.quantization.requantizes() || !spec.divisor.taps ||
-      spec.kind == Kind::Lp) {
-    auto [low, high] = resultRange(problem);
+  auto [low, high] = resultRange(problem);
+  // An f32 does not hold the ends of 32 bits, so those saturate as integers.
+  bool saturatesLast = spec.kind == Kind::Lp && problem.element.isInteger(32) &&
+                       getElementTypeOrSelf(quotient).isF32();
+  if (saturatesLast) {
+    quotient = limit(b, CmpFPredicate::OLT, quotient, double(kSaturated));
+  } else if (spec.quantization.requantizes() || !spec.divisor.taps ||
+             spec.kind == Kind::Lp) {
     quotient = limit(b, CmpFPredicate::OGT, quotient, double(low));
     quotient = limit(b, CmpFPredicate::OLT, quotient, double(high));
   }
+  auto finish = [&](Value result) {
+    return saturatesLast ? saturateToCode(b, problem, result)
+                         : toCode(b, problem, result);
+  };
+
   // Only truncation is the same in every rounding mode of the process. A half
   // can be added safely, because Problem::exactQuotient keeps a quotient that
   // is no tie several units in the last place away from one.
   IntRounding rounding = spec.quantization.rounding;
-  Type integer = centeredType(problem, spec.quantization.outputZeroPoint);
+  Type integer = saturatesLast
+                     ? b.getI64Type()
+                     : centeredType(problem, spec.quantization.outputZeroPoint);
   if (rounding == IntRounding::TowardZero)
-    return toCode(b, problem, convert(b, quotient, integer));
+    return finish(convert(b, quotient, integer));
   Value half =
       math::CopySignOp::create(b, floatLike(b, quotient, 0.5), quotient);
   Value result = convert(b, AddFOp::create(b, quotient, half), integer);
@@ -174,14 +196,7 @@ Value roundToCode(Emitter &b, const Problem &problem, Value quotient) {
     result = select(b, compare(b, CmpFPredicate::OEQ, excess, half),
                     apply<AndIOp>(b, raised, -2), result);
   }
-  return toCode(b, problem, result);
-}
-
-/// Gives the output code of a rounded i64 result, which may be out of range.
-static Value saturateToCode(Emitter &b, const Problem &problem, Value result) {
-  auto [low, high] = resultRange(problem);
-  return toCode(b, problem,
-                apply<MinSIOp>(b, apply<MaxSIOp>(b, result, low), high));
+  return finish(result);
 }
 
 /// What the first of `double_round`'s two roundings adds to the magnitude of
@@ -205,8 +220,32 @@ static Value shiftRoundingTwice(Emitter &b, const Problem &problem, Value sum) {
       apply<ShRSIOp>(b, apply<AddIOp>(b, scaled, addend), quantization.shift));
 }
 
-/// Corrects an estimate of the quotient by its exact remainder, since a
-/// division of 128-bit integers would be a call.
+/// The magnitude of V7's quotient as an i64, rounded down and limited to
+/// kSaturated. The scaled sum may need 128 bits, but neither division does.
+static Value divideMagnitudes(Emitter &b, const Quantization &quantization,
+                              Value sum, Value divisor) {
+  Type i64 = b.getI64Type(), wide = b.getIntegerType(128);
+  Value dividend = math::AbsIOp::create(b, convert(b, sum, i64));
+  // An empty window counts no taps, and its result is replaced.
+  Value count =
+      apply<MaxSIOp>(b, math::AbsIOp::create(b, convert(b, divisor, i64)), 1);
+  Value whole = apply<DivUIOp>(b, dividend, count);
+  if (!quantization.isScaled())
+    return apply<MinUIOp>(b, whole, kSaturated);
+  Value rest = apply<MulIOp>(b, apply<RemUIOp>(b, dividend, count),
+                             quantization.multiplier);
+  Value scaled = apply<AddIOp>(
+      b, apply<MulIOp>(b, convert(b, whole, wide), quantization.multiplier),
+      convert(b, apply<DivUIOp>(b, rest, count), wide));
+  return convert(b,
+                 apply<MinUIOp>(b,
+                                apply<ShRUIOp>(b, scaled, quantization.shift),
+                                kSaturated),
+                 i64);
+}
+
+/// Corrects an i64 `estimate` of the quotient's magnitude by its exact
+/// remainder, since a division of 128-bit integers would be a call.
 static Value divideWide(Emitter &b, const Problem &problem, Value sum,
                         Value divisor, Value estimate) {
   const Quantization &quantization = problem.spec.quantization;
@@ -218,12 +257,8 @@ static Value divideWide(Emitter &b, const Problem &problem, Value sum,
   };
   Value numerator = apply<MulIOp>(b, magnitude(sum), quantization.multiplier);
   Value denominator = apply<ShLIOp>(b, magnitude(divisor), quantization.shift);
-  Value quotient = convert(
-      b,
-      limit(b, CmpFPredicate::OLT, math::AbsFOp::create(b, estimate), 0x1p34),
-      i64);
-  // The estimate errs by less than one, so this is up to two too small.
-  quotient = apply<SubIOp>(b, quotient, 1);
+  // The estimate errs by at most one, so this is up to two too small.
+  Value quotient = apply<SubIOp>(b, estimate, 1);
   Value rest = apply<SubIOp>(
       b, numerator, apply<MulIOp>(b, convert(b, quotient, wide), denominator));
   auto incrementIf = [&](Value condition) {
@@ -242,8 +277,8 @@ static Value divideWide(Emitter &b, const Problem &problem, Value sum,
     incrementIf(compare(b, CmpIPredicate::sgt, apply<OrIOp>(b, twice, odd),
                         denominator));
   }
-  Value isNegative =
-      compare(b, CmpFPredicate::OLT, estimate, floatLike(b, estimate, 0));
+  Value isNegative = isBelow(
+      b, apply<XOrIOp>(b, convert(b, sum, i64), convert(b, divisor, i64)), 0);
   if (quantization.rounding == IntRounding::DoubleRound) {
     // Its ties go up, which is towards zero for a negative quotient.
     Value bias = apply<MulIOp>(b, magnitude(divisor),
@@ -309,14 +344,23 @@ static Value smallToDouble(Emitter &b, Value value) {
   return apply<SubFOp>(b, sum, floatLike(b, sum, kBase));
 }
 
+double scaleOf(const Quantization &quantization) {
+  return std::ldexp(static_cast<double>(quantization.multiplier),
+                    -static_cast<int>(quantization.shift));
+}
+
 Value divideToCode(Emitter &b, const Problem &problem, Value sum, Value divisor,
-                   int64_t mostTaps) {
+                   int64_t mostTaps, bool hasDoubles) {
   const Quantization &quantization = problem.spec.quantization;
   bool roundsTwice = quantization.rounding == IntRounding::DoubleRound;
   if (roundsTwice && matchPattern(divisor, m_One()) &&
       !getElementTypeOrSelf(sum).isInteger(64) &&
       !problem.element.isInteger(32))
     return shiftRoundingTwice(b, problem, sum);
+  if (!hasDoubles)
+    return divideWide(b, problem, sum, divisor,
+                      divideMagnitudes(b, quantization, sum, divisor));
+
   APInt count;
   bool isConstant =
       matchPattern(divisor, m_ConstantInt(&count)) && !count.isZero();
@@ -331,14 +375,15 @@ Value divideToCode(Emitter &b, const Problem &problem, Value sum, Value divisor,
       exact && exact.isF64() && getElementTypeOrSelf(sum).isInteger(64)
           ? smallToDouble(b, sum)
           : convert(b, sum, real);
-  double scale = std::ldexp(static_cast<double>(quantization.multiplier),
-                            -static_cast<int>(quantization.shift));
-  numerator = apply<MulFOp>(b, numerator, floatLike(b, numerator, scale));
+  numerator = apply<MulFOp>(b, numerator,
+                            floatLike(b, numerator, scaleOf(quantization)));
   Value quotient = apply<DivFOp>(b, numerator, convert(b, divisor, real));
   if (exact)
     return roundToCode(b, problem, quotient);
+  Value estimate = limit(b, CmpFPredicate::OLT,
+                         math::AbsFOp::create(b, quotient), double(kSaturated));
   return divideWide(b, problem, sum, splat(b, Lanes::of(sum), divisor),
-                    quotient);
+                    convert(b, estimate, b.getI64Type()));
 }
 
 } // namespace poolir

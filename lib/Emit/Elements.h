@@ -40,10 +40,14 @@ Type centeredType(const Problem &problem, int64_t zeroPoint);
 /// An integer code minus the input zero point, in a type that holds it.
 Value centerCode(Emitter &b, const Quantization &quantization, Value code,
                  Type type);
+/// The input's scale over the output's.
+double scaleOf(const Quantization &quantization);
+
 /// V7: scales the integer `sum` of up to `mostTaps` taps, divides by the i32
-/// `divisor`, rounds once, and gives the output code.
+/// `divisor`, rounds once, and gives the output code. Without `hasDoubles` it
+/// takes scalars, and computes in integers alone.
 Value divideToCode(Emitter &b, const Problem &problem, Value sum, Value divisor,
-                   int64_t mostTaps);
+                   int64_t mostTaps, bool hasDoubles);
 /// Rounds a float that is already scaled, and gives the output code.
 Value roundToCode(Emitter &b, const Problem &problem, Value quotient);
 

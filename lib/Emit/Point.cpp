@@ -68,7 +68,7 @@ public:
                const Shape &shape, PlanAttr plan, ArrayRef<Index> coordinates,
                ElementReader read, ElementReader readSource)
       : b(b), roles(op.getRoles()), problem(problem), spec(problem.spec),
-        shape(shape),
+        shape(shape), plan(plan),
         reduction(b, problem, plan,
                   problem.direction == Direction::Forward ? bool(roles.indices)
                                                           : spec.selects()),
@@ -97,14 +97,18 @@ private:
   Value encode(Value position, Value isEmpty) const;
   Value isTapOf(ArrayRef<Index> window) const;
   Value isWinnerOf(ArrayRef<Index> source, ArrayRef<Index> window) const;
-  Value addWindow(ArrayRef<Index> source, Value soFar) const;
-  Value foldWindows(ArrayRef<Index> outer, Value initial) const;
+  Value reaches(ArrayRef<Index> source) const;
+  Span sourcesAlong(unsigned dim) const;
+  Value shareOf(ArrayRef<Index> source) const;
+  Value addShares(const Reduction &sum, ArrayRef<Index> outer) const;
+  Value findLast(ArrayRef<Index> outer, Value soFar) const;
 
   Emitter &b;
   PoolOperands roles;
   const Problem &problem;
   const PoolSpec &spec;
   const Shape &shape;
+  PlanAttr plan;
   Reduction reduction;
   ArrayRef<Index> coordinates, spatial;
   ElementReader read, readSource;
@@ -171,49 +175,69 @@ Value PointEmitter::isWinnerOf(ArrayRef<Index> source,
                  reduceWindow(roles.savedInput, window).index, position);
 }
 
-Value PointEmitter::addWindow(ArrayRef<Index> source, Value soFar) const {
+/// Whether the pooled element at `source` goes to this one. Null means yes.
+Value PointEmitter::reaches(ArrayRef<Index> source) const {
   ArrayRef<Index> window =
       source.slice(spec.firstSpatialDim(), spec.spatialRank);
-  Value pooled = readSource(roles.pooled, source);
   Value takes = comesFromAnywhere() ? Value() : isTapOf(window);
-  if (spec.selects())
-    takes = both(b, takes, isWinnerOf(source, window));
-  if (problem.direction == Direction::Unpool)
-    return select(b, takes, bitsOf(b, pooled), soFar);
+  return spec.selects() ? both(b, takes, isWinnerOf(source, window)) : takes;
+}
 
-  Value share = widenFloat(b, pooled, reduction.nativeF16);
+/// The coordinates in `dim` of the pooled elements that may go to this one.
+Span PointEmitter::sourcesAlong(unsigned dim) const {
+  Span own{coordinates[dim], coordinates[dim] + 1};
+  if (std::optional<unsigned> number = spec.axisOf(dim)) {
+    const Axis &axis = shape.axes[*number];
+    return comesFromAnywhere() ? Span{0, axis.output} : axis.covering(own);
+  }
+  if (comesFromAnywhere() && spec.indexEncoding == IndexEncoding::Tensor)
+    return {0, dim < shape.outer.size() ? shape.outer[dim] : shape.inner};
+  return own;
+}
+
+Value PointEmitter::shareOf(ArrayRef<Index> source) const {
+  ArrayRef<Index> window =
+      source.slice(spec.firstSpatialDim(), spec.spatialRank);
+  Value share =
+      widenFloat(b, readSource(roles.pooled, source), reduction.nativeF16);
   if (!spec.selects()) {
     WindowCounts counts = countTaps(b, spec, shape.axes, window);
-    share = reduction.divide(share, counts);
+    share = reduction.share(share, counts);
     if (spec.kind == Kind::Lp)
       share =
           lpShare(b, spec.p, share,
-                  reduction.root(reduction.divide(
+                  reduction.root(reduction.share(
                       reduceWindow(roles.savedInput, window).value, counts)));
   }
-  Value sum =
-      arith::AddFOp::create(b, soFar, convert(b, share, soFar.getType()));
-  return takes ? select(b, takes, sum, soFar) : sum;
+  Value takes = reaches(source);
+  return takes ? select(b, takes, share, floatLike(b, share, 0)) : share;
 }
 
-Value PointEmitter::foldWindows(ArrayRef<Index> outer, Value initial) const {
-  unsigned dim = outer.size();
-  if (dim == spec.rank())
-    return addWindow(outer, initial);
-  Span windows{coordinates[dim], coordinates[dim] + 1};
-  if (std::optional<unsigned> number = spec.axisOf(dim)) {
-    const Axis &axis = shape.axes[*number];
-    windows =
-        comesFromAnywhere() ? Span{0, axis.output} : axis.covering(windows);
-  } else if (comesFromAnywhere() &&
-             spec.indexEncoding == IndexEncoding::Tensor) {
-    windows = {0, dim < shape.outer.size() ? shape.outer[dim] : shape.inner};
-  }
-  return foldRange(b, windows.begin, windows.end, initial,
-                   [&](const Index &index, ValueRange soFar) {
-                     SmallVector<Index> window(outer);
-                     window.push_back(index);
-                     return Values{foldWindows(window, soFar[0])};
+Value PointEmitter::addShares(const Reduction &sum,
+                              ArrayRef<Index> outer) const {
+  if (outer.size() == spec.rank())
+    return shareOf(outer);
+  return reduceRange(sum, sourcesAlong(outer.size()), {}, 1,
+                     [&](const Index &index) {
+                       SmallVector<Index> source(outer);
+                       source.push_back(index);
+                       return Bundle{{addShares(sum, source)}};
+                     })
+      .front()
+      .value;
+}
+
+/// The bits of the last value that unpooling sends here, or else `soFar`.
+Value PointEmitter::findLast(ArrayRef<Index> outer, Value soFar) const {
+  if (outer.size() == spec.rank())
+    return select(b, reaches(outer), bitsOf(b, readSource(roles.pooled, outer)),
+                  soFar);
+  Span sources = sourcesAlong(outer.size());
+  return foldRange(b, sources.begin, sources.end, soFar,
+                   [&](const Index &index, ValueRange carried) {
+                     SmallVector<Index> source(outer);
+                     source.push_back(index);
+                     return Values{findLast(source, carried[0])};
                    })
       .front();
 }
@@ -222,11 +246,11 @@ Value PointEmitter::gather() const {
   Type element = problem.element;
   if (problem.direction == Direction::Unpool) {
     Type bits = b.getIntegerType(element.getIntOrFloatBitWidth());
-    return bitcast(b, foldWindows({}, constant(b, {}, b.getZeroAttr(bits))),
+    return bitcast(b, findLast({}, constant(b, {}, b.getZeroAttr(bits))),
                    element);
   }
-  Value sum = convert(b, foldWindows({}, constant(b, {}, b.getF64FloatAttr(0))),
-                      reduction.accumulator);
+  Problem summed = problem.ofShares();
+  Value sum = addShares({b, summed, plan, /*withIndices=*/false}, {});
   if (spec.kind == Kind::Lp)
     sum = lpGradient(
         b, spec.p, sum,

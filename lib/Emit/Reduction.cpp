@@ -3,16 +3,24 @@
 #include "Emit/Reduction.h"
 #include "Emit/Elements.h"
 #include "Emit/Powers.h"
+#include "Emit/Quotient.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
 namespace poolir {
 using namespace arith;
 
+Value WindowCounts::divisor(Emitter &b) const {
+  Value product = constant(b, {}, b.getI32IntegerAttr(1));
+  for (Value factor : factors)
+    product = apply<MulIOp>(b, factor, product);
+  return product;
+}
+
 Reduction::Reduction(Emitter &b, const Problem &problem, PlanAttr plan,
                      bool withIndices)
     : b(b), problem(problem), accumulator(problem.accumulator()),
       withIndices(withIndices), nativeF16(plan && plan.getNativeF16()),
-      width(plan ? plan.getWidth() : 0),
+      hasDoubles(bool(plan)), width(plan ? plan.getWidth() : 0),
       nativeMax(!plan || plan.getNativeMax()), mayBeNan(problem.mayBeNan()) {}
 
 Reduction Reduction::assumingNumbers() const {
@@ -205,7 +213,7 @@ Partial Reduction::combine(ArrayRef<Partial> partials, Order order) const {
   return result;
 }
 
-Value Reduction::divide(Value value, const WindowCounts &counts) const {
+Value Reduction::share(Value gradient, const WindowCounts &counts) const {
   // Each factor's reciprocal is computed in the outermost loop that it can be.
   Value scale = constant(b, {}, b.getFloatAttr(accumulator, 1));
   for (Value factor : counts.factors) {
@@ -213,7 +221,7 @@ Value Reduction::divide(Value value, const WindowCounts &counts) const {
     scale =
         apply<MulFOp>(b, apply<DivFOp>(b, floatLike(b, real, 1), real), scale);
   }
-  return apply<MulFOp>(b, value, scale);
+  return apply<MulFOp>(b, gradient, scale);
 }
 
 Value Reduction::root(Value value) const {
@@ -226,30 +234,26 @@ Value Reduction::root(Value value) const {
 Value Reduction::finishCode(Value reduced, const WindowCounts &counts) const {
   const PoolSpec &spec = problem.spec;
   const Quantization &quantization = spec.quantization;
-  Value divisor = constant(b, {}, b.getI32IntegerAttr(1));
-  for (Value factor : counts.factors)
-    divisor = apply<MulIOp>(b, factor, divisor);
+  Value divisor = counts.divisor(b);
   if (spec.kind == Kind::Avg)
-    return divideToCode(b, problem, reduced, divisor, counts.mostTaps);
+    return divideToCode(b, problem, reduced, divisor, counts.mostTaps,
+                        hasDoubles);
   if (spec.selects()) {
     if (accumulator != problem.element)
       reduced =
           convert(b, convert(b, reduced, b.getI32Type()), problem.element);
     if (!quantization.requantizes())
       return reduced;
-    return divideToCode(b, problem, center(b, problem, reduced), divisor, 1);
+    return divideToCode(b, problem, center(b, problem, reduced), divisor, 1,
+                        hasDoubles);
   }
   Value result =
       root(apply<DivFOp>(b, reduced, convert(b, divisor, accumulator)));
-  if (quantization.isScaled() || problem.element.isInteger(32)) {
+  if (hasDoubles && (quantization.isScaled() || problem.element.isInteger(32)))
     result = convert(b, result, b.getF64Type());
-    result = apply<MulFOp>(
-        b, result,
-        floatLike(b, result,
-                  std::ldexp(static_cast<double>(quantization.multiplier),
-                             -static_cast<int>(quantization.shift))));
-  }
-  return roundToCode(b, problem, result);
+  return roundToCode(
+      b, problem,
+      apply<MulFOp>(b, result, floatLike(b, result, scaleOf(quantization))));
 }
 
 Value Reduction::finish(Value reduced, const WindowCounts &counts) const {
@@ -262,7 +266,7 @@ Value Reduction::finish(Value reduced, const WindowCounts &counts) const {
     result = keyToFloat(b, problem, reduced);
   else
     result = narrowFloat(
-        b, root(divide(reduced, counts)), problem.element, nativeF16,
+        b, root(divideSum(*this, reduced, counts)), problem.element, nativeF16,
         problem.spec.selects() ? Origin::Element : Origin::Elements);
   if (!counts.isEmpty)
     return result;

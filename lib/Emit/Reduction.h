@@ -29,6 +29,9 @@ struct WindowCounts {
   Value isEmpty;
   /// A bound on the valid taps, if one is known that the problem does not show.
   int64_t mostTaps = kMaxExtent;
+
+  /// The product of the factors.
+  Value divisor(Emitter &b) const;
 };
 
 /// What is known of the order of some partials. It makes indices cheaper.
@@ -67,8 +70,8 @@ public:
   Partial combine(ArrayRef<Partial> partials, Order order) const;
   /// The element to store.
   Value finish(Value reduced, const WindowCounts &counts) const;
-  /// Multiplies floats by the reciprocal of the divisor.
-  Value divide(Value value, const WindowCounts &counts) const;
+  /// A window's gradient times the reciprocal of its divisor.
+  Value share(Value gradient, const WindowCounts &counts) const;
   /// The p-th root of lp.
   Value root(Value value) const;
 
@@ -77,6 +80,9 @@ public:
   const Type accumulator;
   const bool withIndices;
   const bool nativeF16;
+  /// Whether f64 may serve narrower types. Code without a plan goes to a host,
+  /// which may lack it or silently narrow it.
+  const bool hasDoubles;
 
 private:
   bool doublesTaps() const;

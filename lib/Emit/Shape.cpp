@@ -27,15 +27,22 @@ static Value isEqual(Emitter &b, const Index &a, const Index &c) {
   return compare(b, arith::CmpIPredicate::eq, a.value(b), c.value(b));
 }
 
-/// Multiplies in f64, which cannot overflow.
+/// An estimate in f32 tells whether the exact product can have wrapped. It is
+/// NaN if a size of 0 follows an overflow.
 static Value isProductAtMost(Emitter &b, ArrayRef<Index> sizes, int64_t limit) {
-  Value product = constant(b, {}, b.getF64FloatAttr(1));
-  for (const Index &size : sizes)
-    product = apply<arith::MulFOp>(
-        b, product, convert(b, size.value(b, b.getI64Type()), b.getF64Type()));
-  return b.createOrFold<arith::CmpFOp>(
-      arith::CmpFPredicate::OLE, product,
-      floatLike(b, product, static_cast<double>(limit)));
+  using namespace arith;
+  Value product = constant(b, {}, b.getI64IntegerAttr(1));
+  Value estimate = constant(b, {}, b.getF32FloatAttr(1));
+  for (const Index &size : sizes) {
+    Value factor = size.value(b, b.getI64Type());
+    product = apply<MulIOp>(b, factor, product);
+    estimate = apply<MulFOp>(b, convert(b, factor, b.getF32Type()), estimate);
+  }
+  return both(
+      b,
+      b.createOrFold<CmpFOp>(CmpFPredicate::ULE, estimate,
+                             floatLike(b, estimate, 0x1p62)),
+      compare(b, CmpIPredicate::sle, product, integerLike(b, product, limit)));
 }
 
 static void checkLimits(Checks &checks, const Problem &problem,

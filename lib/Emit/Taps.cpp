@@ -66,6 +66,33 @@ Bundle convertBundle(Emitter &b, Bundle bundle, Type type) {
   return bundle;
 }
 
+/// Adds up `count` terms in their own type. What each addition rounds away is
+/// carried into the next (Kahan).
+static Bundle addCompensated(Emitter &b, const Index &count,
+                             const Bundle &zeros,
+                             function_ref<Bundle(const Index &)> term) {
+  using namespace arith;
+  size_t size = zeros.size();
+  Bundle initial = zeros;
+  initial.append(zeros);
+  Bundle total = foldBundles(
+      b, Index(0), count, initial, [&](const Index &number, Bundle carried) {
+        for (auto [slot, next] : llvm::enumerate(term(number))) {
+          Value &sum = carried[slot].value, &lost = carried[size + slot].value;
+          Value addend = AddFOp::create(b, next.value, lost);
+          Value raised = AddFOp::create(b, sum, addend);
+          lost = SubFOp::create(b, addend, SubFOp::create(b, raised, sum));
+          // An infinite sum loses nothing.
+          lost = select(b, isNan(b, SubFOp::create(b, lost, lost)),
+                        zeros[slot].value, lost);
+          sum = raised;
+        }
+        return carried;
+      });
+  total.truncate(size);
+  return total;
+}
+
 Bundle reduceRange(const Reduction &reduction, const Span &range, Lanes lanes,
                    size_t size, function_ref<Bundle(const Index &)> read,
                    Order order, int64_t step) {
@@ -113,15 +140,20 @@ Bundle reduceRange(const Reduction &reduction, const Span &range, Lanes lanes,
   if (!reduction.drifts() || length.high() <= kSumBlock)
     return chain(range.begin, range.end);
 
+  Index blocks = ceilDiv(length, kSumBlock);
+  auto sumBlock = [&](const Index &block) {
+    Index begin = range.begin + block * kSumBlock;
+    return chain(begin, {begin + kSumBlock, range.end});
+  };
+  if (!reduction.hasDoubles)
+    return addCompensated(b, blocks, none, sumBlock);
   Bundle total = foldBundles(
-      b, Index(0), ceilDiv(length, kSumBlock),
-      convertBundle(b, none, b.getF64Type()),
+      b, Index(0), blocks, convertBundle(b, none, b.getF64Type()),
       [&](const Index &block, const Bundle &soFar) {
-        Index begin = range.begin + block * kSumBlock;
-        Bundle sums = chain(begin, {begin + kSumBlock, range.end});
-        return combineBundles(reduction,
-                              {convertBundle(b, sums, b.getF64Type()), soFar},
-                              Order::Any);
+        return combineBundles(
+            reduction,
+            {convertBundle(b, sumBlock(block), b.getF64Type()), soFar},
+            Order::Any);
       });
   return convertBundle(b, total, reduction.accumulator);
 }

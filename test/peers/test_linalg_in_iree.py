@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from commands import BIN, run
 from gradient_cases import gradient_case
-from random_cases import pooling_case
+from random_cases import large_sum_case, pooling_case
 
 
 def suits_iree(case):
@@ -17,13 +17,13 @@ def suits_iree(case):
 
 
 @pytest.mark.repeat(2, 60)
-@pytest.mark.parametrize("draw", [pooling_case, gradient_case])
+@pytest.mark.parametrize("draw", [pooling_case, gradient_case, large_sum_case])
 def test_iree_takes_the_ir_as_it_is(rng, draw):
     while not suits_iree(case := draw(rng)):
         pass
     print(case.function("f"))
     text = run(BIN / "pool-opt", "--convert-pool-to-linalg", stdin=case.function("f"))
-    flags = ["--iree-llvmcpu-target-cpu=host", "--iree-input-demote-f64-to-f32=false"]
+    flags = ["--iree-llvmcpu-target-cpu=host"]
     binary = iree.compiler.compile_str(text, target_backends=["llvm-cpu"], extra_args=flags)
     function = iree.runtime.load_vm_flatbuffer(binary, driver="local-sync").f
 

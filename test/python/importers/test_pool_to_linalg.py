@@ -4,6 +4,7 @@ import numpy as np
 import poolir
 import pytest
 from commands import BIN, run
+from random_cases import exact_average_case, large_sum_case
 from rewritten import any_case, rewritten
 from sweeps import Sweep
 
@@ -12,10 +13,15 @@ def to_linalg(text):
     converted = run(BIN / "pool-opt", "--convert-pool-to-linalg", stdin=text)
     assert "= pool." not in converted
     assert "linalg." in converted
+    assert "f64" in text or "f64" not in converted
     return converted
 
 
-SWEEPS = [Sweep("linalg", lambda rng: rewritten(any_case(rng), to_linalg), 40, 1000)]
+SWEEPS = [
+    Sweep("linalg", lambda rng: rewritten(any_case(rng), to_linalg), 40, 1000),
+    Sweep("linalg-sums", lambda rng: rewritten(large_sum_case(rng), to_linalg), 8, 100),
+    Sweep("linalg-exact", lambda rng: rewritten(exact_average_case(rng), to_linalg), 16, 500),
+]
 
 
 def test_agrees_with_the_oracle(sweeper, sweep, number):

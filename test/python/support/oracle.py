@@ -107,6 +107,21 @@ def reduce_floats(pooling, taps, divisor):
     return norm, norm * max(1, 1 / p)
 
 
+def exact_average(taps, divisor, dtype):
+    """V6: the correctly rounded average where no order of the sum rounds, and elsewhere NaN."""
+    info = ml_dtypes.finfo(dtype)
+    # The taps are multiples of `unit`, and the accumulator holds every sum of those.
+    _, top = np.frexp(abs(taps).sum(-1, keepdims=True))
+    unit = np.ldexp(np.longdouble(1), top - (53 if info.bits == 64 else 24))
+    is_exact = (taps % unit == 0).all(-1) & (top[..., 0] <= max(info.maxexp, 128))
+    if info.bits == 64:
+        return np.where(is_exact, taps.sum(-1) / divisor, np.nan)
+    quotient = taps.sum(-1).astype(np.longdouble) / divisor
+    last_place = np.maximum(np.frexp(quotient)[1] - 1, info.minexp) - info.nmant
+    rounded = np.ldexp(np.rint(np.ldexp(quotient, -last_place)), last_place).astype(np.float64)
+    return np.where(is_exact, rounded.astype(dtype).astype(np.float64), np.nan)
+
+
 def requantize(pooling, values, divisor, dtype):
     """V7: scales, rounds once and saturates, in rational arithmetic."""
     multiplier, shift = pooling.scale or (1, 0)
@@ -137,12 +152,16 @@ def pool(pooling, x):
     shape, empty = output_shape(pooling, x.shape), empty_value(pooling, x.dtype)
     first = np.full(shape, empty, np.float64)
     second = np.full(shape, empty if integer else 0, np.float64)
+    exact = np.full(shape, empty, np.float64)
     filled = np.zeros(shape, bool)
     planes = spatial_last(x if integer else x.astype(np.float64), pooling)
     views = [spatial_last(array, pooling) for array in (first, second, filled)]
     reduce = reduce_integers if integer else reduce_floats
     for window in windows(pooling, x.shape):
-        results = reduce(pooling, window.taps(planes), window.divisor(pooling))
+        taps, divisor = window.taps(planes), window.divisor(pooling)
+        results = reduce(pooling, taps, divisor)
+        if pooling.kind == "avg" and not integer:
+            spatial_last(exact, pooling)[window.output] = exact_average(taps, divisor, x.dtype)
         for view, result in zip(views, (*results, True), strict=True):
             view[window.output] = result
     if integer:
@@ -150,7 +169,8 @@ def pool(pooling, x):
     if pooling.kind in ("max", "min"):
         return Bounds.exactly(first)
     bounds = Bounds.around(first, second, x.dtype)
-    return Bounds(np.where(filled, bounds.low, first), np.where(filled, bounds.high, first))
+    is_open = filled & (np.isnan(exact) | (pooling.kind == "lp"))
+    return Bounds(*(np.where(is_open, side, exact) for side in (bounds.low, bounds.high)))
 
 
 def flat_positions(pooling, shape):

@@ -1,17 +1,24 @@
 """Seeded random cases for each family of ops."""
 
+import dataclasses
+
+import ml_dtypes
 import numpy as np
 import oracle
 from cases import WINDOW_ATTRIBUTES, Case, op_head, pooling_head
 from geometry import LAYOUTS, Pooling, output_shape, shape_of, spatial_axes
 from operands import Presentation
+from oracle import is_integer
 from random_problems import (
     FLOATS,
     INTEGERS,
     KINDS,
+    narrow_pooling,
+    numpy_generator,
     random_data,
     random_pooling,
     spoil_indices,
+    wide_pooling,
     with_indices,
 )
 
@@ -69,6 +76,34 @@ def pooling_case(rng, problem=random_pooling):
         pooling, index_type = with_indices(rng, pooling)
     x = random_data(rng, shape, dtype)
     return forward_case(rng, pooling, x, Presentation.random(rng), index_type)
+
+
+def exact_average_case(rng):
+    """An average of whole multiples of one power of two, from subnormal to nearly overflowing."""
+    dtype = rng.choice(FLOATS)
+    pooling, shape = rng.choice((random_pooling, wide_pooling, narrow_pooling))(rng, "avg", dtype)
+    if rng.random() < 0.3:
+        divisor = rng.choice((6, 10, 82, 4100, 2**16 + 2, 2**24 + 1, 3 << 26))
+        pooling = dataclasses.replace(pooling, divisor=divisor)
+    info = ml_dtypes.finfo(dtype)
+    exponent = rng.choice((0, 0, info.minexp - info.nmant, info.minexp - 3, info.maxexp - 26))
+    counts = numpy_generator(rng).integers(rng.choice((0, 1, -9)), rng.choice((2, 256)), shape)
+    x = np.ldexp(counts.astype(np.float64), exponent).astype(dtype)
+    return forward_case(rng, pooling, x, Presentation.random(rng))
+
+
+def large_sum_case(rng):
+    """An average whose sum or divisor has more digits than an f32."""
+    dtype = rng.choice((np.float32, np.float16, np.int16, np.int32, np.uint32))
+    sizes = rng.choice(((31, 31), (67, 67), (3, 2000)))
+    divisor = rng.choice((None, None, 2**24 + 1, -(2**27) - 5, 4099))
+    pooling = Pooling("avg", "channels_last", output_size=(1, 1), divisor=divisor)
+    source, shape = numpy_generator(rng), (1, *sizes, 3)
+    if is_integer(dtype):
+        x = np.iinfo(dtype).max - source.integers(0, 2, shape)
+    else:
+        x = source.integers(0, 2, shape) if rng.random() < 0.7 else source.random(shape)
+    return forward_case(rng, pooling, x.astype(dtype), Presentation(dynamic=rng.choice((0, 1))))
 
 
 def uneven_adaptive_case(rng):

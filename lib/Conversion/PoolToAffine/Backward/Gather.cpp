@@ -109,9 +109,7 @@ void emitGather(Kernel &whole) {
   PlanAttr plan = whole.plan;
   if (plan.getStrategy() == Strategy::Window)
     whole.mergeWholeAxes();
-  Problem summed = whole.problem;
-  summed.spec.kind = Kind::Avg;
-  summed.spec.nan = NanMode::Propagate;
+  Problem summed = whole.problem.ofShares();
   Reduction sum(whole.b, summed, plan, /*withIndices=*/false);
   Reduction reduction = whole.reduction();
 

@@ -44,7 +44,7 @@ static Partial readExisting(const Kernel &kernel, const Reduction &reduction,
                                   ArrayRef(window).drop_back());
   counts.factors.append(
       PixelGroup(kernel, window.back(), place.pixels).counts.factors);
-  return {reduction.divide(gradient, counts)};
+  return {reduction.share(gradient, counts)};
 }
 
 Partial readShare(const Kernel &kernel, const Reduction &reduction,

@@ -29,6 +29,8 @@ def _import(arguments: argparse.Namespace) -> None:
         model = onnx.load(arguments.model, format="protobuf", load_external_data=False)
     except protobuf.DecodeError:
         raise ValueError(f"expected an ONNX model in {arguments.model}, found other data") from None
+    weights = importlib.import_module("poolir.onnx._weights")
+    model = weights.LightModel(model, str(arguments.model.parent)).model
     with warnings.catch_warnings(record=True) as left_out:
         warnings.simplefilter("always", UserWarning)
         text = importlib.import_module("poolir.onnx").import_model(model)

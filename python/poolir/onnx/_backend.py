@@ -12,8 +12,10 @@ from onnx.backend import base
 from poolir import _functions
 from poolir._arrays import Array, as_array, check_shape
 from poolir._geometry import Adaptive, Sliding
+from poolir.onnx._flatten import FlatModel
 from poolir.onnx._nodes import POOLING_OPS, PoolingNode, describe, naming, op_name, without
-from poolir.onnx._surroundings import COMPUTING_OPS, MOVING_OPS, SmallOp, standard_opset
+from poolir.onnx._surroundings import COMPUTING_OPS, MOVING_OPS, SmallOp
+from poolir.onnx._weights import LightModel
 
 _OPS = (*POOLING_OPS, *sorted(MOVING_OPS + COMPUTING_OPS))
 
@@ -82,41 +84,50 @@ def _evaluate(proto: onnx.NodeProto, values: Mapping[str, Array]) -> list[Array]
     return [result.squeeze(node.dropped_axes) for result in results]
 
 
-def _step(node: onnx.NodeProto, opset: int) -> Callable[[Mapping[str, Array]], list[Array]]:
+def _step(node: onnx.NodeProto) -> Callable[[Mapping[str, Array]], list[Array]]:
     is_pooling = op_name(node) in POOLING_OPS
-    return functools.partial(_evaluate, node) if is_pooling else SmallOp(node, opset)
+    return functools.partial(_evaluate, node) if is_pooling else SmallOp(node)
 
 
 class _Graph(base.BackendRep):
+    """`outputs` pairs the name for the caller with that of the value.
+
+    `initial` has the constants, and the defaults of those inputs that a caller may leave out.
+    """
+
     def __init__(
         self,
         nodes: Sequence[onnx.NodeProto],
         inputs: Sequence[str],
-        outputs: Sequence[str],
-        constants: Mapping[str, Array],
-        opset: int,
+        outputs: Sequence[tuple[str, str]],
+        initial: Mapping[str, Array],
     ) -> None:
         if refusal := _refusal(nodes):
             raise ValueError(refusal)
-        self._steps = [(node, _step(node, opset)) for node in nodes]
-        self._outputs, self._constants = outputs, constants
-        self._inputs = [name for name in inputs if name and name not in constants]
-        self._results = base.namedtupledict("Outputs", outputs)
+        self._steps = [(node, _step(node)) for node in nodes]
+        self._initial = initial
+        self._inputs = [name for name in inputs if name]
+        self._required = [name for name in self._inputs if name not in initial]
+        self._outputs = [value for _, value in outputs]
+        self._results = base.namedtupledict("Outputs", [name for name, _ in outputs])
 
     def _by_name(self, inputs: Any) -> Mapping[str, object]:
         if isinstance(inputs, Mapping):
-            if missing := [name for name in self._inputs if name not in inputs]:
-                raise ValueError(f"expected the inputs {self._inputs}, found none for {missing}")
+            if missing := [name for name in self._required if name not in inputs]:
+                raise ValueError(f"expected the inputs {self._required}, found none for {missing}")
+            if others := [name for name in inputs if name not in self._inputs]:
+                raise ValueError(f"expected only the inputs {self._inputs}, found {others}")
             return inputs
         arrays = inputs if isinstance(inputs, list | tuple) else [inputs]
-        if len(arrays) != len(self._inputs):
-            raise ValueError(f"expected the inputs {self._inputs}, found {len(arrays)} arrays")
-        return dict(zip(self._inputs, arrays, strict=True))
+        for names in (self._required, self._inputs):
+            if len(arrays) == len(names):
+                return dict(zip(names, arrays, strict=True))
+        raise ValueError(f"expected the inputs {self._required}, found {len(arrays)} arrays")
 
     def run(self, inputs: Any, **kwargs: Any) -> tuple[Any, ...]:
         """Take the inputs in order or by name, and return outputs that can be read either way."""
         given = {name: as_array(name, value) for name, value in self._by_name(inputs).items()}
-        values = {**self._constants, **given}
+        values = {**self._initial, **given}
         for node, step in self._steps:
             with naming(node):
                 results = step(values)
@@ -134,27 +145,31 @@ class Backend(base.Backend):
 
     @classmethod
     def is_compatible(cls, model: onnx.ModelProto, device: str = "CPU", **kwargs: Any) -> bool:
-        return cls.supports_device(device) and not _refusal(model.graph.node)
+        flat = FlatModel(LightModel(model).model)
+        return cls.supports_device(device) and not _refusal(flat.model.graph.node)
 
     @classmethod
     def _check(cls, check: Any, subject: object, device: str, **kwargs: Any) -> None:
         if not cls.supports_device(device):
             raise ValueError(f"expected the device 'CPU', found {device!r}")
         try:
-            check(subject, device=device, **kwargs)
+            check(subject, **kwargs)
         except onnx.checker.ValidationError as error:
             raise ValueError(f"expected valid ONNX, found: {error}") from None
 
     @classmethod
     def prepare(cls, model: onnx.ModelProto, device: str = "CPU", **kwargs: Any) -> base.BackendRep:
-        cls._check(super().prepare, model, device)
-        graph = model.graph
+        light = LightModel(model)
+        cls._check(
+            onnx.checker.check_model, light.model, device, skip_opset_compatibility_check=True
+        )
+        flat = FlatModel(light.model)
+        graph, tensors = flat.model.graph, flat.constants | flat.defaults
         return _Graph(
             graph.node,
             [value.name for value in graph.input],
-            [value.name for value in graph.output],
-            {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in graph.initializer},
-            standard_opset(model),
+            [(a.name, b.name) for a, b in zip(model.graph.output, graph.output, strict=True)],
+            {name: light.to_array(tensor) for name, tensor in tensors.items()},
         )
 
     @classmethod
@@ -167,6 +182,5 @@ class Backend(base.Backend):
         **kwargs: Any,
     ) -> tuple[Any, ...]:
         cls._check(super().run_node, node, device, inputs=inputs, **kwargs)
-        opset = kwargs.get("opset_version", onnx.defs.onnx_opset_version())
-        outputs = [name for name in node.output if name]
-        return _Graph([node], node.input, outputs, {}, opset).run(inputs)
+        outputs = [(name, name) for name in node.output if name]
+        return _Graph([node], node.input, outputs, {}).run(inputs)

@@ -2,16 +2,18 @@
 
 It does not know ONNX Runtime's operators, and below opset 22 it keeps a last ceil-mode window that
 starts in the padding, which no runtime does. So it runs on a copy of the model in which standard
-floor-mode nodes stand in for those.
+floor-mode nodes stand in for those. A node whose opset is not the model's becomes a call of a
+function, since a function has an opset of its own.
 """
 
 import contextlib
 import copy
-from collections.abc import Iterator
+from collections.abc import Mapping
 
 import onnx
 from onnx import helper
 
+from poolir.onnx._flatten import FlatModel, subgraphs
 from poolir.onnx._nodes import (
     CONTRIB,
     GLOBAL_OPS,
@@ -35,10 +37,8 @@ _STAND_INS = {
     "QuantizeLinear": ("QuantizeLinear", slice(None)),
 }
 """For an operator of ONNX Runtime: one whose result has the same type, and the inputs it takes."""
-
-
-def subgraphs(node: onnx.NodeProto) -> Iterator[onnx.GraphProto]:
-    return (each.g for each in node.attribute if each.HasField("g"))
+_CALLS = "poolir.calls"
+"""The domain of the functions that give a node another opset."""
 
 
 def _floor_mode(node: onnx.NodeProto) -> onnx.NodeProto:
@@ -91,7 +91,26 @@ def _stand_ins(node: onnx.NodeProto) -> list[onnx.NodeProto]:
     ]
 
 
-def _prepare(graph: onnx.GraphProto, doubtful: set[str]) -> None:
+def _at_version(
+    node: onnx.NodeProto, versions: Mapping[str, int], model: onnx.ModelProto
+) -> onnx.NodeProto:
+    """The node, or a call that means in `model` what the node means under `versions`."""
+    version = versions.get(node.domain)
+    opset = helper.make_opsetid(node.domain, version or 0)
+    # A branch or a body uses values that are no inputs of its node, which a function cannot.
+    if version is None or opset in model.opset_import or any(subgraphs(node)):
+        return node
+    name = f"call{len(model.functions)}"
+    inputs, outputs = (
+        list(dict.fromkeys(filter(None, each))) for each in (node.input, node.output)
+    )
+    model.functions.append(helper.make_function(_CALLS, name, inputs, outputs, [node], [opset]))
+    return helper.make_node(name, inputs, outputs, domain=_CALLS)
+
+
+def _prepare(
+    graph: onnx.GraphProto, flat: FlatModel, model: onnx.ModelProto, doubtful: set[str]
+) -> None:
     """Put in the stand-ins, and clear the declared sizes that inference must not rely on.
 
     Those are the -1 that some exporters write for an open size, and the sizes of the `doubtful`
@@ -100,12 +119,13 @@ def _prepare(graph: onnx.GraphProto, doubtful: set[str]) -> None:
     nodes = []
     for node in graph.node:
         for inner in subgraphs(node):
-            _prepare(inner, doubtful)
+            _prepare(inner, flat, model, doubtful)
         yielded = (value.name for inner in subgraphs(node) for value in inner.output)
         if _is_ceil_mode(node) or not doubtful.isdisjoint([*node.input, *yielded]):
             doubtful.update(filter(None, node.output))
         try:
-            nodes += _stand_ins(node)
+            versions = flat.versions[next(filter(None, node.output), "")]
+            nodes += [_at_version(each, versions, model) for each in _stand_ins(node)]
         except (AttributeError, LookupError, TypeError, ValueError):
             nodes.append(node)  # It is malformed, which the importer will report.
     nodes = copy.deepcopy(nodes)
@@ -117,10 +137,11 @@ def _prepare(graph: onnx.GraphProto, doubtful: set[str]) -> None:
                 dim.ClearField("dim_value")
 
 
-def with_inferred_types(model: onnx.ModelProto) -> onnx.ModelProto:
+def with_inferred_types(flat: FlatModel) -> onnx.ModelProto:
     """A copy with stand-ins, whose graphs describe as many values as can be known."""
-    model = copy.deepcopy(model)
-    _prepare(model.graph, set())
+    model = copy.deepcopy(flat.model)
+    model.opset_import.add(domain=_CALLS, version=1)
+    _prepare(model.graph, flat, model, set())
     # Where inference gives up on the whole model, the declared types still serve.
     refusals = (onnx.shape_inference.InferenceError, onnx.checker.ValidationError, ValueError)
     with contextlib.suppress(*refusals):

@@ -1,4 +1,4 @@
-"""What is known about a graph's values before it runs: their types, and the constants."""
+"""What is known about a model's values before it runs: their types, and the constants."""
 
 from typing import Any
 
@@ -7,9 +7,11 @@ import onnx
 
 from poolir._arrays import Array
 from poolir._geometry import Shape
-from poolir.onnx._inference import subgraphs
+from poolir.onnx._flatten import FlatModel, graphs_in
+from poolir.onnx._inference import with_inferred_types
 from poolir.onnx._nodes import attributes_of, op_name
 from poolir.onnx._surroundings import COMPUTING_OPS, MOVING_OPS, SmallOp
+from poolir.onnx._weights import LightModel
 
 _TYPES = set(onnx.helper.get_all_tensor_dtypes())
 _FOLDED_OPS = set(MOVING_OPS + COMPUTING_OPS) - {"ConstantOfShape", "Expand", "Pad"}
@@ -18,37 +20,23 @@ _LONGEST_FOLD = 16
 """Exporters compute axes and shapes in a few ops. A longer chain is taken for data."""
 
 
-def _to_array(tensor: onnx.TensorProto) -> Array:
-    if onnx.external_data_helper.uses_external_data(tensor):
-        raise ValueError(f"expected the constant {tensor.name!r} in the model, found it external")
-    if tensor.data_type not in _TYPES:
-        raise ValueError(f"expected a known type for {tensor.name!r}, found {tensor.data_type}")
-    return np.asarray(onnx.numpy_helper.to_array(tensor))
+class Values:
+    """Those of all the graphs of `flat`, which was made from `light`."""
 
-
-class Scope:
-    """`inferred` is `graph` after `with_inferred_types`. A subgraph also sees `outer`'s values."""
-
-    def __init__(
-        self,
-        graph: onnx.GraphProto,
-        inferred: onnx.GraphProto,
-        opset: int,
-        outer: "Scope | None" = None,
-    ) -> None:
-        self.graph, self._opset = graph, opset
-        self._inferred = {tuple(node.output): node for node in inferred.node}
-        self._elements: dict[str, int] = dict(outer._elements) if outer else {}
-        self._shapes: dict[str, Shape] = dict(outer._shapes) if outer else {}
-        self._sources: dict[str, onnx.TensorProto | onnx.NodeProto] = (
-            dict(outer._sources) if outer else {}
-        )
+    def __init__(self, flat: FlatModel, light: LightModel) -> None:
+        self._flat, self._light = flat, light
+        self._elements: dict[str, int] = {}
+        self._shapes: dict[str, Shape] = {}
         self._constants: dict[str, Array] = {}
+        nodes = (node for graph in graphs_in(flat.model.graph) for node in graph.node)
+        self._sources = {name: node for node in nodes for name in node.output}
+        for graph in graphs_in(with_inferred_types(flat).graph):
+            self._note_types(graph)
+
+    def _note_types(self, graph: onnx.GraphProto) -> None:
         for tensor in graph.initializer:
-            self._sources[tensor.name] = tensor
             self._note(tensor.name, tensor.data_type, tuple(tensor.dims))
-        self._sources |= {name: node for node in graph.node for name in node.output}
-        for value in (*inferred.output, *inferred.value_info, *inferred.input):
+        for value in (*graph.output, *graph.value_info, *graph.input):
             tensor = value.type.tensor_type
             sizes = (
                 dim.dim_value if dim.HasField("dim_value") else None for dim in tensor.shape.dim
@@ -62,12 +50,6 @@ class Scope:
             self._elements[name] = element
         if shape is not None:
             self._shapes[name] = shape
-
-    def inner_scopes(self, node: onnx.NodeProto) -> list["Scope"]:
-        """Those of the branches of an If, or of the body of a Loop or Scan."""
-        inferred = self._inferred.get(tuple(node.output), node)
-        pairs = zip(subgraphs(node), subgraphs(inferred), strict=False)
-        return [Scope(graph, typed, self._opset, self) for graph, typed in pairs]
 
     def input_type(self, node: onnx.NodeProto) -> tuple[Shape, np.dtype[Any]]:
         """Of a pooling's first input. What inference did not find, the node itself may tell."""
@@ -94,9 +76,14 @@ class Scope:
         return self._constants[name]
 
     def _fold(self, name: str, depth: int) -> Array:
+        if name in self._flat.constants:
+            return self._light.to_array(self._flat.constants[name])
+        if name in self._flat.defaults:
+            raise ValueError(
+                f"expected a constant, found the input {name!r}, "
+                "whose initializer a caller may override"
+            )
         source = self._sources.get(name)
-        if isinstance(source, onnx.TensorProto):
-            return _to_array(source)
         if source is None or op_name(source) not in _FOLDED_OPS or depth > _LONGEST_FOLD:
             raise ValueError(f"expected a constant, found the value {name!r}")
         if source.op_type == "Shape" and source.input:
@@ -108,4 +95,4 @@ class Scope:
             inputs = {source.input[0]: np.broadcast_to(0, np.array(shape, int))}
         else:
             inputs = {each: self.constant(each, depth + 1) for each in source.input if each}
-        return SmallOp(source, self._opset)(inputs)[0]
+        return SmallOp(source)(inputs)[0]

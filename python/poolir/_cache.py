@@ -13,11 +13,14 @@ import secrets
 import stat
 import warnings
 from collections.abc import Iterator
+from pathlib import Path
 
 from poolir import _core
 
 MAX_BYTES = 64 << 20
 """Some thousands of kernels. Past this, the entries that were used longest ago are removed."""
+_LARGE_SHARE = 0.25
+"""An entry that takes more of the cache than this only gets the room that the others leave."""
 
 _DIGEST_BYTES = hashlib.sha256().digest_size
 # The folder may hold other files too. An entry that is being written has a second suffix.
@@ -47,11 +50,20 @@ def _is_trusted(descriptor: int) -> bool:
     return status.st_uid in (os.geteuid(), 0) and not is_shared
 
 
+def _make_private_folders(path: str) -> None:
+    """os.makedirs leaves the parents to the umask, which may let others in or shut us out."""
+    for folder in (*map(str, reversed(Path(path).parents)), path):
+        if not os.path.isdir(folder):
+            with contextlib.suppress(FileExistsError):
+                os.mkdir(folder, stat.S_IRWXU)
+                os.chmod(folder, stat.S_IRWXU)
+
+
 @contextlib.contextmanager
 def _open_folder() -> Iterator[int]:
     """Files are reached through the descriptor, so the folder cannot be swapped once checked."""
     path = _folder_path()
-    os.makedirs(path, mode=0o700, exist_ok=True)
+    _make_private_folders(path)
     folder = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
     try:
         if not _is_trusted(folder):
@@ -86,11 +98,14 @@ def load(name: str) -> bytes | None:
 
 def store(name: str, image: bytes) -> None:
     """Write an entry under a name of its own and then rename it, so no reader sees a part."""
+    if _DIGEST_BYTES + len(image) > MAX_BYTES:
+        return
     draft = f"{name}.{secrets.token_hex(8)}"
     with contextlib.suppress(OSError), _open_folder() as folder:
         try:
             created = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o644, dir_fd=folder)
             with open(created, "wb") as file:
+                os.fchmod(created, os.fstat(created).st_mode | stat.S_IRUSR)  # Whatever the umask.
                 file.write(_digest(name, image) + image)
             os.replace(draft, name, src_dir_fd=folder, dst_dir_fd=folder)
         except BaseException:
@@ -105,10 +120,12 @@ def _trim(folder: int) -> None:
     for name in filter(_OUR_FILE.fullmatch, os.listdir(folder)):
         with contextlib.suppress(OSError):
             status = os.lstat(name, dir_fd=folder)
-            files.append((status.st_mtime_ns, status.st_size, name))
+            is_small = status.st_size <= MAX_BYTES * _LARGE_SHARE
+            files.append((is_small, status.st_mtime_ns, status.st_size, name))
     kept = 0
-    for _, size, name in sorted(files, reverse=True):
-        kept += size
-        if kept > MAX_BYTES:
+    for _, _, size, name in sorted(files, reverse=True):
+        if kept + size <= MAX_BYTES:
+            kept += size
+        else:
             with contextlib.suppress(OSError):
                 os.unlink(name, dir_fd=folder)

@@ -125,15 +125,37 @@ def test_a_full_disk_leaves_nothing_behind(folder, compiles):
 
 
 def test_the_entries_used_longest_ago_go_first(folder, monkeypatch):
-    monkeypatch.setattr(_cache, "MAX_BYTES", 3500)
-    names = [_cache.entry_name(str(number)) for number in range(4)]
-    for age, name in enumerate(names[:3]):
+    monkeypatch.setattr(_cache, "MAX_BYTES", 4500)
+    names = [_cache.entry_name(str(number)) for number in range(5)]
+    for age, name in enumerate(names[:4]):
         _cache.store(name, bytes(1000))
         os.utime(folder / name, (age, age))
     (folder / "notes").write_bytes(bytes(9000))
     assert _cache.load(names[0])
-    _cache.store(names[3], bytes(1000))
-    assert set(os.listdir(folder)) == {names[0], names[2], names[3], "notes"}
+    _cache.store(names[4], bytes(1000))
+    assert set(os.listdir(folder)) == {names[0], *names[2:], "notes"}
+
+
+@pytest.mark.parametrize("size", [3000, 3950, 4000, 9000])
+def test_a_huge_entry_does_not_push_out_the_others(folder, monkeypatch, size):
+    monkeypatch.setattr(_cache, "MAX_BYTES", 4000)
+    small, huge = _cache.entry_name("small"), _cache.entry_name("huge")
+    _cache.store(small, bytes(100))
+    _cache.store(huge, bytes(size))
+    assert set(os.listdir(folder)) == ({small, huge} if size == 3000 else {small})
+
+
+@pytest.mark.parametrize("umask", [0o000, 0o002, 0o277, 0o777], ids=oct)
+def test_new_folders_are_private_under_any_umask(tmp_path, compiles, monkeypatch, umask):
+    tmp_path.chmod(0o755)
+    monkeypatch.setenv("POOLIR_CACHE_DIR", f"{tmp_path}/a/b/c/")
+    earlier = os.umask(umask)
+    try:
+        assert [compiles(), compiles()] == [True, False]
+    finally:
+        os.umask(earlier)
+    modes = [(tmp_path / name).stat().st_mode & 0o777 for name in (".", "a", "a/b", "a/b/c")]
+    assert modes == [0o755, 0o700, 0o700, 0o700]
 
 
 def test_readers_see_whole_entries_while_others_write(folder):

@@ -46,6 +46,22 @@ inline bool namesCpu(char *list) {
   return false;
 }
 
+/// Restores a path of mountinfo in place. There a backslash and three octal
+/// digits stand for each space, tab, newline and backslash.
+inline void unescape(char *path) {
+  char *to = path;
+  for (const char *from = path; *from; ++to) {
+    if (*from == '\\' && strspn(from + 1, "01234567") >= 3) {
+      *to = static_cast<char>((from[1] - '0') << 6 | (from[2] - '0') << 3 |
+                              (from[3] - '0'));
+      from += 4;
+    } else {
+      *to = *from++;
+    }
+  }
+  *to = '\0';
+}
+
 /// The quota of one group, rounded up to whole cores. Version 2 has the quota
 /// and its period in one file, and version 1 in two.
 inline long readQuota(const char *folder) {
@@ -75,15 +91,18 @@ inline long readQuotas(const char *group, bool isVersion2, char *mount) {
   };
   const char *type = field(tail, 2);
   char *options = field(tail, 1);
-  const char *root = field(mount, 3), *mountPoint = field(mount, 0);
+  char *root = field(mount, 3), *mountPoint = field(mount, 0);
   if (!options || !mountPoint ||
       strcmp(type, isVersion2 ? "cgroup2" : "cgroup") != 0 ||
       !(isVersion2 || namesCpu(options)))
     return kNoQuota;
+  unescape(root);
+  unescape(mountPoint);
 
   // A container may have only the part of the hierarchy from `root` down.
   size_t hidden = strcmp(root, "/") == 0 ? 0 : strlen(root);
-  if (strncmp(group, root, hidden) != 0)
+  if (strncmp(group, root, hidden) != 0 ||
+      (group[hidden] != '/' && group[hidden] != '\0'))
     return kNoQuota;
   char folder[PATH_MAX];
   if (snprintf(folder, sizeof folder, "%s%s", mountPoint, group + hidden) >=

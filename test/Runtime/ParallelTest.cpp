@@ -232,6 +232,21 @@ TEST_F(CpuQuota, Version1InAContainerThatSeesPartOfTheHierarchy) {
   EXPECT_EQ(quota(), 2);
 }
 
+TEST_F(CpuQuota, OnlyMountinfoEscapesNames) {
+  addLine("cgroup", R"(0::/my\x2dpod 1/job\040)");
+  mount(R"(/my\134x2dpod\0401)", R"(a\040-\0401\011\012\134040)",
+        "cgroup2 cgroup2 rw");
+  addLine("a - 1\t\n\\040/job\\040/cpu.max", "300000 100000");
+  EXPECT_EQ(quota(), 3);
+}
+
+TEST_F(CpuQuota, AMountOfAGroupWithASimilarNameIsNotOurs) {
+  addLine("cgroup", "0::/job1");
+  mount("/job", "unified", "cgroup2 cgroup2 rw");
+  addLine("unified1/cpu.max", "100000 100000");
+  EXPECT_EQ(quota(), poolir::rt::kNoQuota);
+}
+
 TEST_F(CpuQuota, MissingAndMalformedFilesMeanNone) {
   EXPECT_EQ(quota(), poolir::rt::kNoQuota);
   addLine("cgroup", "\nnonsense\n1:cpu\n0::/");

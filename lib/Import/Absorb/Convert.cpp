@@ -35,6 +35,8 @@ static void eraseUnused(RewriterBase &rewriter, Operation *last) {
 static std::optional<Refusal> convert(Operation *op, Importer importer,
                                       RewriterBase &rewriter,
                                       Remarks &remarks) {
+  if (op->hasAttr(kKeepAttrName))
+    return Refusal{};
   OrRefusal<Pooling> pooling = importer(op);
   if (pooling && pooling->isPlainReduction)
     pooling = asGlobalPooling(*pooling, importer);

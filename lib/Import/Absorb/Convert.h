@@ -8,6 +8,9 @@
 
 namespace poolir::import {
 
+/// An op with an attribute of this name is not converted.
+constexpr llvm::StringLiteral kKeepAttrName = "pool.keep";
+
 /// Converts each pooling under `scope` that `importer` knows, and folds nothing
 /// else. With `explains`, remarks say what stays and why.
 void convertAll(Operation *scope, Importer importer, bool explains);

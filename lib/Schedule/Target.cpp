@@ -62,21 +62,37 @@ static Expected<poolir::Target> lookUp(StringRef name) {
       " or an x86_64 or aarch64 triple, found '" + name + "'");
 }
 
-/// LLVM only warns of a CPU or feature that it does not know.
-static Error checkNames(const MCSubtargetInfo &info, StringRef cpu,
-                        StringRef features) {
-  std::string triple = info.getTargetTriple().str();
-  if (!cpu.empty() && !info.isCPUStringValid(cpu))
-    return createStringError("expected an LLVM CPU name for " + triple +
-                             ", found '" + cpu + "'");
+// LLVM only warns of a CPU or feature that it does not know. Here that is an
+// error, unless the name ends with `?`. Such a name may come from a newer LLVM,
+// and is skipped.
+
+/// The name of the CPU, which is empty if there is none or it is skipped.
+static Expected<StringRef> readCpu(const MCSubtargetInfo &info, StringRef cpu) {
+  bool isOptional = cpu.consume_back("?");
+  if (cpu.empty() || info.isCPUStringValid(cpu))
+    return cpu;
+  if (isOptional)
+    return StringRef();
+  return createStringError("expected an LLVM CPU name for " +
+                           info.getTargetTriple().str() + ", found '" + cpu +
+                           "'");
+}
+
+static Error addFeatures(const MCSubtargetInfo &info, StringRef features,
+                         SubtargetFeatures &all) {
   SubtargetFeatures list(features);
-  for (StringRef feature : list.getFeatures())
-    if (!SubtargetFeatures::hasFlag(feature) ||
-        none_of(info.getAllProcessorFeatures(), [&](const auto &known) {
+  for (StringRef feature : list.getFeatures()) {
+    bool isOptional = feature.consume_back("?");
+    if (!feature.empty() && SubtargetFeatures::hasFlag(feature) &&
+        any_of(info.getAllProcessorFeatures(), [&](const auto &known) {
           return feature.drop_front() == known.Key;
         }))
+      all.AddFeature(feature);
+    else if (!isOptional)
       return createStringError("expected + or - and an LLVM feature of " +
-                               triple + ", found '" + feature + "'");
+                               info.getTargetTriple().str() + ", found '" +
+                               feature + "'");
+  }
   return Error::success();
 }
 
@@ -94,15 +110,21 @@ Expected<poolir::Target> poolir::Target::get(StringRef name, StringRef cpu,
 
   std::unique_ptr<MCSubtargetInfo> info(
       backEnd->createMCSubtargetInfo(triple, "", ""));
-  if (Error error = checkNames(*info, cpu, features))
+  if (Error error = readCpu(*info, cpu).moveInto(cpu))
     return error;
   if (!cpu.empty()) {
     target->cpu = cpu;
     if (name == "host")
       target->features.clear();
   }
-  if (!features.empty())
-    target->features += (target->features.empty() ? "" : ",") + features.str();
+  SubtargetFeatures all(target->features);
+  // Android, Apple's systems and Windows own x18, and code for Linux reaches
+  // them inside the executables of hosts such as IREE.
+  if (triple.isAArch64())
+    all.AddFeature("reserve-x18");
+  if (Error error = addFeatures(*info, features, all))
+    return error;
+  target->features = all.getString();
 
   info.reset(
       backEnd->createMCSubtargetInfo(triple, target->cpu, target->features));

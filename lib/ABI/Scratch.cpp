@@ -25,6 +25,10 @@ using namespace poolir;
 /// A cache line, so that no two workers write to the same one.
 constexpr int64_t kAlignment = 64;
 
+/// The most bytes of a kernel's buffers that stay on the stack. A host's
+/// threads may have as little as 32 KB, for their own frames too.
+constexpr int64_t kMaxBytesOnStack = 4096;
+
 bool poolir::isTaskLoop(Operation *op) {
   auto loop = dyn_cast<affine::AffineParallelOp>(op);
   return loop && loop->hasAttr(kTasksAttrName) && loop.getNumDims() == 1 &&
@@ -57,12 +61,16 @@ static bool reusesScratch(Operation *op) {
          llvm::none_of(op->getResultTypes(), llvm::IsaPred<BaseMemRefType>);
 }
 
+static int64_t elementBytes(MemRefType type) {
+  return int64_t(
+      DataLayout().getTypeSize(type.getElementType()).getFixedValue());
+}
+
 /// The bytes that an allocation with the given dynamic sizes takes up.
 static Value countBytes(ImplicitLocOpBuilder &b, Operation *allocation,
                         ValueRange sizes) {
   auto type = cast<MemRefType>(allocation->getResult(0).getType());
-  AffineExpr bytes = b.getAffineConstantExpr(
-      int64_t(DataLayout().getTypeSize(type.getElementType()).getFixedValue()));
+  AffineExpr bytes = b.getAffineConstantExpr(elementBytes(type));
   unsigned symbols = 0;
   for (int64_t size : type.getShape())
     bytes =
@@ -152,6 +160,26 @@ FailureOr<Measurer::Totals> Measurer::measure(Block &block, Totals totals,
   return totals;
 }
 
+/// Turns the stack buffers that do not fit kMaxBytesOnStack into scratch.
+static void relieveStack(func::FuncOp kernel) {
+  int64_t room = kMaxBytesOnStack;
+  kernel.walk([&](memref::AllocaOp buffer) {
+    MemRefType type = buffer.getType();
+    // One without dimensions is a variable, which LLVM keeps in a register.
+    if (isScratch(buffer) || type.getRank() == 0)
+      return;
+    if (type.hasStaticShape() &&
+        elementBytes(type) * type.getNumElements() <= room) {
+      room -= elementBytes(type) * type.getNumElements();
+      return;
+    }
+    ImplicitLocOpBuilder b(buffer.getLoc(), buffer);
+    buffer->replaceAllUsesWith(
+        memref::AllocOp::create(b, type, buffer.getDynamicSizes()));
+    buffer.erase();
+  });
+}
+
 /// Makes each memref.dim one of an argument, where it can.
 static void resolveSizes(func::FuncOp kernel) {
   SmallVector<memref::DimOp> queries;
@@ -168,6 +196,7 @@ static void resolveSizes(func::FuncOp kernel) {
 
 FailureOr<OwningOpRef<func::FuncOp>>
 poolir::measureScratch(func::FuncOp kernel) {
+  relieveStack(kernel);
   resolveSizes(kernel);
   Measurer measurer{ImplicitLocOpBuilder(kernel.getLoc(), kernel.getContext())};
   ImplicitLocOpBuilder &b = measurer.b;

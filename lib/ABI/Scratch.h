@@ -11,7 +11,8 @@ namespace poolir {
 /// Whether `op` is a loop over tasks that any subrange of can run alone.
 bool isTaskLoop(mlir::Operation *op);
 
-/// Builds the `scratch` function of KernelNeeds for `kernel`.
+/// Builds the `scratch` function of KernelNeeds for `kernel`, after making
+/// scratch of its large stack buffers.
 llvm::FailureOr<mlir::OwningOpRef<mlir::func::FuncOp>>
 measureScratch(mlir::func::FuncOp kernel);
 

@@ -1,6 +1,7 @@
 add_poolir_library(ABI
   SOURCES
     Checks.cpp
+    Eligibility.cpp
     OutlineKernels.cpp
     OutlineParallel.cpp
     PackedEntries.cpp

@@ -13,9 +13,8 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "ABI/Eligibility.h"
 #include "ABI/Kernels.h"
-#include "ABI/Wrapper.h"
-#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/IRMapping.h"
 #include "poolir/Dialect/Pool/IR/PoolOps.h"
 #include "poolir/Passes.h"
@@ -25,36 +24,6 @@ using namespace mlir;
 namespace poolir {
 #define GEN_PASS_DEF_POOLOUTLINEKERNELS
 #include "poolir/Passes.h.inc"
-
-/// Whether the code of `op` may call a routine such as powf.
-static bool needsLibm(PoolingOp op) {
-  PoolSpec spec = op.getSpec();
-  if (spec.kind == Kind::Lp && spec.p != 1 && spec.p != 2)
-    return true;
-  auto check = [](Operation *inner) {
-    bool isInstruction = isa<math::AbsFOp, math::AbsIOp, math::CopySignOp,
-                             math::RsqrtOp, math::SqrtOp>(inner);
-    bool isMath = isa_and_nonnull<math::MathDialect>(inner->getDialect());
-    return isa<arith::RemFOp>(inner) || (isMath && !isInstruction)
-               ? WalkResult::interrupt()
-               : WalkResult::advance();
-  };
-  return op->walk(check).wasInterrupted();
-}
-
-static Type toBuffer(Type type) {
-  if (auto tensor = dyn_cast<RankedTensorType>(type);
-      tensor && !tensor.getEncoding())
-    return MemRefType::get(tensor.getShape(), tensor.getElementType());
-  return type;
-}
-
-/// Whether a pointer and sizes, or a C number, describe a value of `type`.
-static bool isPlain(Type type) {
-  auto memref = dyn_cast<MemRefType>(type);
-  return canPass(toBuffer(type)) &&
-         (!memref || memref.getLayout().isIdentity());
-}
 
 /// The operands of `op` in a kernel's order, which has the destinations last.
 static SmallVector<OpOperand *> orderOperands(PoolingOp op) {
@@ -93,70 +62,68 @@ static std::string print(Operation *op) {
   return text;
 }
 
+LogicalResult outlineKernels(ModuleOp host, const HostLimits &limits) {
+  SmallVector<PoolingOp> ops;
+  host.walk([&](PoolingOp op) {
+    if (whyNoKernel(op, host, limits).empty())
+      ops.push_back(op);
+  });
+  if (ops.empty())
+    return success();
+
+  SymbolTable symbols(host);
+  auto kernels = symbols.lookup<ModuleOp>(kKernelsModuleName);
+  if (!kernels && symbols.lookup(kKernelsModuleName))
+    return emitError(symbols.lookup(kKernelsModuleName)->getLoc())
+           << "expected the name @" << kKernelsModuleName
+           << " to be free for the kernels, found it taken";
+  if (!kernels)
+    symbols.insert(kernels =
+                       ModuleOp::create(host.getLoc(), kKernelsModuleName));
+
+  llvm::StringMap<func::FuncOp> declarations;
+  unsigned number = 0;
+  for (PoolingOp op : ops) {
+    OwningOpRef<func::FuncOp> kernel = createKernel(op);
+    auto operands = llvm::map_to_vector(
+        orderOperands(op), [](OpOperand *each) { return each->get(); });
+    func::FuncOp &declaration =
+        declarations[print(*kernel) + std::to_string(op->getNumResults())];
+    if (!declaration) {
+      do
+        kernel->setName("pool_kernel_" + std::to_string(number++));
+      while (symbols.lookup(kernel->getName()));
+      declaration = func::FuncOp::create(
+          op.getLoc(), kernel->getName(),
+          FunctionType::get(host.getContext(), ValueRange(operands).getTypes(),
+                            op->getResultTypes()));
+      declaration.setPrivate();
+      symbols.insert(declaration, kernels->getIterator());
+      kernels.push_back(kernel.release());
+    }
+    OpBuilder b(op);
+    op->replaceAllUsesWith(
+        func::CallOp::create(b, op.getLoc(), declaration, operands));
+    op.erase();
+  }
+  return success();
+}
+
 namespace {
 struct OutlineKernelsPass : impl::PoolOutlineKernelsBase<OutlineKernelsPass> {
   using Base::Base;
 
   void runOnOperation() override {
     ModuleOp host = getOperation();
-    SmallVector<PoolingOp> ops;
+    HostLimits limits{freestanding};
     host.walk([&](PoolingOp op) {
-      if (op->getParentOfType<ModuleOp>() == host && canOutline(op))
-        ops.push_back(op);
+      std::string reason = whyNoKernel(op, host, limits);
+      if (!reason.empty() && op->getParentOfType<ModuleOp>() == host)
+        emitRemark(op.getLoc())
+            << op->getName() << " stays with the host: " << reason;
     });
-    if (ops.empty())
-      return;
-
-    SymbolTable symbols(host);
-    auto kernels = symbols.lookup<ModuleOp>(kKernelsModuleName);
-    if (!kernels && symbols.lookup(kKernelsModuleName)) {
-      emitError(symbols.lookup(kKernelsModuleName)->getLoc())
-          << "expected the name @" << kKernelsModuleName
-          << " to be free for the kernels, found it taken";
-      return signalPassFailure();
-    }
-    if (!kernels)
-      symbols.insert(kernels =
-                         ModuleOp::create(host.getLoc(), kKernelsModuleName));
-
-    llvm::StringMap<func::FuncOp> declarations;
-    unsigned number = 0;
-    for (PoolingOp op : ops) {
-      OwningOpRef<func::FuncOp> kernel = createKernel(op);
-      auto operands = llvm::map_to_vector(
-          orderOperands(op), [](OpOperand *each) { return each->get(); });
-      func::FuncOp &declaration =
-          declarations[print(*kernel) + std::to_string(op->getNumResults())];
-      if (!declaration) {
-        do
-          kernel->setName("pool_kernel_" + std::to_string(number++));
-        while (symbols.lookup(kernel->getName()));
-        declaration = func::FuncOp::create(
-            op.getLoc(), kernel->getName(),
-            FunctionType::get(&getContext(), ValueRange(operands).getTypes(),
-                              op->getResultTypes()));
-        declaration.setPrivate();
-        symbols.insert(declaration, kernels->getIterator());
-        kernels.push_back(kernel.release());
-      }
-      OpBuilder b(op);
-      op->replaceAllUsesWith(
-          func::CallOp::create(b, op.getLoc(), declaration, operands));
-      op.erase();
-    }
-  }
-
-  /// Says why, if not.
-  bool canOutline(PoolingOp op) {
-    StringRef reason =
-        !llvm::all_of(op->getOperandTypes(), isPlain)
-            ? "a kernel takes only dense arrays and numbers of C types"
-        : freestanding && needsLibm(op) ? "its kernel would need libm"
-                                        : "";
-    if (!reason.empty())
-      emitRemark(op.getLoc())
-          << op->getName() << " stays with the host: " << reason;
-    return reason.empty();
+    if (failed(outlineKernels(host, limits)))
+      signalPassFailure();
   }
 };
 } // namespace

@@ -4,10 +4,13 @@ add_poolir_library(Compiler
     Dispatch.cpp
     HalfHelpers.cpp
     Header.cpp
+    HostImport.cpp
+    HostWork.cpp
     Image.cpp
     Jit.cpp
     Kernels.cpp
     Machine.cpp
+    Manifest.cpp
     Names.cpp
     Nesting.cpp
     OddVectors.cpp

@@ -43,6 +43,8 @@ public:
   /// Gives the functions their names for a linker, or says why one cannot be.
   llvm::Error exportFunctions(llvm::StringRef prefix);
 
+  llvm::Module &getModule() { return *module; }
+
   void emitLLVM(llvm::raw_ostream &stream) const;
   /// Code generation uses the module up, so do this once.
   llvm::Expected<llvm::SmallString<0>> emitCode(llvm::CodeGenFileType type);

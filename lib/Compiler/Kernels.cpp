@@ -2,6 +2,8 @@
 
 #include "Compiler/Kernels.h"
 #include "ABI/Kernels.h"
+#include "Compiler/Machine.h"
+#include "Compiler/Manifest.h"
 #include "Compiler/Source.h"
 #include "Pipelines/Halves.h"
 #include "Pipelines/Stages.h"
@@ -10,11 +12,9 @@
 using namespace mlir;
 using namespace poolir;
 
-/// On a kernel's declaration: the number of tasks of each phase.
-constexpr llvm::StringLiteral kPhasesAttrName = "pool.phases";
-/// There too: the bytes of shared and of local scratch, or -1 where they depend
-/// on dynamic sizes.
-constexpr llvm::StringLiteral kScratchAttrName = "pool.scratch_bytes";
+/// The largest stack frame in a freestanding object. A kernel has two at a
+/// time, its own and that of a loop over tasks, and the work is in one of them.
+constexpr int kMaxFrameBytes = 16 * 1024;
 
 static Parameter number(std::string name) {
   Parameter parameter;
@@ -107,35 +107,51 @@ static OwningOpRef<ModuleOp> takeKernels(ModuleOp host) {
   return kernels;
 }
 
+/// Leaves `host` with calls in place of its poolings, and gives their kernels.
 /// Unlike the pipeline's import, this leaves the other ops as they are.
-static LogicalResult outlineKernels(ModuleOp host,
-                                    const PipelineOptions &options,
-                                    bool isFreestanding) {
-  {
-    // A fused op that cannot be a kernel gets a second try, without its fusion.
-    ScopedDiagnosticHandler dropRemarks(
-        host.getContext(), [](Diagnostic &each) {
-          return success(each.getSeverity() == DiagnosticSeverity::Remark);
-        });
-    if (failed(runPasses(host, [&](OpPassManager &manager) {
-          manager.addPass(createConvertStablehloToPool());
-          manager.addPass(createConvertLinalgToPool());
-          manager.addPass(createConvertTosaToPool());
-          addFusionStage(manager, options);
-          manager.addPass(createPoolOutlineKernels({isFreestanding}));
-        })))
-      return failure();
-  }
-  // The kernels so far keep their fusion.
+static FailureOr<OwningOpRef<ModuleOp>>
+extractKernels(ModuleOp host, const PipelineOptions &options,
+               const HostLimits &limits, std::vector<LeftPooling> &left) {
+  if (failed(importForHost(host, limits, left)) ||
+      failed(runPasses(
+          host,
+          [&](OpPassManager &manager) { addFusionStage(manager, options); })) ||
+      failed(outlineKernels(host, limits)))
+    return failure();
+
+  // A fused op that cannot be a kernel gets a second try, without its fusion.
+  // The kernels so far keep theirs.
   OwningOpRef<ModuleOp> kernels = takeKernels(host);
   if (failed(runPasses(host, [](OpPassManager &manager) {
         manager.addPass(createPoolUnfuse());
       })))
     return failure();
   host.push_back(kernels.release());
-  return runPasses(host, [&](OpPassManager &manager) {
-    manager.addPass(createPoolOutlineKernels({isFreestanding}));
-  });
+  if (failed(outlineKernels(host, limits)))
+    return failure();
+  kernels = takeKernels(host);
+
+  // The host knows no pool ops.
+  host.walk(
+      [&](PoolingOp op) { leave(op, whyNoKernel(op, host, limits), left); });
+  if (failed(runPasses(host, [](OpPassManager &manager) {
+        manager.addPass(createConvertPoolToLinalg());
+      })))
+    return failure();
+  return kernels;
+}
+
+/// A prefix may lead to a name that the host already uses.
+static llvm::Error checkNamesDiffer(ModuleOp host) {
+  DenseSet<StringAttr> names;
+  for (Operation &op : host.getOps())
+    if (auto name =
+            op.getAttrOfType<StringAttr>(SymbolTable::getSymbolAttrName());
+        name && !names.insert(name).second)
+      return llvm::createStringError(
+          "expected kernel names that the module does not use, found '" +
+          name.getValue() + "' twice: give another --prefix");
+  return llvm::Error::success();
 }
 
 llvm::Expected<Program>
@@ -155,14 +171,13 @@ poolir::compileKernels(llvm::MemoryBufferRef source,
   OwningOpRef<ModuleOp> host;
   if (llvm::Error error = session.parse(source).moveInto(host))
     return error;
-  if (failed(outlineKernels(*host, options, kernelOptions.isFreestanding)))
+  const HostLimits &limits = kernelOptions.limits;
+  std::vector<LeftPooling> left;
+  FailureOr<OwningOpRef<ModuleOp>> extracted =
+      extractKernels(*host, options, limits, left);
+  if (failed(extracted))
     return session.refuse();
-  OwningOpRef<ModuleOp> kernels = takeKernels(*host);
-  // The host knows no pool ops.
-  if (failed(runPasses(*host, [](OpPassManager &manager) {
-        manager.addPass(createConvertPoolToLinalg());
-      })))
-    return session.refuse();
+  OwningOpRef<ModuleOp> kernels = std::move(*extracted);
 
   auto declarations = llvm::map_to_vector(
       kernels->getOps<func::FuncOp>(), [&](func::FuncOp kernel) {
@@ -179,6 +194,8 @@ poolir::compileKernels(llvm::MemoryBufferRef source,
   if (llvm::Error error = program->exportFunctions(kernelOptions.prefix))
     return error;
   llvm::errs() << session.messages();
+  if (limits.isFreestanding)
+    limitFrames(program->getModule(), kMaxFrameBytes);
   if (!kernelOptions.host)
     return program;
 
@@ -186,9 +203,11 @@ poolir::compileKernels(llvm::MemoryBufferRef source,
     if (declaration)
       annotate(declaration, program->signatures[kernel].name,
                std::move(needs[kernel]));
-  // A prefix may have led to a name that the host already uses.
-  if (failed(mlir::detail::verifySymbolTable(*host)))
-    return session.refuse();
+  if (llvm::Error error = checkNamesDiffer(*host))
+    return error;
+  llvm::erase(declarations, func::FuncOp());
+  embedManifest(program->getModule(), *host, declarations, left,
+                limits.isFreestanding);
   // Custom syntax changes between versions of MLIR more than this does.
   host->print(*kernelOptions.host, OpPrintingFlags().printGenericOpForm());
   return program;

@@ -3,6 +3,7 @@
 #ifndef POOLIR_COMPILER_KERNELS_H
 #define POOLIR_COMPILER_KERNELS_H
 
+#include "ABI/Eligibility.h"
 #include "Compiler/Compiler.h"
 
 namespace poolir {
@@ -10,8 +11,8 @@ namespace poolir {
 struct KernelOptions {
   /// What the exported names start with.
   llvm::StringRef prefix;
-  /// Whether ops that need libm go back to the host, as linalg.
-  bool isFreestanding = false;
+  /// A pooling that needs more than these allow stays with the host.
+  HostLimits limits;
   /// Receives the module that calls the kernels, if it is not null.
   llvm::raw_ostream *host = nullptr;
 };

@@ -2,6 +2,7 @@
 
 #include "Compiler/Machine.h"
 #include "llvm/AsmParser/Parser.h"
+#include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/RuntimeLibcalls.h"
@@ -55,10 +56,36 @@ void poolir::addDefinitions(Module &module, StringRef text) {
   assert(!hasFailed && "our own LLVM IR must parse");
 }
 
+void poolir::limitFrames(Module &module, int bytes) {
+  for (Function &function : module)
+    if (!function.isDeclaration())
+      function.addFnAttr("warn-stack-size", std::to_string(bytes));
+}
+
+namespace {
+/// Keeps LLVM's warning of a frame beyond its limit, as an error message.
+struct FrameWatcher : DiagnosticHandler {
+  bool handleDiagnostics(const DiagnosticInfo &info) override {
+    const auto *frame = dyn_cast<DiagnosticInfoStackSize>(&info);
+    if (frame)
+      problem = "expected stack frames of at most " +
+                std::to_string(frame->getStackLimit()) + " bytes, found " +
+                std::to_string(frame->getStackSize()) +
+                ": fuse less, with --options=fuse=off";
+    return frame != nullptr;
+  }
+
+  std::string problem;
+};
+} // namespace
+
 Expected<SmallString<0>> poolir::generateCode(Module &module,
                                               const Target &target,
                                               CodeGenFileType type) {
   std::unique_ptr<TargetMachine> machine = createMachine(target);
+  auto watcher = std::make_unique<FrameWatcher>();
+  const std::string &problem = watcher->problem;
+  module.getContext().setDiagnosticHandler(std::move(watcher));
   SmallString<0> code;
   {
     raw_svector_ostream stream(code);
@@ -67,6 +94,8 @@ Expected<SmallString<0>> poolir::generateCode(Module &module,
       return createStringError("the target cannot emit this kind of file");
     passes.run(module);
   }
+  if (!problem.empty())
+    return createStringError(problem);
   return code;
 }
 

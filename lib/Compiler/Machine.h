@@ -29,6 +29,9 @@ void addHalfHelpers(llvm::Module &module, const Target &target);
 /// block to the next. Optimization would undo it.
 void padOddVectors(llvm::Module &module);
 
+/// Makes `generateCode` fail if a function's stack frame has more than `bytes`.
+void limitFrames(llvm::Module &module, int bytes);
+
 /// Generates code, which uses the module up. A function without a CPU of its
 /// own gets that of `target`.
 llvm::Expected<llvm::SmallString<0>> generateCode(llvm::Module &module,

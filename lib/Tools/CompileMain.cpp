@@ -51,6 +51,9 @@ struct Command {
   Flag kernels{"kernels", own, cl::init("off"), cl::ValueOptional,
                cl::desc("on to compile only the poolings, as kernels; "
                         "freestanding for those that need no libm; or off")};
+  cl::list<std::string> retypes{
+      "host-retypes", own, cl::CommaSeparated,
+      cl::desc("Element types that the host replaces, which get no kernels")};
   Flag hostModule{"host-module", own,
                   cl::desc("The file for the module that calls the kernels")};
 };
@@ -69,6 +72,12 @@ Error Command::check() const {
     return refuse(kernels, "on, freestanding or off");
   if (!hostModule.empty() && kernels == "off")
     return createStringError("expected --kernels with --host-module");
+  for (StringRef type : retypes)
+    if (!is_contained({"f16", "bf16", "f32", "f64", "i8", "i16", "i32", "i64"},
+                      type))
+      return createStringError(
+          "expected --host-retypes to list types such as f64 or i64, found '" +
+          type + "'");
   if (hostModule.getValue() == output.getValue())
     return refuse(hostModule, "another file than the output");
   return Error::success();
@@ -86,7 +95,8 @@ Expected<Program> Command::compile(MemoryBufferRef source,
   if (kernels == "off")
     return Program::compile(source, options, Convention::C, prefix);
   return compileKernels(source, options,
-                        {prefix, kernels == "freestanding",
+                        {prefix,
+                         {kernels == "freestanding", retypes},
                          hostModule.empty() ? nullptr : &host});
 }
 

@@ -117,15 +117,6 @@ def test_an_aarch64_target_links_neon_code(tmp_path):
     assert not run("llvm-nm-22", "--dynamic", "--undefined-only", library)
 
 
-def test_what_a_kernel_cannot_follow_is_refused():
-    with jax.enable_x64():
-        text = jax.jit(stem).lower(np.zeros((1, 8, 8, 2))).as_text()
-    with pytest.raises(ValueError, match="--iree-input-demote-f64-to-f32=false"):
-        compile_(text, HOST)
-    with pytest.raises(ValueError, match="llvm-cpu"):
-        poolir.iree.compile_str(text, target_backends=["vmvx"])
-
-
 def test_the_plugin_refuses_another_version():
     plugin = f"--load-dialect-plugin={BIN.parent}/lib/PoolirPlugin.so"
     done = subprocess.run(

@@ -1,5 +1,5 @@
 """Compile a network with IREE, and its pooling with poolir. docs/hosts.md has the steps."""
 
-from poolir.iree._compile import compile_str
+from poolir.iree._compile import compile_str, report
 
-__all__ = ["compile_str"]
+__all__ = ["compile_str", "report"]

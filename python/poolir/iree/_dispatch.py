@@ -1,14 +1,9 @@
 """Kernels as IREE's executables: a phase is a dispatch, and its tasks go to the workgroups."""
 
 import dataclasses
-import re
 
-_DECLARATION = re.compile(
-    r'"func\.func"\(\) <\{function_type = \((?P<operands>[^()]*)\) -> \(?(?P<results>[^()]*?)\)?, '
-    r'sym_name = "(?P<name>\w+)", sym_visibility = "private"\}> \(\{\s*\}\) '
-    r"\{pool\.phases = array<i64:?(?P<phases>[^>]*)>, "
-    r"pool\.scratch_bytes = array<i64: (?P<shared>-?\d+), (?P<local>-?\d+)>\} : \(\) -> \(\)"
-)
+from poolir.iree._manifest import Kernel, Operand, read_manifest, spell
+
 _ELF_MACHINE = slice(18, 20)
 _ARCHITECTURES = {b"\x3e\x00": "x86_64", b"\xb7\x00": "arm_64"}
 _MAX_WORKGROUPS_WITH_SCRATCH = 16
@@ -19,17 +14,21 @@ _BYTES = "memref<?xi8, strided<[1], offset: ?>>"
 @dataclasses.dataclass(frozen=True)
 class _Value:
     name: str
-    type: str
+    operand: Operand
+
+    @property
+    def type(self) -> str:
+        return spell(self.operand)
 
     @property
     def is_tensor(self) -> bool:
-        return self.type.startswith("tensor<")
+        return self.operand["shape"] is not None
 
     @property
     def sizes(self) -> dict[str, int]:
         """The name and the dimension of each dynamic size."""
-        shape = re.findall(r"([\d?]+)x", self.type)
-        return {f"{self.name}_{dim}": dim for dim, size in enumerate(shape) if size == "?"}
+        shape = self.operand["shape"] or []
+        return {f"{self.name}_{dim}": dim for dim, size in enumerate(shape) if size < 0}
 
     def shaped(self, spelling: str = "") -> str:
         """Its type in a dispatch, or `spelling` in its place, with the dynamic sizes."""
@@ -37,28 +36,27 @@ class _Value:
 
 
 def _indices(*names: str) -> list[_Value]:
-    return [_Value(name, "index") for name in names]
+    return [_Value(name, Operand(element="index", shape=None)) for name in names]
 
 
 class _Kernel:
     """The declaration of a kernel, and the text that replaces it."""
 
-    def __init__(self, declaration: re.Match[str]) -> None:
-        self.name = declaration["name"]
-        if not declaration["results"]:
+    def __init__(self, kernel: Kernel) -> None:
+        self.name, count = kernel["name"], kernel["results"]
+        if not count:
             raise ValueError(f"expected kernels on tensors, found {self.name} on memrefs")
-        types = declaration["operands"].split(", ")
-        self.operands = [_Value(f"%arg{number}", each) for number, each in enumerate(types)]
-        count = len(declaration["results"].split(", "))
+        self.operands = [_Value(f"%arg{n}", each) for n, each in enumerate(kernel["operands"])]
         self.inputs, self.results = self.operands[:-count], self.operands[-count:]
         self.sizes = _indices(*(size for operand in self.operands for size in operand.sizes))
         # An empty result needs no phase, but IREE must still get it from somewhere.
-        self.phases = [int(tasks) for tasks in re.findall(r"\d+", declaration["phases"])] or [1]
-        has_local = declaration["local"] != "0"
+        self.phases = kernel["phases"] or [1]
+        has_shared, has_local = map(bool, kernel["scratch_bytes"])
         self.workgroups = _MAX_WORKGROUPS_WITH_SCRATCH if has_local else max(self.phases)
         # One tensor holds the shared scratch, and then the local one of each workgroup.
-        self.has_scratch = has_local or declaration["shared"] != "0"
-        self.outputs = self.results + [_Value("%scratch", "tensor<?xi8>")] * self.has_scratch
+        self.has_scratch = has_local or has_shared
+        scratch = _Value("%scratch", Operand(element="i8", shape=[-1]))
+        self.outputs = self.results + [scratch] * self.has_scratch
         self.passed = self.inputs + self.sizes + _indices("%shared", "%local")
 
     def entry_point(self, phase: int) -> str:
@@ -104,6 +102,19 @@ class _Kernel:
         types = ["index" if each.is_tensor else each.type for each in self.operands]
         return f"({', '.join(types + ['index'] * (5 + len(self.sizes)))}) -> i32"
 
+    def type_guard(self) -> str:
+        """A declaration that stops IREE from replacing the kernel's types.
+
+        A flag such as --iree-input-demote-f64-to-f32 would have the kernel run on buffers of
+        another type. IREE refuses to do that to an external function, and quotes its location.
+        """
+        elements = sorted({value.operand["element"] for value in self.operands})
+        advice = (
+            f"{self.name} needs {' and '.join(elements)} as they are: turn off IREE's demotion or "
+            "promotion, or name the type in pool-compile --host-retypes"
+        )
+        return f'util.func private @{self.name}_types({", ".join(elements)}) loc("{advice}":0:0)'
+
     def executable(self) -> str:
         exports = "".join(
             f"""
@@ -132,11 +143,13 @@ class _Kernel:
             for size, dim in operand.sizes.items()
         ]
         lines += [
-            f"%shared, %local = func.call @{self.name}_scratch({_names(self.sizes)})"
+            f"%known, %local = func.call @{self.name}_scratch({_names(self.sizes)})"
             f" : ({_types(self.sizes)}) -> (index, index)",
+            # IREE would run a dispatch of constants on the build machine, whose CPU may differ.
+            "%shared = util.optimization_barrier %known : index",
             f"%workgroups = arith.constant {min(max(self.phases), self.workgroups)} : index",
             "%all_local = arith.muli %workgroups, %local : index",
-            "%scratch_0 = arith.addi %shared, %all_local : index",
+            "%scratch_0 = arith.addi %known, %all_local : index",
         ]
         held: list[str] = []
         for phase in range(len(self.phases)):
@@ -146,7 +159,8 @@ class _Kernel:
             held = [f"{value.name}_after{phase}" for value in self.outputs]
             lines.append(
                 f"{', '.join(held)} = flow.dispatch @{self.name}_code::@{self.name}_phase{phase}"
-                f"({', '.join(operands)}) : ({', '.join(types)}) -> ({', '.join(results)})"
+                f"({', '.join(operands)}) {{types = @{self.name}_types}}"
+                f" : ({', '.join(types)}) -> ({', '.join(results)})"
             )
         lines.append(f"return {', '.join(held[: len(self.results)])} : {_types(self.results)}")
         parameters = ", ".join(f"{value.name}: {value.type}" for value in self.operands)
@@ -162,25 +176,24 @@ def _types(values: list[_Value]) -> str:
     return ", ".join(value.type for value in values)
 
 
-def element_types(host: str) -> set[str]:
-    """The element types that the kernels of a host module take."""
-    operands = " ".join(found["operands"] for found in _DECLARATION.finditer(host))
-    return set(re.findall(r"(?:bf|f|i)\d+", operands))
-
-
 def link_kernels(host: str, code: bytes) -> str:
     """Define the kernels that a host module declares, as dispatches into the object `code`."""
     architecture = _ARCHITECTURES.get(code[_ELF_MACHINE])
     if not code.startswith(b"\x7fELF") or not architecture:
         raise ValueError("expected an ELF object for x86-64 or AArch64, found another file")
 
-    def define(declaration: re.Match[str]) -> str:
-        kernel = _Kernel(declaration)
-        return f"{kernel.executable()}\n{kernel.definition()}"
-
-    linked, count = _DECLARATION.subn(define, host)
-    if count != host.count("{pool.phases = array"):
-        raise ValueError("expected a host module as pool-compile prints it, found another form")
+    manifest = read_manifest(code)
+    if not manifest["freestanding"]:
+        raise ValueError("expected an object from --kernels=freestanding, found one from --kernels")
+    for each in manifest["kernels"]:
+        if each["declaration"] not in host:
+            raise ValueError(
+                "expected the host module that pool-compile wrote with this object, "
+                f"found one without the same {each['name']}"
+            )
+        kernel = _Kernel(each)
+        parts = [kernel.type_guard(), kernel.executable(), kernel.definition()]
+        host = host.replace(each["declaration"], "\n".join(parts))
     # The object goes into the text, so that IREE needs no other file.
     targets = ", ".join(
         f'#hal.executable.target<"llvm-cpu", "{kind}-elf-{architecture}"> = [#poolir_object]'
@@ -190,4 +203,4 @@ def link_kernels(host: str, code: bytes) -> str:
         '#poolir_object = #hal.executable.object<{path = "poolir.o", '
         f'data = dense<"0x{code.hex()}"> : vector<{len(code)}xi8>}}>\n'
         f"#poolir_objects = #hal.executable.objects<{{{targets}}}>\n"
-    ) + linked
+    ) + host

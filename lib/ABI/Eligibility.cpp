@@ -1,0 +1,63 @@
+//===- Eligibility.cpp - Which poolings can be kernels --------------------===//
+
+#include "ABI/Eligibility.h"
+#include "ABI/Wrapper.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+
+namespace poolir {
+
+/// Whether the code of `op` may call a routine such as powf.
+static bool needsLibm(PoolingOp op) {
+  PoolSpec spec = op.getSpec();
+  if (spec.kind == Kind::Lp && spec.p != 1 && spec.p != 2)
+    return true;
+  auto check = [](Operation *inner) {
+    bool isInstruction = isa<math::AbsFOp, math::AbsIOp, math::CopySignOp,
+                             math::RsqrtOp, math::SqrtOp>(inner);
+    bool isMath = isa_and_nonnull<math::MathDialect>(inner->getDialect());
+    return isa<arith::RemFOp>(inner) || (isMath && !isInstruction)
+               ? WalkResult::interrupt()
+               : WalkResult::advance();
+  };
+  return op->walk(check).wasInterrupted();
+}
+
+Type toBuffer(Type type) {
+  if (auto tensor = dyn_cast<RankedTensorType>(type);
+      tensor && !tensor.getEncoding())
+    return MemRefType::get(tensor.getShape(), tensor.getElementType());
+  return type;
+}
+
+/// Whether a pointer and sizes, or a C number, describe a value of `type`.
+static bool isPlain(Type type) {
+  auto memref = dyn_cast<MemRefType>(type);
+  return canPass(toBuffer(type)) &&
+         (!memref || memref.getLayout().isIdentity());
+}
+
+std::string whyNoKernel(PoolingOp op, ModuleOp host, const HostLimits &limits) {
+  if (op->getParentOfType<ModuleOp>() != host)
+    return "it is in a nested module";
+  for (Type type : op->getOperandTypes()) {
+    if (!isPlain(type))
+      return "a kernel takes only dense arrays and numbers of C types";
+    Type element = getElementTypeOrSelf(type);
+    std::string name;
+    llvm::raw_string_ostream(name) << element;
+    if (llvm::is_contained(limits.retypes, name))
+      return "the host replaces " + name + " by another type";
+    // IREE, for one, may pack booleans into bits and narrow indices.
+    if (limits.isFreestanding && isa<ShapedType>(type) &&
+        (element.isIndex() || element.isInteger(1)))
+      return "the host chooses how to store an array of " + name;
+  }
+  return limits.isFreestanding && needsLibm(op) ? "its kernel would need libm"
+                                                : "";
+}
+
+} // namespace poolir

@@ -111,20 +111,23 @@ static void freeResults(func::ReturnOp exit) {
     memref::DeallocOp::create(b, buffer);
 }
 
-FailureOr<SmallVector<Value>>
-poolir::writeResults(func::ReturnOp exit, ArrayRef<Value> destinations) {
+FailureOr<SmallVector<Value>> poolir::writeResults(func::ReturnOp exit,
+                                                   ArrayRef<Value> destinations,
+                                                   bool needsSizesFirst) {
   ImplicitLocOpBuilder b(exit.getLoc(), exit);
   SmallVector<Value> sizes;
   for (auto [number, destination] : llvm::enumerate(destinations)) {
     Value result = exit.getOperand(number);
     std::string expected = "expected result " + std::to_string(number);
     auto type = cast<MemRefType>(destination.getType());
+    bool isCheckedFirst = true;
     for (int64_t dim = 0; dim < type.getRank(); ++dim) {
       if (!type.isDynamicDim(dim))
         continue;
       sizes.push_back(sizeOf(b, result, dim));
-      if (SetVector<Operation *> slice;
-          failed(collectPureSlice(sizes.back(), slice)))
+      SetVector<Operation *> slice;
+      isCheckedFirst &= succeeded(collectPureSlice(sizes.back(), slice));
+      if (needsSizesFirst && !isCheckedFirst)
         return emitError(exit.getLoc()) << "expected result sizes that follow "
                                            "from the arguments' sizes, "
                                         << "found another in dimension " << dim
@@ -134,7 +137,7 @@ poolir::writeResults(func::ReturnOp exit, ArrayRef<Value> destinations) {
                      Twine(dim));
     }
     memref::AllocOp alloc = findAllocation(b, result);
-    if (!alloc) {
+    if (!alloc || !isCheckedFirst) {
       // A cast may hide the strides, which the copy's lowering must see.
       while (auto cast = result.getDefiningOp<memref::CastOp>())
         result = cast.getSource();

@@ -13,10 +13,12 @@ mlir::Value sizeOf(mlir::ImplicitLocOpBuilder &b, mlir::Value memref,
                    int64_t dim);
 
 /// Computes each operand of `exit` in its destination, or else copies it there.
-/// Gives the dynamic sizes that the results have.
+/// Gives the dynamic sizes that the results have. A size that shows only while
+/// the function runs, such as that of a loop's result, is checked before the
+/// copy, or is an error if the caller `needsSizesFirst`.
 llvm::FailureOr<llvm::SmallVector<mlir::Value>>
 writeResults(mlir::func::ReturnOp exit,
-             llvm::ArrayRef<mlir::Value> destinations);
+             llvm::ArrayRef<mlir::Value> destinations, bool needsSizesFirst);
 
 } // namespace poolir
 

@@ -141,7 +141,8 @@ static LogicalResult wrap(func::FuncOp function, bool packed) {
 
   SmallVector<Value> destinations = takePointers(function, results), sizes;
   for (func::ReturnOp exit : function.getOps<func::ReturnOp>()) {
-    FailureOr<SmallVector<Value>> written = writeResults(exit, destinations);
+    FailureOr<SmallVector<Value>> written =
+        writeResults(exit, destinations, /*needsSizesFirst=*/packed);
     if (failed(written))
       return failure();
     sizes = *written;

@@ -59,9 +59,12 @@ func.func @scalar_result(%x: f32) -> f32 {
 
 // -----
 
+// CHECK-LABEL: func @size_from_data
+// CHECK: %[[Y:.*]] = memref.alloc
+// CHECK: cf.cond_br
+// CHECK: memref.copy %[[Y]]
 func.func @size_from_data(%sizes: memref<index>) -> memref<?xf32> {
   %n = memref.load %sizes[] : memref<index>
   %y = memref.alloc(%n) : memref<?xf32>
-  // expected-error@+1 {{expected result sizes that follow from the arguments' sizes}}
   return %y : memref<?xf32>
 }

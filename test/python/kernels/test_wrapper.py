@@ -1,7 +1,11 @@
 """Functions whose results or operands are views."""
 
+import ctypes
+
 import numpy as np
 import poolir
+import pytest
+from commands import pool_compile, run
 
 
 def test_dynamic_result_through_a_reshape():
@@ -33,3 +37,27 @@ def test_unpooling_one_channel_with_gaps_between_pixels():
     x = np.full((1, 1, 4, 1), np.nan, np.float32)
     function(np.float32([5, 6]).reshape(1, 1, 2, 1), indices, x)
     np.testing.assert_array_equal(x.ravel(), [6, 0, 0, 5])
+
+
+SIZE_FROM_DATA = """
+func.func @ones(%size: tensor<i64>) -> tensor<?xf32> {
+  %one = arith.constant 1.0 : f32
+  %wide = tensor.extract %size[] : tensor<i64>
+  %n = arith.index_cast %wide : i64 to index
+  %init = tensor.empty(%n) : tensor<?xf32>
+  %y = linalg.fill ins(%one : f32) outs(%init : tensor<?xf32>) -> tensor<?xf32>
+  return %y : tensor<?xf32>
+}"""
+
+
+def test_a_size_that_shows_only_at_run_time_is_checked_before_the_store(tmp_path):
+    code = pool_compile(SIZE_FROM_DATA, tmp_path / "ones.o", "host")
+    run("cc", "-shared", code, "-o", tmp_path / "ones.so")
+    ones = ctypes.CDLL(tmp_path / "ones.so").ones
+    y = np.zeros(5, np.float32)
+    assert ones(np.array(4).ctypes, y.ctypes, ctypes.c_int64(3)) > 0
+    assert not y.any()
+    assert ones(np.array(3).ctypes, y.ctypes, ctypes.c_int64(3)) == 0
+    assert y.tolist() == [1, 1, 1, 0, 0]
+    with pytest.raises(ValueError, match="result sizes that follow from the arguments' sizes"):
+        poolir.compile(SIZE_FROM_DATA)

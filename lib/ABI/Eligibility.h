@@ -24,7 +24,7 @@ std::string whyNoKernel(PoolingOp op, mlir::ModuleOp host,
                         const HostLimits &limits);
 
 /// Does the work of `--pool-outline-kernels`, and leaves the other ops without
-/// a remark.
+/// a remark. The func dialect must be loaded.
 llvm::LogicalResult outlineKernels(mlir::ModuleOp host,
                                    const HostLimits &limits);
 

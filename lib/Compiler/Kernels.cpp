@@ -13,8 +13,9 @@ using namespace mlir;
 using namespace poolir;
 
 /// The largest stack frame in a freestanding object. A kernel has two at a
-/// time, its own and that of a loop over tasks, and the work is in one of them.
-constexpr int kMaxFrameBytes = 16 * 1024;
+/// time, its own and that of a loop over tasks. Of a stack of 32 KB, that
+/// leaves a quarter to the host at worst.
+constexpr int kMaxFrameBytes = 12 * 1024;
 
 static Parameter number(std::string name) {
   Parameter parameter;
@@ -112,6 +113,7 @@ static OwningOpRef<ModuleOp> takeKernels(ModuleOp host) {
 static FailureOr<OwningOpRef<ModuleOp>>
 extractKernels(ModuleOp host, const PipelineOptions &options,
                const HostLimits &limits, std::vector<LeftPooling> &left) {
+  host.getContext()->loadDialect<func::FuncDialect>();
   if (failed(importForHost(host, limits, left)) ||
       failed(runPasses(
           host,

@@ -40,6 +40,19 @@ static bool isPlain(Type type) {
          (!memref || memref.getLayout().isIdentity());
 }
 
+/// The most operands and dynamic sizes of a freestanding kernel. A dispatch of
+/// IREE takes 32 buffers and 32 numbers of 64 bits, which include an offset for
+/// each buffer. Scratch needs the rest.
+constexpr int64_t kMaxParameters = 28;
+
+static int64_t countParameters(PoolingOp op) {
+  int64_t count = op->getNumOperands();
+  for (Type type : op->getOperandTypes())
+    if (auto array = dyn_cast<ShapedType>(type))
+      count += int64_t(array.getNumDynamicDims());
+  return count;
+}
+
 std::string whyNoKernel(PoolingOp op, ModuleOp host, const HostLimits &limits) {
   if (op->getParentOfType<ModuleOp>() != host)
     return "it is in a nested module";
@@ -56,6 +69,8 @@ std::string whyNoKernel(PoolingOp op, ModuleOp host, const HostLimits &limits) {
         (element.isIndex() || element.isInteger(1)))
       return "the host chooses how to store an array of " + name;
   }
+  if (limits.isFreestanding && countParameters(op) > kMaxParameters)
+    return "its kernel would have too many parameters";
   return limits.isFreestanding && needsLibm(op) ? "its kernel would need libm"
                                                 : "";
 }

@@ -10,25 +10,50 @@
 
 namespace nb = nanobind;
 
+/// Only a versioned export says whether its memory may be written. As in NumPy,
+/// any other is read-only.
+static bool isExportedWritable(nb::handle value) {
+  // The start of DLPack's DLManagedTensorVersioned.
+  struct Export {
+    uint32_t major, minor;
+    void *context, *deleter;
+    uint64_t flags;
+  };
+  constexpr uint64_t kReadOnly = 1;
+  try {
+    nb::object capsule =
+        value.attr("__dlpack__")(nb::arg("max_version") = nb::make_tuple(1, 0));
+    const auto *exported = static_cast<const Export *>(
+        PyCapsule_GetPointer(capsule.ptr(), "dltensor_versioned"));
+    PyErr_Clear();
+    return exported && !(exported->flags & kReadOnly);
+  } catch (nb::python_error &error) {
+    if (!error.matches(PyExc_TypeError) && !error.matches(PyExc_BufferError))
+      throw;
+    return false;
+  }
+}
+
 /// NumPy itself imports no bfloat16, so this goes by way of the bits.
 static nb::object viewBFloat16(nb::handle value) {
-  nb::ndarray<nb::device::cpu> array;
+  nb::ndarray<nb::ro, nb::device::cpu> array;
   auto code = static_cast<uint8_t>(nb::dlpack::dtype_code::Bfloat);
   if (!nb::try_cast(value, array, /*convert=*/false) ||
       array.dtype() != nb::dlpack::dtype{code, 16, 1})
     return {};
   llvm::SmallVector<size_t> shape(array.shape_ptr(),
                                   array.shape_ptr() + array.ndim());
-  nb::ndarray<nb::numpy, uint16_t> bits(array.data(), shape.size(),
-                                        shape.data(), nb::cast(array),
-                                        array.stride_ptr());
-  return bits.cast().attr("view")(
-      nb::module_::import_("ml_dtypes").attr("bfloat16"));
+  using Bits = nb::ndarray<nb::numpy, uint16_t>;
+  nb::object bits = Bits(const_cast<void *>(array.data()), shape.size(),
+                         shape.data(), nb::cast(array), array.stride_ptr())
+                        .cast();
+  if (!isExportedWritable(value))
+    PyArray_CLEARFLAGS(reinterpret_cast<PyArrayObject *>(bits.ptr()),
+                       NPY_ARRAY_WRITEABLE);
+  return bits.attr("view")(nb::module_::import_("ml_dtypes").attr("bfloat16"));
 }
 
-nb::object poolir::viewDLPack(nb::handle value) {
-  if (PyArray_Check(value.ptr()) || !nb::hasattr(value, "__dlpack__"))
-    return nb::borrow(value);
+static nb::object importDLPack(nb::handle value) {
   try {
     return nb::module_::import_("numpy").attr("from_dlpack")(value);
   } catch (nb::python_error &error) {
@@ -38,6 +63,34 @@ nb::object poolir::viewDLPack(nb::handle value) {
                    "expected an array that DLPack exports on the CPU, found %S",
                    error.value().ptr());
   }
+}
+
+static bool isTrue(const nb::object &value) { return bool(nb::bool_(value)); }
+
+nb::object poolir::viewDLPack(nb::handle value) {
+  if (PyArray_Check(value.ptr())) {
+    if (!PyArray_CheckExact(value.ptr()) &&
+        isTrue(nb::module_::import_("numpy.ma").attr("is_masked")(value)))
+      throw nb::type_error("expected an array without masked elements, found "
+                           "a masked array; its filled() gives them values");
+    return nb::borrow(value);
+  }
+  if (!nb::hasattr(value, "__dlpack__"))
+    return nb::borrow(value);
+  // PyTorch exports the memory of such a view without its sign.
+  if (nb::hasattr(value, "is_neg") && isTrue(value.attr("is_neg")()))
+    throw nb::type_error("expected a tensor that holds its values, found a "
+                         "lazily negated one; its resolve_neg() does");
+  nb::object view = importDLPack(value);
+  // For an export without memory, NumPy allocates some and leaves it unset.
+  auto *array = reinterpret_cast<PyArrayObject *>(view.ptr());
+  PyObject *base = PyArray_BASE(array);
+  if (base && PyArray_Check(base))
+    array = reinterpret_cast<PyArrayObject *>(base);
+  if (PyArray_CHKFLAGS(array, NPY_ARRAY_OWNDATA) && PyArray_SIZE(array) > 0)
+    throw nb::type_error(
+        "expected an array that holds its values, found one without memory");
+  return view;
 }
 
 namespace {

@@ -7,7 +7,8 @@
 
 namespace poolir {
 
-/// A NumPy view of a DLPack array. Anything else comes back as it is.
+/// A NumPy view of a DLPack array. Anything else comes back as it is. Throws
+/// if the memory does not hold the values, as in a masked array.
 nanobind::object viewDLPack(nanobind::handle value);
 
 /// Bytes that are equal only for the same types, values and array layouts. They

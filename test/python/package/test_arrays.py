@@ -96,3 +96,31 @@ def test_arguments_that_look_alike_are_told_apart():
 def test_what_is_no_array(x):
     with pytest.raises(TypeError, match=r"\bx\b.*DLPack"):
         poolir.pool2d(x, "max", 2)
+
+
+COPY = """
+func.func @copy(%x: memref<2x6x64x64xf32>, %y: memref<2x6x64x64xf32>) {
+  memref.copy %x, %y : memref<2x6x64x64xf32> to memref<2x6x64x64xf32>
+  return
+}
+"""
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda a: poolir.pool2d(a, "max", 1),
+        lambda a: poolir.pool2d(X, "max", 1, out=a),
+        lambda a: poolir.pool1d(a[0], "max", 1),
+        lambda a: poolir.pool2d(X[0, 0], "max", 1, out=a[0, 0]),
+        lambda a: poolir.pool2d_grad(X, a, "max", 1),
+        lambda a: poolir.compile(COPY)["copy"](a, X.copy()),
+        lambda a: poolir.compile(COPY)["copy"](X, a),
+    ],
+)
+def test_a_mask_that_hides_something_is_refused(call):
+    array = np.ma.masked_array(X.copy(), np.zeros(X.shape, bool))
+    call(array)
+    array[0, 0, 1, 1] = np.ma.masked
+    with pytest.raises(TypeError, match="masked"):
+        call(array)

@@ -24,10 +24,9 @@ private:
     std::mutex mutex;
     State state;
   };
-  static Shared &shared() {
-    static auto *instance = new Shared;
-    return *instance;
-  }
+  /// Made when the module loads, since a fork could interrupt a first use.
+  static inline Shared *const instance = new Shared;
+  static Shared &shared() { return *instance; }
 
   std::scoped_lock<std::mutex> lock{shared().mutex};
 };

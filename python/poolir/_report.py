@@ -1,8 +1,8 @@
 """The record of which poolings ran where and why, for any framework."""
 
-import threading
-from collections.abc import Iterable
 from typing import NamedTuple
+
+from poolir._locks import fork_safe_lock
 
 MAX_ENTRIES = 4096
 """Past this many, new problems are counted together, so that endless shapes cost no memory."""
@@ -33,11 +33,9 @@ class Report(tuple[Entry, ...]):
 class Log:
     """Counts calls. Any thread may use it."""
 
-    def __init__(self, entries: Iterable[Entry] = ()) -> None:
+    def __init__(self) -> None:
         self._calls: dict[tuple[str, str, str, str], int] = {}
-        self._lock = threading.Lock()
-        for entry in entries:
-            self.record(*entry)
+        self._lock = fork_safe_lock()
 
     def record(self, op: str, problem: str, ran_in: str, reason: str = "", calls: int = 1) -> None:
         key = (op, problem, ran_in, reason)
@@ -49,7 +47,7 @@ class Log:
     def report(self, clear: bool = False) -> Report:
         """What has been recorded, which `clear` then forgets."""
         with self._lock:
-            report = Report(Entry(*key, calls) for key, calls in self._calls.items())
+            counts = self._calls.copy()
             if clear:
                 self._calls.clear()
-        return report
+        return Report(Entry(*key, calls) for key, calls in counts.items())

@@ -31,6 +31,22 @@ try:
 except MemoryError:
     print("MemoryError")
 """
+FORK = """
+import os, signal, threading, time
+from poolir._report import Log
+log, inside = Log(), threading.Event()
+class Slow(str):
+    def __hash__(self):
+        inside.set()
+        time.sleep(0.1)
+        return 0
+threading.Thread(target=log.record, args=(Slow("op"), "problem", "poolir")).start()
+inside.wait()
+if os.fork() == 0:
+    signal.alarm(20)
+    os._exit(len(log.report()))
+print(os.waitstatus_to_exitcode(os.wait()[1]))
+"""
 
 
 def outcome(program):
@@ -43,6 +59,10 @@ def outcome(program):
 @pytest.mark.parametrize("kernel", ["2", "2 + turn"], ids=["pooling", "compiling"])
 def test_exit_while_a_daemon_thread_is_busy(kernel):
     assert outcome(DAEMON.format(kernel=kernel)) == (0, "", "")
+
+
+def test_a_fork_waits_for_the_log_of_a_report():
+    assert outcome(FORK)[:2] == (0, "1\n")
 
 
 def test_a_failed_allocation_raises():

@@ -1,19 +1,14 @@
 """Compiling MLIR text, and the threads that compiled functions run on."""
 
 import contextlib
-import os
-import threading
 
 from poolir import _arguments, _cache, _core
+from poolir._locks import fork_safe_lock
 
-compiler_lock = threading.RLock()
+compiler_lock = fork_safe_lock()
 """Held while compiling. A fork waits for it, so that no child inherits LLVM's locks taken."""
 
-os.register_at_fork(
-    before=compiler_lock.acquire,
-    after_in_parent=compiler_lock.release,
-    after_in_child=compiler_lock.release,
-)
+_core.set_compiler_lock(compiler_lock)
 
 
 def compile(text: str, *, target: str = "host", options: str = "") -> dict[str, _core.Function]:

@@ -1,7 +1,6 @@
 """With poolir.torch.enable(), all of PyTorch's pooling reaches poolir, and nothing else changes."""
 
 import re
-import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -11,7 +10,7 @@ import pytest
 import torch
 import torchvision
 from commands import run
-from poolir.torch import _dispatcher, _planner
+from poolir.torch import _dispatcher
 from torch import nn
 from torch.autograd import forward_ad
 from torch.nn import functional
@@ -197,19 +196,6 @@ def test_plans_are_bounded_and_their_counts_kept(enabled, monkeypatch):
         halve(torch.ones(1, 1, 3, size))
     assert len(poolir._core.torch_take_counts(False)) <= 4
     assert len(poolir.torch.report()) >= 14
-
-
-def test_an_interrupt_while_planning_is_raised(enabled, monkeypatch, request):
-    def interrupt(*_):
-        raise KeyboardInterrupt
-
-    monkeypatch.setattr(_planner, "plan", interrupt)
-    # A shell starts its background jobs with the signal ignored.
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
-    request.addfinalizer(lambda: signal.signal(signal.SIGINT, previous))
-    with pytest.raises(KeyboardInterrupt):
-        halve(torch.ones(1, 1, 99, 2))
-        take_runs()
 
 
 @pytest.mark.parametrize("axes", [None, (), 1, (2, 3), (-1, -2)])

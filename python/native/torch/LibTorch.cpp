@@ -1,8 +1,10 @@
 //===- LibTorch.cpp - The parts of PyTorch that we call -------------------===//
 
 #include "LibTorch.h"
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/bit.h"
 
+#include <deque>
 #include <dlfcn.h>
 #include <stdexcept>
 
@@ -48,6 +50,9 @@ struct Functions {
   Getter<int64_t *> sizes{"aoti_torch_get_sizes"};
   Getter<int64_t *> strides{"aoti_torch_get_strides"};
   Getter<const void *> data{"torch_get_const_data_ptr"};
+  Getter<int64_t> offset{"aoti_torch_get_storage_offset"};
+  Getter<int64_t> storageBytes{"aoti_torch_get_storage_size"};
+  Imported<size_t, int32_t> elementBytes{"aoti_torch_dtype_element_size"};
   C<RawTensor **> newUndefined{"aoti_torch_new_uninitialized_tensor"};
   C<int64_t, const int64_t *, const int64_t *, int32_t, int32_t, int32_t,
     RawTensor **>
@@ -78,13 +83,37 @@ struct Functions {
   Imported<bool, RawTensor *> isNegated{"_ZN2at6native6is_negERKNS_6TensorE"};
   Imported<int64_t> countModes{
       "_ZN3c104impl20TorchDispatchModeTLS9stack_lenEv"};
+  Imported<RawTensor, RawTensor *, int64_t> unsqueeze{
+      "_ZN2at6native9unsqueezeERKNS_6TensorEl"};
   /// Null in the releases that have no named tensors.
   bool (*hasNames)(void *) = reinterpret_cast<bool (*)(void *)>(
       dlsym(libraryHandle, "_ZN2at4impl9has_namesEPKN3c1010TensorImplE"));
 };
+
+/// These need the members of objects, and so serve only in tested releases.
+struct CopyOnWrite {
+  /// The state starts with the stack of hooks. We ask only if it is empty.
+  Imported<const std::deque<void *> *> savedTensorHooks{
+      "_ZN2at23SavedTensorDefaultHooks13get_tls_stateEv"};
+  Imported<RawTensor, RawTensor *> lazyClone{
+      "_ZN2at6native11_lazy_cloneERKNS_6TensorE"};
+  Imported<bool, void *> canClone{
+      "_ZN3c104impl3cow19has_simple_data_ptrERKNS_11StorageImplE"};
+  Imported<bool, void *> isShared{
+      "_ZN3c104impl3cow15is_cow_data_ptrERKNS_7DataPtrE"};
+};
+
+/// The start of c10::TensorImpl, whose first member points to its
+/// c10::StorageImpl, and of that, whose first member is its c10::DataPtr.
+struct Counted {
+  void *virtualTable;
+  uint64_t counts;
+  void *firstMember;
+};
 } // namespace
 
 static const Functions *api = nullptr;
+static const CopyOnWrite *copyOnWrite = nullptr;
 /// The virtual table of a dense tensor. Those that are sparse, quantized or
 /// wrapped by a transform are of subclasses.
 static const void *denseClass = nullptr;
@@ -100,12 +129,16 @@ static Value get(const Getter<Value> &getter, RawTensor *tensor) {
   return value;
 }
 
-void libtorch::load(const std::string &library) {
+void libtorch::load(const std::string &library, bool isTested) {
   libraryHandle = dlopen(library.c_str(), RTLD_LAZY | RTLD_NOLOAD);
   if (!libraryHandle)
     throw std::runtime_error(library + " is not loaded");
   static const Functions functions;
   api = &functions;
+  if (isTested) {
+    static const CopyOnWrite more;
+    copyOnWrite = &more;
+  }
   denseClass = classOf(Tensor::allocate(kFloat32, {0}, {1}).raw());
 }
 
@@ -146,8 +179,31 @@ bool Tensor::isPlainInference() const {
          !api->dispatchesToPython(self) && get(api->device, self) == kCpu &&
          !(isGradEnabled() && api->requiresGrad(self->impl)) &&
          !get(api->isDefined, api->tangent(self->impl, 0, self)) &&
-         !api->isNegated(self) && !(api->hasNames && api->hasNames(self->impl));
+         !api->isNegated(self) && !hasNames() && hasMemory();
 }
+
+bool Tensor::hasNames() const {
+  return api->hasNames && api->hasNames(handle->impl);
+}
+
+bool Tensor::hasMemory() const {
+  int64_t offset = get(api->offset, handle.get()), end = offset + 1;
+  for (auto [size, stride] : llvm::zip_equal(sizes(), strides())) {
+    if (size == 0)
+      return true;
+    end += (size - 1) * stride;
+  }
+  auto bytes = static_cast<int64_t>(api->elementBytes(dtype()));
+  // PyTorch adds the offset even to a null pointer.
+  return end * bytes <= get(api->storageBytes, handle.get()) &&
+         llvm::bit_cast<int64_t>(data()) != offset * bytes;
+}
+
+bool Tensor::isFreed() const {
+  return get(api->storageBytes, handle.get()) == 0;
+}
+
+void Tensor::checkBounds() const { adopt(api->unsqueeze(handle.get(), 0)); }
 
 int32_t Tensor::dtype() const { return get(api->dtype, handle.get()); }
 
@@ -164,6 +220,24 @@ const void *Tensor::data() const { return get(api->data, handle.get()); }
 
 bool Tensor::copyFrom(const Tensor &source) {
   return api->copy(handle.get(), source.handle.get(), /*non_blocking=*/0) == 0;
+}
+
+static Counted *storageOf(const RawTensor &tensor) {
+  return static_cast<Counted *>(
+      static_cast<Counted *>(tensor.impl)->firstMember);
+}
+
+void Tensor::makeCopyOnWrite() {
+  // The clone goes at once, so a later write has nothing to copy.
+  if (copyOnWrite && api->countModes() == 0 &&
+      copyOnWrite->savedTensorHooks()->empty() &&
+      copyOnWrite->canClone(storageOf(raw())))
+    adopt(copyOnWrite->lazyClone(handle.get()));
+}
+
+bool Tensor::isCopyOnWrite() const {
+  return copyOnWrite && copyOnWrite->isShared(static_cast<void *>(
+                            &storageOf(raw())->firstMember));
 }
 
 void libtorch::takeList(uint64_t value, llvm::SmallVectorImpl<int64_t> &items) {

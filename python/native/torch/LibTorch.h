@@ -21,7 +21,8 @@
 namespace poolir::libtorch {
 
 /// Finds the functions in the loaded `library`. Throws if one is missing.
-void load(const std::string &library);
+/// `isTested` says that the layout of its storages is known.
+void load(const std::string &library, bool isTested);
 /// The address of another function there. Throws if it is missing.
 void *find(const std::string &symbol);
 
@@ -52,13 +53,24 @@ public:
   /// Whether an op that arrives above autograd may simply compute on this
   /// tensor's memory: nothing wraps it, watches it or will differentiate it.
   bool isPlainInference() const;
+  bool hasNames() const;
+  /// Whether the storage holds every element. It may have been freed or shrunk.
+  bool hasMemory() const;
+  bool isFreed() const;
+  /// Throws PyTorch's error for a view that reaches past its storage, if so.
+  void checkBounds() const;
 
   int32_t dtype() const;
   llvm::ArrayRef<int64_t> sizes() const;
   llvm::ArrayRef<int64_t> strides() const;
-  /// Null if the tensor has no memory. Reading leaves a lazy clone shared.
+  /// Reading leaves a lazy clone shared.
   const void *data() const;
   bool copyFrom(const Tensor &source);
+
+  /// Does nothing in an untested release, with an unusual allocator, or where a
+  /// mode or a hook for saved tensors may get hold of the tensor.
+  void makeCopyOnWrite();
+  bool isCopyOnWrite() const;
 
 private:
   struct Delete {

@@ -19,6 +19,7 @@
 #include "llvm/Support/SaveAndRestore.h"
 
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
 
 namespace nb = nanobind;
 using namespace poolir;
@@ -108,6 +109,7 @@ constexpr size_t kMaxClaims = 1 << 16;
 static void *stockFunctions[kNumOps];
 static std::atomic<bool> isEnabled{false};
 static thread_local Scope scope = Scope::None;
+static thread_local bool isInComposite = false;
 
 /// Whether a function of poolir.torch is behind this call.
 static bool settleClaim(Role role, llvm::ArrayRef<Argument> arguments) {
@@ -157,18 +159,27 @@ static void kernel(uint64_t *stack, uint64_t /*inputs*/, uint64_t /*outputs*/) {
   typename Type::Arguments arguments = Type::take(stack);
   std::shared_ptr<Plan> plan = planCall(op.name, op.role, arguments);
   if (plan) {
-    bool hasRun = plan->entry && plan->run(arguments, stack);
-    ++(hasRun || !plan->entry ? plan->calls : plan->failures);
-    if (hasRun)
+    bool isPrivate =
+        op.role == Role::Backward ? scope == Scope::Asked : isInComposite;
+    Outcome outcome =
+        plan->entry
+            ? plan->run(arguments,
+                        isPrivate ? Indices::Private : Indices::Public, stack)
+            : Outcome::AsPlanned;
+    ++plan->calls[size_t(outcome)];
+    if (plan->entry && outcome == Outcome::AsPlanned)
       return;
   }
   llvm::SaveAndRestore inner(scope, plan ? Scope::HandedBack : scope);
+  llvm::SaveAndRestore composite(isInComposite, op.role == Role::Composite);
   Type::call(stockFunctions[Number], arguments, stack);
 }
 
 template <size_t Number>
-static void addKernel(Installed &libraries) {
+static void addKernel(Installed &libraries, llvm::ArrayRef<std::string> ops) {
   constexpr auto op = std::get<Number>(kOps);
+  if (!llvm::is_contained(ops, op.name))
+    return;
   bool isComposite = op.role == Role::Composite;
   stockFunctions[Number] = find(decltype(op)::Type::symbol(
       isComposite ? "compositeimplicitautograd" : "cpu", op.name));
@@ -179,17 +190,20 @@ static void addKernel(Installed &libraries) {
 /// The kernels stay for good. Taking one out of the dispatcher would free it
 /// under any thread that is running it.
 template <size_t... Numbers>
-static void install(std::index_sequence<Numbers...>) {
+static void install(llvm::ArrayRef<std::string> ops,
+                    std::index_sequence<Numbers...>) {
   auto libraries = std::make_unique<Installed>();
-  (addKernel<Numbers>(*libraries), ...);
+  (addKernel<Numbers>(*libraries, ops), ...);
   llvm::BuryPointer(std::move(libraries));
 }
 
 static void define(nb::module_ &module) {
-  module.def("torch_install", [](const std::string &library) {
-    load(library);
-    install(std::make_index_sequence<kNumOps>());
-  });
+  module.def("torch_install",
+             [](const std::string &library, const std::vector<std::string> &ops,
+                bool isTested) {
+               load(library, isTested);
+               install(ops, std::make_index_sequence<kNumOps>());
+             });
   module.def("torch_set_enabled", [](bool value) { isEnabled = value; });
   module.def("torch_call", [](nb::handle function, const nb::args &arguments) {
     llvm::SaveAndRestore inner(scope, Scope::Asked);

@@ -1,10 +1,11 @@
 //===- Plans.cpp - What to do with a call from PyTorch --------------------===//
 
 #include "Plans.h"
+#include "../Aside.h"
 #include "../Bindings.h"
 #include "../Call.h"
-#include "../Gil.h"
 #include "../Guarded.h"
+#include "Seals.h"
 #include "Threads.h"
 #include "mlir/IR/BuiltinTypeInterfaces.h"
 #include "llvm/ADT/StringMap.h"
@@ -29,7 +30,22 @@ static void askForHugePages(const void *data, int64_t bytes) {
           MADV_HUGEPAGE);
 }
 
-bool Plan::run(llvm::ArrayRef<Argument> arguments, uint64_t *stack) const {
+Outcome Plan::run(llvm::ArrayRef<Argument> arguments, Indices indices,
+                  uint64_t *stack) const {
+  // PyTorch's kernels notice a freed storage, but would read past a shrunk one,
+  // and crash in copying a strided view of a freed one.
+  for (const Operand &operand : operands)
+    if (const Tensor *input =
+            operand.source ? &arguments[*operand.source].tensor : nullptr)
+      if (!input->hasMemory() &&
+          (!input->isFreed() || (operand.isNew && input->data())))
+        input->checkBounds();
+  for (const Argument &argument : arguments) {
+    if (argument.tensor && !argument.tensor.hasMemory())
+      return Outcome::NoMemory;
+    if (argument.tensor && argument.tensor.hasNames())
+      return Outcome::Named;
+  }
   llvm::SmallVector<Tensor, 3> allocated(operands.size());
   llvm::SmallVector<int64_t, 24> slots;
   for (auto [operand, tensor] : llvm::zip_equal(operands, allocated)) {
@@ -40,21 +56,26 @@ bool Plan::run(llvm::ArrayRef<Argument> arguments, uint64_t *stack) const {
       if (tensor && operand.bytes >= kHugePagesFromBytes)
         askForHugePages(tensor.data(), operand.bytes);
       if (!tensor || (source && !tensor.copyFrom(*source)))
-        return false;
+        return Outcome::NoMemory;
       source = &tensor;
     }
-    const void *data = source ? source->data() : nullptr;
-    if (!data)
-      return false;
-    slots.push_back(llvm::bit_cast<int64_t>(data));
+    slots.push_back(llvm::bit_cast<int64_t>(source->data()));
   }
+  std::optional<size_t> given = indexCheck ? operands[1].source : std::nullopt;
+  if (given && indices == Indices::Public &&
+      (operands[1].isNew || !isSealed(arguments[*given].tensor, *indexCheck)) &&
+      !indexCheck->passes(llvm::bit_cast<const int64_t *>(slots[1])))
+    return Outcome::StrayIndex;
   llvm::append_range(slots, openSizes);
   if (callOnThreads(entry, slots.data()) != 0)
-    return false;
+    return Outcome::NoMemory;
+  // Not every library can take a copy-on-write tensor, so users get none.
+  if (indexCheck && !given && indices == Indices::Private)
+    seal(allocated.back(), indexCheck);
   for (auto [operand, tensor] : llvm::zip_equal(operands, allocated))
     if (!operand.source)
       *stack++ = tensor.releaseToStack();
-  return true;
+  return Outcome::AsPlanned;
 }
 
 namespace {
@@ -64,6 +85,8 @@ struct Table {
 };
 } // namespace
 
+using Integers = std::vector<int64_t>;
+
 static nb::handle planner;
 
 template <typename Value>
@@ -71,8 +94,16 @@ static Value field(nb::handle object, const char *name) {
   return nb::cast<Value>(object.attr(name));
 }
 
+static IndexCheck readIndexCheck(nb::handle given) {
+  IndexCheck check{
+      field<int64_t>(given, "planes"), field<int64_t>(given, "channels"), {}};
+  for (const auto &axis : field<std::vector<Integers>>(given, "axes"))
+    check.axes.push_back(
+        {axis[0], axis[1], axis[2], axis[3], axis[4], axis[5]});
+  return check;
+}
+
 static std::shared_ptr<Plan> readPlan(const char *op, nb::handle given) {
-  using Integers = std::vector<int64_t>;
   auto plan = std::make_shared<Plan>();
   plan->op = op;
   plan->problem = field<std::string>(given, "problem");
@@ -95,14 +126,13 @@ static std::shared_ptr<Plan> readPlan(const char *op, nb::handle given) {
       if (mlir::ShapedType::isDynamic(declared))
         plan->openSizes.push_back(size);
   }
+  if (nb::object check = given.attr("index_check"); !check.is_none())
+    plan->indexCheck = std::make_shared<IndexCheck>(readIndexCheck(check));
   return plan;
 }
 
 static std::shared_ptr<Plan> askPython(const char *op, bool isAsked,
                                        llvm::ArrayRef<Argument> arguments) {
-  if (!Py_IsInitialized())
-    return nullptr;
-  HeldGil held;
   try {
     nb::list described;
     for (const auto &[tensor, integers, isNone] : arguments)
@@ -110,23 +140,16 @@ static std::shared_ptr<Plan> askPython(const char *op, bool isAsked,
                                                tensor.sizes().vec(),
                                                tensor.strides().vec())
                               : nb::cast(llvm::ArrayRef(integers).vec()));
-    // Python gives up the GIL and takes it again as it runs.
-    nb::tuple request = nb::make_tuple(op, isAsked, described);
-    PyObject *plan = nullptr;
-    takeGilOrSleep(
-        [&] { plan = PyObject_CallObject(planner.ptr(), request.ptr()); });
-    if (!plan)
-      throw nb::python_error();
-    return readPlan(op, nb::steal(plan));
+    return readPlan(
+        op, callPython(planner, nb::make_tuple(op, isAsked, described)));
   } catch (nb::python_error &error) {
-    // A Python exception cannot pass through PyTorch's dispatcher. An interrupt
-    // is raised again once the call has returned.
-    if (error.matches(PyExc_KeyboardInterrupt))
-      PyErr_SetInterrupt();
-    else
-      error.discard_as_unraisable(planner);
-    return nullptr;
+    // A fault in the planner must not fail a call that PyTorch can make.
+    error.discard_as_unraisable(planner);
+  } catch (const std::exception &error) {
+    PyErr_SetString(PyExc_RuntimeError, error.what());
+    PyErr_WriteUnraisable(planner.ptr());
   }
+  return nullptr;
 }
 
 std::shared_ptr<Plan> libtorch::findPlan(const char *op, bool isAsked,
@@ -150,7 +173,9 @@ std::shared_ptr<Plan> libtorch::findPlan(const char *op, bool isAsked,
   if (std::shared_ptr<Plan> known = Guarded<Table>()->byProblem.lookup(key))
     return known;
 
-  std::shared_ptr<Plan> plan = askPython(op, isAsked, arguments);
+  std::shared_ptr<Plan> plan;
+  if (Py_IsInitialized())
+    runAside([&] { plan = askPython(op, isAsked, arguments); });
   if (!plan)
     return nullptr;
   Guarded<Table> table;
@@ -171,10 +196,14 @@ static nb::list takeCounts(bool forget) {
     }
   }
   nb::list counts;
-  for (const std::shared_ptr<Plan> &plan : plans)
-    counts.append(nb::make_tuple(plan->op, plan->problem, plan->reason,
-                                 plan->calls.exchange(0),
-                                 plan->failures.exchange(0)));
+  for (const std::shared_ptr<Plan> &plan : plans) {
+    // In the order of `Outcome`.
+    const char *reasons[] = {plan->reason.c_str(), "no memory", "named",
+                             "an index is outside its window"};
+    for (auto [reason, count] : llvm::zip_equal(reasons, plan->calls))
+      if (int64_t calls = count.exchange(0))
+        counts.append(nb::make_tuple(plan->op, plan->problem, reason, calls));
+  }
   return counts;
 }
 

@@ -9,8 +9,10 @@
 #define POOLIR_PYTHON_NATIVE_TORCH_PLANS_H
 
 #include "Compiler/Jit.h"
+#include "IndexCheck.h"
 #include "LibTorch.h"
 
+#include <array>
 #include <atomic>
 
 namespace poolir::libtorch {
@@ -21,6 +23,13 @@ struct Argument {
   llvm::SmallVector<int64_t, 3> integers;
   bool isNone = false;
 };
+
+/// What became of a call: as planned, or why it was handed back all the same.
+enum class Outcome : uint8_t { AsPlanned, NoMemory, Named, StrayIndex };
+
+/// Whether the caller keeps a call's indices to itself, as max_pool2d does with
+/// its result, and poolir::pool_grad with its argument.
+enum class Indices : uint8_t { Public, Private };
 
 struct Plan {
   /// A dense tensor that the kernel takes.
@@ -34,9 +43,10 @@ struct Plan {
     int64_t bytes;
   };
 
-  /// Runs the kernel and puts the results on `stack`. It fails if memory runs
-  /// out or an input has none, and then PyTorch should try.
-  bool run(llvm::ArrayRef<Argument> arguments, uint64_t *stack) const;
+  /// Runs the kernel and puts the results on `stack`. With any outcome but the
+  /// planned one, the call is still to be made by PyTorch.
+  Outcome run(llvm::ArrayRef<Argument> arguments, Indices indices,
+              uint64_t *stack) const;
 
   std::string op, problem, reason;
   /// Null if the problem is handed back to PyTorch, for the `reason`.
@@ -45,8 +55,10 @@ struct Plan {
   std::vector<Operand> operands;
   /// The values of the sizes that the kernel leaves open.
   std::vector<int64_t> openSizes;
-  /// Since the last report.
-  std::atomic<int64_t> calls{0}, failures{0};
+  /// Where the op has indices: a gradient's second operand, or else the last.
+  std::shared_ptr<const IndexCheck> indexCheck;
+  /// The calls with each outcome since the last report.
+  std::array<std::atomic<int64_t>, size_t(Outcome::StrayIndex) + 1> calls{};
 };
 
 /// The plan for a call of `op`, or null if Python cannot make one just now.

@@ -7,9 +7,9 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "../Aside.h"
 #include "../Bindings.h"
 #include "../Call.h"
-#include "../Gil.h"
 #include "Ffi.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Twine.h"
@@ -75,14 +75,19 @@ static Error *instantiate(const CallFrame *frame) {
 
   StateRequest request{
       {sizeof request}, frame->context, Stage::Instantiate, &kernelType, {}};
-  HeldGil gil;
-  try {
-    nb::object loaded = loadKernel(nb::str(text.data, text.size));
-    const auto &function = nb::cast<const PyFunction &>(loaded);
-    request.state = new Kernel{function.owner(), function.entries()};
-  } catch (const std::exception &error) {
-    return fail(*frame, ErrorCode::Internal, error.what());
-  }
+  std::string failure;
+  runAside([&] {
+    try {
+      nb::object loaded =
+          callPython(loadKernel, nb::make_tuple(nb::str(text.data, text.size)));
+      const auto &function = nb::cast<const PyFunction &>(loaded);
+      request.state = new Kernel{function.owner(), function.entries()};
+    } catch (const std::exception &error) {
+      failure = error.what();
+    }
+  });
+  if (!request.state)
+    return fail(*frame, ErrorCode::Internal, failure);
   return frame->api->setState(&request);
 }
 

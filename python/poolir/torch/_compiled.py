@@ -14,13 +14,12 @@ from poolir._core import MAX_EXTENT, MAX_PARAMETER
 from poolir.torch._ops import Pooling
 
 _DTYPES = (torch.float32, torch.float64, torch.float16, torch.bfloat16)
-_is_exporting = getattr(torch.compiler, "is_exporting", lambda: False)  # New in PyTorch 2.7.
 
 
 def takes(rank: int, x: Tensor) -> bool:
     """An exported program must run without poolir, and transforms know only PyTorch's ops."""
     return bool(
-        not _is_exporting()
+        not torch.compiler.is_exporting()
         and not torch._C._are_functorch_transforms_active()
         and torch.autograd.forward_ad._current_level < 0
         and type(x) in (Tensor, torch.nn.Parameter)

@@ -9,31 +9,22 @@ import torch
 
 from poolir import _core
 from poolir._compile import compiler_lock
-from poolir._report import Log, Report
-from poolir.torch import _planner
+from poolir._report import Entry, Log, Report
+from poolir.torch import _planner, _stock, _version
 
 MAX_PLANS = 1024
 """When this many problems have been planned, all are forgotten, and their kernels freed."""
 
 _obstacle: str | None = None
+_replaced: list[str] = []
 _log = Log()
 _planned = itertools.count(1)
 _is_enabled = False
 
 
-def _hide_from_dynamo(function: Callable[..., Any]) -> None:
-    """Keep torch.compile from tracing a function that the dispatcher calls in eager code."""
-    frames = torch._C._dynamo.eval_frame
-    skip = frames._FrameAction.SKIP
-    frames.set_code_exec_strategy(function.__code__, frames._FrameExecStrategy(skip, skip))
-
-
 def _collect_counts(forget: bool = False) -> None:
-    for op, problem, reason, calls, failures in _core.torch_take_counts(forget):
-        if calls:
-            _log.record(op, problem, "PyTorch" if reason else "poolir", reason, calls)
-        if failures:
-            _log.record(op, problem, "PyTorch", "no memory", failures)
+    for op, problem, reason, calls in _core.torch_take_counts(forget):
+        _log.record(op, problem, "PyTorch" if reason else "poolir", reason, calls)
 
 
 def _plan(op: str, is_asked: bool, arguments: list[Any]) -> _planner.Plan:
@@ -54,12 +45,14 @@ def _use_up_override_warning() -> None:
 
 def _try_to_install() -> str:
     try:
+        _stock.check_schemas()
+        _replaced[:] = _stock.replaced_ops()
         _use_up_override_warning()
         _core.torch_set_planner(_plan)
-        _core.torch_install(torch._C.__file__)
+        ops = [op for op in _stock.SCHEMAS if op not in _replaced]
+        _core.torch_install(torch._C.__file__, ops, _version.IS_TESTED)
     except RuntimeError as error:
-        return f"expected PyTorch 2.10 or later, found {torch.__version__}: {error}"
-    _hide_from_dynamo(_plan)
+        return f"PyTorch {torch.__version__} differs from the releases that poolir knows: {error}"
     return ""
 
 
@@ -115,4 +108,5 @@ def disable() -> _Switched:
 def report(clear: bool = False) -> Report:
     """Return which poolings ran where and why. With `clear`, the next report starts afresh."""
     _collect_counts()
-    return _log.report(clear)
+    left = (Entry(op, "any", "PyTorch", _stock.REPLACED, 0) for op in _replaced)
+    return Report((*_log.report(clear), *left))

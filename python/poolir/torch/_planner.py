@@ -15,6 +15,7 @@ from poolir._arrays import FLOATS
 from poolir._geometry import Sliding
 from poolir._kernels import kernel_for
 from poolir._ops import Op
+from poolir.torch import _stock
 from poolir.torch._calls import (
     DTYPES,
     INT64,
@@ -47,11 +48,20 @@ class Operand(NamedTuple):
     shape: Sizes  # As the kernel sees it: batched, at least 2-D, and in the order of memory.
 
 
+class IndexCheck(NamedTuple):
+    """The windows that indices must lie in, for native/torch/IndexCheck.h."""
+
+    planes: int
+    channels: int  # Those that lie inside a pixel.
+    axes: list[Sizes]  # Inputs, outputs, kernel, stride, padding and dilation.
+
+
 class Plan(NamedTuple):
     problem: str
     reason: str = ""  # Why PyTorch runs it.
     kernel: _core.Function | None = None
     operands: Sequence[Operand] = ()
+    index_check: IndexCheck | None = None
 
 
 class _HandBack(Exception):
@@ -154,6 +164,17 @@ def _pooling(call: Call) -> tuple[Op, list[Operand], int]:
     return op, operands, taps * math.prod(pooled)
 
 
+def _index_check(call: Call, indices: Operand) -> IndexCheck:
+    columns = [call.input.sizes[-call.rank :], indices.sizes[-call.rank :]]
+    if call.family == "max_pool":
+        columns += map(call.per_axis, ("kernel", "stride", "padding", "dilation"))
+    else:
+        columns += [(value,) * call.rank for value in (0, 0, 0, 1)]
+    channels = indices.sizes[1] if call.is_channels_last else 1
+    planes = math.prod(indices.sizes[: -call.rank]) // channels
+    return IndexCheck(planes, channels, list(zip(*columns, strict=True)))
+
+
 def _plan(call: Call, is_asked: bool) -> Plan:
     x = call.input
     _require(call.family != "fractional_max_pool", "poolir has no fractional pooling")
@@ -174,9 +195,10 @@ def _plan(call: Call, is_asked: bool) -> Plan:
     planes = math.prod(x.sizes[: -call.rank])
     work = max(planes * taps, *(math.prod(operand.sizes) for operand in operands))
     _require(work >= SMALL or is_ours_alone, "small")
+    index_check = _index_check(call, operands[1]) if call.has_indices else None
     if call.is_backward and call.kind == "max":
         _require(taps < MAX_OVERLAP * math.prod(x.sizes[-call.rank :]), "PyTorch scatters faster")
-    return Plan(str(call), "", kernel_for(op), operands)
+    return Plan(str(call), "", kernel_for(op), operands, index_check)
 
 
 def plan(op: str, is_asked: bool, arguments: list[Any]) -> Plan:
@@ -185,6 +207,7 @@ def plan(op: str, is_asked: bool, arguments: list[Any]) -> Plan:
         return Plan(str(Array(0, *arguments[0])), "global")
     call = Call(op, arguments)
     try:
+        _require(not _stock.bypasses_later_kernel(op), _stock.REPLACED)
         return _plan(call, is_asked)
     except (_HandBack, ValueError, MemoryError) as refusal:
         return Plan(str(call), str(refusal) or "memory ran out")

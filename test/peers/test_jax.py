@@ -4,7 +4,9 @@ The data are small integers, so every sum is exact and most windows hold ties.
 """
 
 import functools
+import os
 import re
+import signal
 import sys
 from pathlib import Path
 
@@ -268,6 +270,57 @@ def test_an_exported_program_needs_no_poolir(sizes):
         assert "poolir_" not in program.mlir_module()
     assert "exported" in poolir.jax.report()[-1].reason
     np.testing.assert_array_equal(exported.call(data()), expected)
+
+
+def both_pools(x):
+    return max_pool(x) + sum_pool(x)
+
+
+@pytest.mark.parametrize("platforms", [["cpu", "cuda"], ["tpu", "cpu", "rocm"], ["cuda", "tpu"]])
+def test_export_for_several_platforms(platforms):
+    function = jax.jit(with_gradient(both_pools))
+
+    def export():
+        exported = jax.export.export(function, platforms=platforms)(data())
+        return exported, exported.mlir_module().count("stablehlo.case")
+
+    _, branches = export()
+    expected = function(data())
+    poolir.jax.enable()
+    exported, found = export()
+    assert found == branches
+    if "cpu" in platforms:
+        jax.tree.map(np.testing.assert_array_equal, exported.call(data()), expected)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [max_pool, lambda x: sum_pool(x) / 4, lambda x: jax.vjp(sum_pool, x)[1](max_pool(x))[0]],
+)
+def test_a_lowered_program_is_plain_stablehlo(function):
+    x = data()
+    expected = function(x)
+    with poolir.jax.enable():
+        lowered = jax.jit(function).lower(x)
+    executable = lowered.compile()
+    assert "poolir_kernel" in executable.as_text()
+    text = lowered.compiler_ir().operation.get_asm(print_generic_op_form=True)
+    assert "custom_call" not in text
+    for run in (executable, poolir.compile(text)["main"]):
+        np.testing.assert_array_equal(run(x), expected)
+
+
+def test_a_signal_during_a_compilation(monkeypatch):
+    def signal_and_compile(text):
+        os.kill(os.getpid(), signal.SIGUSR1)
+        return poolir.compile(text)
+
+    poolir.jax.enable()
+    monkeypatch.setattr("poolir.jax._calls.compile", signal_and_compile)
+    previous = signal.signal(signal.SIGUSR1, lambda *_: sys.exit(7))
+    with pytest.raises(SystemExit, match="7"):
+        jax.jit(max_pool)(data((3, 13, 9, 19))).block_until_ready()
+    signal.signal(signal.SIGUSR1, previous)
 
 
 @pytest.mark.parametrize(

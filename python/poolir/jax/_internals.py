@@ -17,6 +17,9 @@ if not OLDEST <= jax.__version_info__[:2] <= NEWEST:
     raise _refusal(jax.__version__)
 
 try:
+    from jax._src import compiler
+    from jax._src.compiler import compile_or_get_cached
+    from jax._src.core import no_effects
     from jax._src.interpreters.mlir import (
         _lowerings as common_rules,
     )
@@ -29,7 +32,7 @@ try:
     from jax._src.interpreters.mlir import (
         custom_call,
         dtype_to_ir_type,
-        lower_with_sharding_in_types,
+        lower_per_platform,
         make_ir_context,
         module_to_bytecode,
         register_lowering,
@@ -54,13 +57,16 @@ __all__ = [
     "SPMDAxisContext",
     "ShardingContext",
     "common_rules",
+    "compile_or_get_cached",
+    "compiler",
     "custom_call",
     "dtype_to_ir_type",
     "func",
     "ir",
-    "lower_with_sharding_in_types",
+    "lower_per_platform",
     "make_ir_context",
     "module_to_bytecode",
+    "no_effects",
     "platform_rules",
     "reduce_window_max_p",
     "reduce_window_min_p",

@@ -1,7 +1,6 @@
 """Putting poolir's lowering rules in the place of JAX's, and taking them out again."""
 
 import functools
-import threading
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, ExitStack
 from typing import Any
@@ -9,18 +8,20 @@ from typing import Any
 import jax
 
 from poolir._arrays import CODES, FLOATS
+from poolir._locks import fork_safe_lock
 from poolir._report import Log, Report
 from poolir.jax import _internals
-from poolir.jax._calls import emit_kernel_call, register_handlers
+from poolir.jax._calls import register_handlers
 from poolir.jax._internals import ir
 from poolir.jax._kernel_text import kernel_text
+from poolir.jax._marks import mark, with_kernel_calls
 from poolir.jax._matching import MATCHERS, Use, constant_of
 from poolir.jax._pooling import Unsuitable, describe
-from poolir.jax._sharding import emit_sharded_call, is_partitioned, register_partitioner
+from poolir.jax._sharding import is_partitioned, register_partitioner
 from poolir.jax._speed import check_gain
 
 _log = Log()
-_lock = threading.Lock()
+_lock = fork_safe_lock()
 _undo: ExitStack | None = None
 """What restores JAX's own rules, while ours are in place."""
 
@@ -40,7 +41,10 @@ def _check_use(context: Any, use: Use) -> None:
 def _lower(
     primitive: Any, stock_rule: Any, context: Any, *operands: ir.Value, **params: Any
 ) -> Sequence[ir.Value]:
-    """The lowering rule of all primitives: a custom call, or else what JAX would have done."""
+    """The lowering rule of all primitives: JAX's own ops, with a mark if a kernel should run."""
+    results: Sequence[ir.Value] = stock_rule(context, *operands, **params)
+    if "cpu" not in context.module_context.platforms:
+        return results
     use = Use(context.avals_in, operands, params)
     name, problem = primitive.name, describe(use.dtype, use.axes)
     try:
@@ -52,31 +56,51 @@ def _lower(
         check_gain(pooling, is_constant=constant_of(inputs[0]) is not None)
     except Unsuitable as reason:
         _log.record(name, problem, "xla", str(reason))
-        return stock_rule(context, *operands, **params)  # type: ignore[no-any-return]
+        return results
     _log.record(name, problem, "poolir")
     is_sharded = is_partitioned(context.module_context.axis_context)
-    result = (emit_sharded_call if is_sharded else emit_kernel_call)(pooling, inputs)
-    return [_internals.lower_with_sharding_in_types(context, result, context.avals_out[0])]
+    mark(context.module_context.module, results[0], pooling, inputs, is_sharded)
+    return results
+
+
+def _compile(backend: Any, computation: ir.Module, *arguments: Any, **keywords: Any) -> Any:
+    module = with_kernel_calls(computation)
+    return _internals.compile_or_get_cached(backend, module, *arguments, **keywords)
 
 
 @functools.cache
 def _register_with_xla() -> None:
-    """This is for good, so that an executable outlives `disable`."""
+    """This is for good, so that a lowered program or an executable outlives `disable`."""
     register_handlers()
     register_partitioner()
+    _internals.compiler.compile_or_get_cached = _compile
+
+
+def _take_stock_rules(primitive: Any, undo: ExitStack) -> Any:
+    """Take out JAX's rules for single platforms. Return one rule that lowers as JAX would."""
+    default = _internals.common_rules[primitive]
+    undo.callback(_internals.common_rules.__setitem__, primitive, default)
+    special = {}
+    for platform, rules in _internals.platform_rules.items():
+        if entry := rules.pop(primitive, None):
+            undo.callback(rules.__setitem__, primitive, entry)
+            special[platform] = entry.rule
+
+    def rule(context: Any, *operands: ir.Value, **params: Any) -> Any:
+        # To choose among platforms JAX needs a list here, but gives uncached rules a tuple.
+        context = context.replace(avals_out=list(context.avals_out))
+        rules = (special, default.rule, _internals.no_effects)
+        return _internals.lower_per_platform(context, primitive.name, *rules, *operands, **params)
+
+    return rule
 
 
 def _replace_rule(primitive: Any, undo: ExitStack) -> None:
-    rules = _internals.platform_rules["cpu"]
-    if stock := rules.get(primitive):
-        undo.callback(rules.__setitem__, primitive, stock)
-    else:
-        undo.callback(rules.pop, primitive)
     if primitive not in _internals.uncached_primitives:
         undo.callback(_internals.uncached_primitives.discard, primitive)
-    rule = functools.partial(_lower, primitive, (stock or _internals.common_rules[primitive]).rule)
+    rule = functools.partial(_lower, primitive, _take_stock_rules(primitive, undo))
     # A cached rule would not see where its operands come from.
-    _internals.register_lowering(primitive, rule, platform="cpu", cacheable=False)
+    _internals.register_lowering(primitive, rule, cacheable=False)
 
 
 def enable() -> AbstractContextManager[object]:

@@ -1,0 +1,1 @@
+"""The parts of test_differential.py: random programs, and the ways to run them."""

@@ -25,6 +25,7 @@ private:
     State state;
   };
   /// Made when the module loads, since a fork could interrupt a first use.
+  // NOLINTNEXTLINE(bugprone-throwing-static-initialization)
   static inline Shared *const instance = new Shared;
   static Shared &shared() { return *instance; }
 

@@ -132,9 +132,11 @@ describe(const Scan &scan, int64_t begin, int64_t size, Block &block) {
       if (isRow)
         store(load(&row.count[item - start]), block.count[last] + item);
     }
-    for (size_t axis = fixedAxes;
-         axis-- > 0 && ++at[axis] == scan.axes[axis].size;)
+    for (size_t axis = fixedAxes; axis-- > 0;) {
+      if (++at[axis] < scan.axes[axis].size)
+        break;
       at[axis] = 0;
+    }
   }
 }
 

@@ -59,7 +59,8 @@ def check_schemas() -> None:
 def _count_hidden(op: str) -> int:
     """The dispatcher lists a kernel as inactive while a later one hides it."""
     key = "CompositeImplicitAutograd[alias]" if op in _MADE_OF else "CPU"
-    return torch._C._dispatch_dump(f"aten::{op}").count(f"\n{key} (inactive):")
+    table: str = torch._C._dispatch_dump(f"aten::{op}")
+    return table.count(f"\n{key} (inactive):")
 
 
 def replaced_ops() -> list[str]:

@@ -1,6 +1,7 @@
 //===- Arithmetic.cpp - A body's scalar ops, on vectors -------------------===//
 
 #include "Emit/Arithmetic.h"
+#include "Dialect/Pool/IR/Bodies.h"
 #include "Emit/Elements.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Matchers.h"
@@ -19,7 +20,29 @@ static bool survivesWidening(Operation &op) {
            !truncation.getRoundingmode();
   if (isa<SIToFPOp, UIToFPOp>(op))
     return op.getOperand(0).getType().getIntOrFloatBitWidth() <= 16;
-  return !isa<BitcastOp, ConstantOp>(op);
+  return !isa<BitcastOp, ConstantOp, ScalingExtFOp, ScalingTruncFOp,
+              math::IsNormalOp>(op);
+}
+
+/// Makes the divisor 1 where the division would trap.
+static void guardDivisor(Emitter &b, Operation &op, Value dividend,
+                         Value &divisor) {
+  Type type = op.getResult(0).getType();
+  unsigned width = type.isIndex() ? IndexType::kInternalStorageBitWidth
+                                  : type.getIntOrFloatBitWidth();
+  auto number = [&](const APInt &bits) {
+    return constant(b, Lanes::of(divisor), b.getIntegerAttr(type, bits));
+  };
+  auto equals = [&](Value value, const APInt &bits) {
+    return compare(b, CmpIPredicate::eq, value, number(bits));
+  };
+  Value traps = equals(divisor, APInt::getZero(width));
+  if (!isa<RemUIOp>(op)) {
+    Value isLowest = equals(dividend, APInt::getSignedMinValue(width));
+    traps = either(
+        b, traps, both(b, isLowest, equals(divisor, APInt::getAllOnes(width))));
+  }
+  divisor = select(b, traps, number(APInt(width, 1)), divisor);
 }
 
 /// If `op` is the maximum of +0 and another value, as ReLU is, that value.
@@ -50,15 +73,17 @@ void emitArithmetic(Emitter &b, Operation &op, IRMapping &values,
   for (Value &operand : operands)
     operand =
         splat(b, lanes, widens ? widenFloat(b, operand, nativeF16) : operand);
+  if (getScalarDomain(&op) == Domain::Partial && !isa<math::IPowIOp>(op))
+    guardDivisor(b, op, operands[0], operands[1]);
   Type computed = widens && isHalf(type) ? f32 : type;
-  Value result;
+  SmallVector<Value, 2> results;
   if (widens && isa<ExtFOp, TruncFOp>(op)) {
-    result = convert(b, operands.front(), computed);
+    results = {convert(b, operands.front(), computed)};
   } else if (Value other = clampedByZero(op, operands)) {
     // Exactly maximumf, with NaN and -0, in fewer instructions on x86.
     Value zero = floatLike(b, other, 0);
-    result =
-        select(b, compare(b, CmpFPredicate::OLE, other, zero), zero, other);
+    results = {
+        select(b, compare(b, CmpFPredicate::OLE, other, zero), zero, other)};
   } else {
     Operation *copy = b.clone(op, values);
     copy->setOperands(operands);
@@ -71,14 +96,14 @@ void emitArithmetic(Emitter &b, Operation &op, IRMapping &values,
                     b.getAttr<FastMathFlagsAttr>(FastMathFlags::none));
     if (computed == type)
       return;
-    result = copy->getResult(0);
+    results = copy->getResults();
   }
   bool isExact =
       isa<MaximumFOp, MinimumFOp, MaxNumFOp, MinNumFOp, NegFOp, math::AbsFOp>(
           op);
-  values.map(op.getResult(0),
-             narrowFloat(b, result, type, nativeF16,
-                         isExact ? Origin::Element : Origin::Any));
+  for (auto [old, result] : llvm::zip_equal(op.getResults(), results))
+    values.map(old, narrowFloat(b, result, type, nativeF16,
+                                isExact ? Origin::Element : Origin::Any));
 }
 
 } // namespace poolir

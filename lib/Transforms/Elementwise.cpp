@@ -65,6 +65,12 @@ static AffineMap loopsOf(linalg::LinalgOp op) {
   return inversePermutation(op.getIndexingMapsArray().back());
 }
 
+static std::string describeUnsafe(Operation *op) {
+  return (op->getName().getStringRef() +
+          " is not arithmetic on vectors that is defined for every value")
+      .str();
+}
+
 /// Says what keeps a parallel linalg op from fusing, or else fills in `each`.
 static std::string describeLinalg(linalg::LinalgOp op, Elementwise &each) {
   if (op->getNumResults() != 1)
@@ -72,10 +78,9 @@ static std::string describeLinalg(linalg::LinalgOp op, Elementwise &each) {
   if (!op.getIndexingMapsArray().back().isPermutation())
     return "it does not write each element of its result once";
   for (Operation &inner : op.getBlock()->without_terminator())
-    if (!isa<linalg::IndexOp>(inner) && !isFusableArithmetic(&inner))
-      return (inner.getName().getStringRef() +
-              " is not arithmetic on vectors that is defined for every value")
-          .str();
+    if (!isa<linalg::IndexOp>(inner) &&
+        getScalarDomain(&inner) != Domain::Total)
+      return describeUnsafe(&inner);
   auto result = cast<ShapedType>(op->getResult(0).getType());
   for (OpOperand &use : op->getOpOperands()) {
     if (!op.payloadUsesValueFromOperand(&use))
@@ -96,10 +101,10 @@ static std::string describeLinalg(linalg::LinalgOp op, Elementwise &each) {
   return "";
 }
 
-/// Whether an op on tensors would be fusable arithmetic on their elements.
+/// Whether an op on tensors is arithmetic on their elements.
 static bool isArithmeticOnTensors(Operation *op) {
   StringRef dialect = op->getName().getDialectNamespace();
-  return (dialect == "arith" || dialect == "math") && isPure(op) &&
+  return (dialect == "arith" || dialect == "math") &&
          OpTrait::hasElementwiseMappableTraits(op) && op->getNumResults() == 1;
 }
 
@@ -144,6 +149,9 @@ FailureOr<Elementwise> Elementwise::match(Operation *op, std::string *reason) {
                       })))
     why =
         "its elements are not all f32, f64, f16, bf16, i1, i8, i16, i32 or i64";
+  if (why.empty() && isArithmeticOnTensors(op) &&
+      getDomain(op) != Domain::Total)
+    why = describeUnsafe(op);
   auto isEncoded = [](Type type) {
     auto tensor = dyn_cast<RankedTensorType>(type);
     return tensor && tensor.getEncoding();

@@ -1,5 +1,6 @@
 add_poolir_library(Dialect
   SOURCES
+    Bodies.cpp
     Bytecode.cpp
     Canonicalize.cpp
     ClauseValues.cpp

@@ -7,24 +7,6 @@
 using namespace mlir;
 using namespace poolir;
 
-bool poolir::isFusableElement(Type type) {
-  return detail::isElementType(type) || type.isSignlessInteger(1) ||
-         type.isSignlessInteger(64);
-}
-
-static bool isNumber(Type type) {
-  return type.isSignlessIntOrIndex() || isFusableElement(type);
-}
-
-bool poolir::isFusableArithmetic(Operation *op) {
-  StringRef dialect = op->getName().getDialectNamespace();
-  return (dialect == "arith" || dialect == "math") && isPure(op) &&
-         (op->hasTrait<OpTrait::ConstantLike>() ||
-          op->hasTrait<OpTrait::Vectorizable>()) &&
-         llvm::all_of(op->getOperandTypes(), isNumber) &&
-         llvm::all_of(op->getResultTypes(), isNumber);
-}
-
 LogicalResult poolir::detail::verifyStructure(FusedOp op) {
   if (!isFusableName(op.getPooling()))
     return op.emitOpError()
@@ -57,7 +39,7 @@ static LogicalResult verifyOperand(FusedOp op, ShapedType array, Type type,
   bool fits = isa<TensorType>(array) ? isa<RankedTensorType>(type)
                                      : memref && memref.isStrided();
   if (shaped ? !fits || !isFusableElement(shaped.getElementType())
-             : !isNumber(type))
+             : !isBodyNumber(type))
     return op.emitOpError()
            << "expected a number, or an array of the same kind as " << array
            << " with f32, f64, f16, bf16, i1, i8, i16, i32 or i64 elements, "
@@ -114,7 +96,7 @@ static LogicalResult verifyBody(FusedOp op, StringRef name,
                                 << array.getRank() << ", found " << dim;
     } else if (failed(inner.getName().verifyInvariants(&inner))) {
       return failure();
-    } else if (!isFusableArithmetic(&inner)) {
+    } else if (getScalarDomain(&inner) == Domain::Unknown) {
       return op.emitOpError()
              << "expected the " << name << " to hold arith and math ops that "
              << "are defined on every value, found " << inner.getName();

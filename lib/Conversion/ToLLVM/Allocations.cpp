@@ -251,6 +251,8 @@ void poolir::checkAllocations(ModuleOp module) {
   SymbolTable &symbols = tables.getSymbolTable(module);
   auto allocator = symbols.lookup<LLVMFuncOp>("malloc");
   if (!allocator || !allocator.isExternal() ||
+      allocator.getNumArguments() != 1 ||
+      !isa<LLVMPointerType>(allocator.getFunctionType().getReturnType()) ||
       llvm::none_of(module.getOps<LLVMFuncOp>(), isWrapper))
     return;
 

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/ToLLVM/Allocations.h"
+#include "Conversion/ToLLVM/Expansions.h"
 #include "Conversion/ToLLVM/ParallelCalls.h"
 #include "mlir/Conversion/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -14,6 +15,7 @@
 #include "mlir/Dialect/Linalg/Passes.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/MemRef/Transforms/Passes.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
 #include "poolir/Passes.h"
@@ -34,7 +36,6 @@ static void addConversions(OpPassManager &manager) {
   manager.addPass(createConvertVectorToLLVMPass());
   manager.addPass(createSCFToControlFlowPass());
   manager.addPass(createConvertMathToLLVMPass());
-  manager.addPass(createConvertMathToLibmPass());
   manager.addPass(createFinalizeMemRefToLLVMConversionPass());
   manager.addPass(createConvertFuncToLLVMPass());
   manager.addPass(createArithToLLVMConversionPass());
@@ -209,6 +210,15 @@ static LogicalResult verifyLibraryNames(ModuleOp module) {
   return failure(module.walk(check).wasInterrupted());
 }
 
+/// A function may have the name of one that the new code calls, like malloc.
+static LogicalResult verifyNames(ModuleOp module) {
+  auto check = [](ModuleOp each) -> WalkResult {
+    return failure(failed(mlir::detail::verifySymbolTable(each)) ||
+                   failed(verifyLibraryNames(each)));
+  };
+  return failure(module.walk(check).wasInterrupted());
+}
+
 namespace {
 struct ConvertPass : impl::PoolConvertToLLVMBase<ConvertPass> {
   using Base::Base;
@@ -217,6 +227,7 @@ struct ConvertPass : impl::PoolConvertToLLVMBase<ConvertPass> {
     OpPassManager manager(ModuleOp::getOperationName());
     addConversions(manager);
     manager.getDependentDialects(registry);
+    registry.insert<func::FuncDialect, vector::VectorDialect>();
   }
 
   void runOnOperation() override {
@@ -232,7 +243,9 @@ struct ConvertPass : impl::PoolConvertToLLVMBase<ConvertPass> {
     OpPassManager manager(ModuleOp::getOperationName());
     addConversions(manager);
     if (failed(verifyVectors(module, *machine)) ||
-        failed(runPipeline(manager, module)) || failed(verifyConverted(module)))
+        failed(expandArithmetic(module)) ||
+        failed(runPipeline(manager, module)) ||
+        failed(verifyConverted(module)) || failed(verifyNames(module)))
       return signalPassFailure();
     shuffleBitsAsIntegers(module);
     storeBitsAsIntegers(module);
@@ -240,12 +253,7 @@ struct ConvertPass : impl::PoolConvertToLLVMBase<ConvertPass> {
     checkAllocations(module);
     lowerParallelCalls(module);
     recordTarget(module, *machine);
-    // A function may have the name of one that the new code calls, like malloc.
-    WalkResult named = module.walk([](ModuleOp each) -> WalkResult {
-      return failure(failed(verifyLibraryNames(each)) ||
-                     failed(mlir::detail::verifySymbolTable(each)));
-    });
-    if (named.wasInterrupted())
+    if (failed(verifyNames(module)))
       signalPassFailure();
   }
 };

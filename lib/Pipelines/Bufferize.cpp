@@ -1,5 +1,6 @@
 //===- Bufferize.cpp - From tensors to memrefs ----------------------------===//
 
+#include "Pipelines/Returns.h"
 #include "mlir/Conversion/Passes.h"
 #include "mlir/Dialect/Bufferization/IR/BufferDeallocationOpInterface.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -60,6 +61,7 @@ static void addBufferization(OpPassManager &manager) {
   manager.addPass(createEmptyTensorEliminationPass());
   OneShotBufferizePassOptions options;
   options.bufferizeFunctionBoundaries = true;
+  options.allowReturnAllocsFromLoops = true;
   options.functionBoundaryTypeConversion = LayoutMapOption::IdentityLayoutMap;
   manager.addPass(createOneShotBufferizePass(options));
   manager.addPass(createCanonicalizerPass());
@@ -118,12 +120,15 @@ struct BufferizePass : impl::PoolBufferizeBase<BufferizePass> {
 
     // A function that frees buffers itself manages them all.
     SymbolTableCollection symbols;
-    for (func::FuncOp function : functions)
-      if (!function
-               .walk([](memref::DeallocOp) { return WalkResult::interrupt(); })
-               .wasInterrupted() &&
-          failed(deallocateBuffersOwnershipBased(function, {}, symbols)))
+    for (func::FuncOp function : functions) {
+      if (function
+              .walk([](memref::DeallocOp) { return WalkResult::interrupt(); })
+              .wasInterrupted())
+        continue;
+      copyChosenResults(function);
+      if (failed(deallocateBuffersOwnershipBased(function, {}, symbols)))
         return failure();
+    }
     return run(addDeallocationLowering);
   }
 };

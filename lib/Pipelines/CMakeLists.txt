@@ -4,5 +4,6 @@ add_poolir_library(Pipelines
     Legalize.cpp
     Pipelines.cpp
     Registration.cpp
+    Returns.cpp
     Stages.cpp
   LINKS PoolImport PoolTransforms PoolToAffine PoolToLinalg PoolToRuntime PoolABI PoolToLLVM)

@@ -59,7 +59,8 @@ set(poolir_mlir_tool_components
   MLIRBuiltinToLLVMIRTranslation MLIRLLVMToLLVMIRTranslation MLIROptLib MLIRRegisterAllDialects
   MLIRRegisterAllExtensions MLIRRegisterAllPasses)
 set(poolir_llvm_components LLVMAArch64CodeGen LLVMX86CodeGen)
-set(poolir_llvm_tool_components LLVMAsmParser LLVMLinker LLVMOrcJIT LLVMPasses LLVMX86AsmParser)
+set(poolir_llvm_tool_components
+  LLVMAArch64AsmParser LLVMAsmParser LLVMLinker LLVMOrcJIT LLVMPasses LLVMX86AsmParser)
 
 if(POOLIR_STATIC_LLVM AND LLVM_LINK_LLVM_DYLIB)
   # MLIR's components name libLLVM in place of the parts that they use, so give them these,

@@ -1,12 +1,15 @@
 add_poolir_library(Compiler
   SOURCES
+    CheckModule.cpp
     Compiler.cpp
     Dispatch.cpp
+    ForeignDialects.cpp
     HalfHelpers.cpp
     Header.cpp
     HostImport.cpp
     HostWork.cpp
     Image.cpp
+    Isolation.cpp
     Jit.cpp
     Kernels.cpp
     Machine.cpp
@@ -17,3 +20,7 @@ add_poolir_library(Compiler
     Signature.cpp
     Source.cpp
   LINKS PoolPipelines poolrt_static ${POOLIR_TOOL_LIBRARIES})
+
+# An exception that leaves the compiler's thread would end the process.
+set_source_files_properties(Isolation.cpp PROPERTIES
+  COMPILE_OPTIONS -fexceptions SKIP_PRECOMPILE_HEADERS ON)

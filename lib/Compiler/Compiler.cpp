@@ -8,6 +8,7 @@
 #include "Compiler/Source.h"
 #include "Pipelines/Halves.h"
 #include "mlir/IR/AttrTypeSubElements.h"
+#include "mlir/IR/Verifier.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/ADT/StringMap.h"
 
@@ -99,13 +100,17 @@ llvm::Expected<Program> Program::build(Session &session, ModuleOp module,
     one.copyOptionValuesFrom(options);
     one.target = name.str();
     OwningOpRef<ModuleOp> copy = module.clone();
-    if (failed(lower(*copy, one)))
+    // Upstream's conversions turn some valid ops into invalid ones.
+    if (failed(lower(*copy, one)) || failed(verify(*copy)))
       return session.refuse();
     readChecks(*copy, signatures);
     variants.push_back(
-        {name, translateModuleToLLVMIR(*copy, *program.context, "poolir")});
+        {name, translateModuleToLLVMIR(*copy, *program.context, "poolir",
+                                       /*disableVerification=*/true)});
     if (!variants.back().module)
       return session.refuse();
+    if (llvm::Error error = checkModule(*variants.back().module))
+      return error;
     optimize(*variants.back().module,
              dispatches ? cantFail(Target::get(name)) : program.target);
   }

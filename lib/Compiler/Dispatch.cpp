@@ -12,7 +12,6 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/Linker/Linker.h"
-#include "llvm/Support/TargetSelect.h"
 
 using namespace llvm;
 using namespace poolir;
@@ -183,8 +182,6 @@ poolir::combineVariants(MutableArrayRef<Variant> variants,
   }
 
   bool isX86 = module->getTargetTriple().isX86();
-  if (isX86)
-    LLVMInitializeX86AsmParser();
   addDefinitions(*module, isX86 ? kX86Level : kArmLevel);
   IntegerType *i32 = Type::getInt32Ty(module->getContext());
   auto *level = new GlobalVariable(*module, i32, /*isConstant=*/false,

@@ -3,8 +3,10 @@
 #include "Compiler/Jit.h"
 #include "ABI/Wrapper.h"
 #include "Compiler/Image.h"
+#include "Compiler/Isolation.h"
 #include "poolir/Runtime/poolrt.h"
 #include "poolir/Schedule/Target.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
 #include "llvm/MC/MCSubtargetInfo.h"
@@ -34,6 +36,10 @@ static Error checkRunnable(const Image &image) {
   std::unique_ptr<MCSubtargetInfo> info(
       TargetRegistry::lookupTarget(triple, unused)
           ->createMCSubtargetInfo(triple, image.cpu, image.features));
+  // These change the instruction set or the calling convention.
+  for (StringRef mode : {"+soft-float", "+16bit-mode", "+32bit-mode"})
+    if (is_contained(split(image.features, ','), mode))
+      return refuse(mode.drop_front());
   StringMap<bool> present = sys::getHostCPUFeatures();
   for (const SubtargetFeatureKV &feature : info->getEnabledProcessorFeatures())
     if (auto found = present.find(feature.Key);
@@ -53,9 +59,8 @@ static Error defineRuntime(orc::LLJIT &jit) {
   return jit.getProcessSymbolsJITDylib()->define(orc::absoluteSymbols(symbols));
 }
 
-Expected<std::string>
-LoadedProgram::compileToImage(StringRef source,
-                              const PipelineOptions &options) {
+static Expected<std::string> writeImage(StringRef source,
+                                        const PipelineOptions &options) {
   Expected<poolir::Target> target =
       poolir::Target::get(options.target, options.cpu, options.features);
   if (!target)
@@ -76,8 +81,19 @@ LoadedProgram::compileToImage(StringRef source,
   return image.write();
 }
 
+Expected<std::string>
+LoadedProgram::compileToImage(StringRef source,
+                              const PipelineOptions &options) {
+  return runIsolated<std::string>([&] { return writeImage(source, options); });
+}
+
 Expected<std::shared_ptr<LoadedProgram>>
 LoadedProgram::fromImage(StringRef bytes) {
+  return runIsolated<std::shared_ptr<LoadedProgram>>(
+      [&] { return link(bytes); });
+}
+
+Expected<std::shared_ptr<LoadedProgram>> LoadedProgram::link(StringRef bytes) {
   Expected<Image> image = Image::read(bytes);
   if (!image)
     return image.takeError();

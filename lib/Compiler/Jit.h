@@ -42,6 +42,9 @@ public:
   std::vector<Function> functions;
 
 private:
+  static llvm::Expected<std::shared_ptr<LoadedProgram>>
+  link(llvm::StringRef bytes);
+
   std::unique_ptr<llvm::orc::LLJIT> jit;
 };
 

@@ -3,6 +3,7 @@
 #include "Compiler/Machine.h"
 #include "llvm/AsmParser/Parser.h"
 #include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/RuntimeLibcalls.h"
@@ -10,6 +11,7 @@
 #include "llvm/Object/ObjectFile.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/SourceMgr.h"
+#include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
@@ -17,6 +19,12 @@ using namespace llvm;
 
 static std::unique_ptr<TargetMachine>
 createMachine(const poolir::Target &target) {
+  // Inline assembly needs them.
+  [[maybe_unused]] static const bool hasParsers = [] {
+    LLVMInitializeX86AsmParser();
+    LLVMInitializeAArch64AsmParser();
+    return true;
+  }();
   Triple triple(target.triple);
   std::string unused;
   TargetOptions options;
@@ -63,9 +71,17 @@ void poolir::limitFrames(Module &module, int bytes) {
 }
 
 namespace {
-/// Keeps LLVM's warning of a frame beyond its limit, as an error message.
-struct FrameWatcher : DiagnosticHandler {
+/// Keeps LLVM's warning of a frame beyond its limit, as an error message. An
+/// error, such as bad inline assembly, would make LLVM call `exit`. As a fatal
+/// one, it reaches the caller of `runIsolated`.
+struct ProblemWatcher : DiagnosticHandler {
   bool handleDiagnostics(const DiagnosticInfo &info) override {
+    if (info.getSeverity() == DS_Error) {
+      raw_string_ostream stream(problem);
+      DiagnosticPrinterRawOStream printer(stream);
+      info.print(printer);
+      reportFatalUsageError(problem.c_str());
+    }
     const auto *frame = dyn_cast<DiagnosticInfoStackSize>(&info);
     if (frame)
       problem = "expected stack frames of at most " +
@@ -83,7 +99,7 @@ Expected<SmallString<0>> poolir::generateCode(Module &module,
                                               const Target &target,
                                               CodeGenFileType type) {
   std::unique_ptr<TargetMachine> machine = createMachine(target);
-  auto watcher = std::make_unique<FrameWatcher>();
+  auto watcher = std::make_unique<ProblemWatcher>();
   const std::string &problem = watcher->problem;
   module.getContext().setDiagnosticHandler(std::move(watcher));
   SmallString<0> code;

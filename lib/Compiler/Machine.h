@@ -14,6 +14,9 @@ class Module;
 
 namespace poolir {
 
+/// Refuses invalid LLVM IR, and what a back end would crash on.
+llvm::Error checkModule(const llvm::Module &module);
+
 /// The code arrives vectorized and unrolled, so a few clean-ups do as well as
 /// LLVM's standard pipelines, in a fraction of the time.
 void optimize(llvm::Module &module, const Target &target);

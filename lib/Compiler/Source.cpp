@@ -26,11 +26,6 @@ llvm::MemoryBufferRef poolir::skipByteOrderMark(llvm::MemoryBufferRef source) {
 Session::Session()
     : context(MLIRContext::Threading::DISABLED), stream(diagnostics),
       handler(sources, &context, stream) {
-  DialectRegistry registry;
-  registerToolDialects(registry);
-  registerBuiltinDialectTranslation(registry);
-  registerLLVMDialectTranslation(registry);
-  context.appendDialectRegistry(registry);
   context.allowUnregisteredDialects();
   context.printOpOnDiagnostic(false);
 }
@@ -40,6 +35,12 @@ Session::parse(llvm::MemoryBufferRef source) {
   source = skipByteOrderMark(source);
   if (llvm::Error error = checkNesting(source))
     return error;
+  DialectRegistry registry;
+  registerToolDialects(registry);
+  registerBuiltinDialectTranslation(registry);
+  registerLLVMDialectTranslation(registry);
+  registerForeignDialects(source, registry);
+  context.appendDialectRegistry(registry);
   sources.AddNewSourceBuffer(
       llvm::MemoryBuffer::getMemBufferCopy(source.getBuffer(),
                                            source.getBufferIdentifier()),

@@ -21,6 +21,11 @@ llvm::MemoryBufferRef skipByteOrderMark(llvm::MemoryBufferRef source);
 /// could overflow its stack.
 llvm::Error checkNesting(llvm::MemoryBufferRef source);
 
+/// Adds a dialect that allows any op, type and attribute for each one that the
+/// ops of `source` name and `registry` lacks. Check the nesting first.
+void registerForeignDialects(llvm::MemoryBufferRef source,
+                             mlir::DialectRegistry &registry);
+
 /// A context for one source, which collects its diagnostics as text.
 class Session {
 public:

@@ -1,5 +1,6 @@
 //===- ConvertFile.cpp - Input and output of the tools --------------------===//
 
+#include "Compiler/Isolation.h"
 #include "Compiler/Source.h"
 #include "Tools/Tools.h"
 #include "llvm/Support/ConvertUTF.h"
@@ -77,7 +78,7 @@ int poolir::convertFile(
       consumeError(writeFile(output, contents));
     return error;
   };
-  Error error = run();
+  Error error = runIsolated(run);
   if (!error)
     return 0;
   // Diagnostics carry their own place and severity, or are already printed.

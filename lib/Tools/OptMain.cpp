@@ -27,6 +27,8 @@ int poolir::optMain(int argc, char **argv) {
       input, output, [&](MemoryBufferRef source, raw_ostream &stream) -> Error {
         if (Error error = checkNesting(source))
           return error;
+        if (config.shouldAllowUnregisteredDialects())
+          registerForeignDialects(source, registry);
         if (failed(mlir::MlirOptMain(stream, MemoryBuffer::getMemBuffer(source),
                                      registry, config)))
           return createStringError("");

@@ -35,6 +35,7 @@ def after_a_pooling(name, case):
     """The pooled gates are all open, and let the op's first operand through."""
     first, count, result = case.takes[0], len(case.takes), ARRAY.format(case.kind)
     maps = ", ".join(["affine_map<(n, h, w, c) -> (n, h, w, c)>"] * (count + 2))
+    elements = "".join(f"%a{n}: {kind}, " for n, kind in enumerate(case.takes))
     loops = ", ".join(['"parallel"'] * 4)
     body = f"""%room = tensor.empty() : {GATE}
       %pooled = pool.pool2d {MAX} outs(%room : {GATE}) -> {GATE}
@@ -42,7 +43,7 @@ def after_a_pooling(name, case):
       %y = linalg.generic {{indexing_maps = [{maps}], iterator_types = [{loops}]}}
           ins(%pooled, {", ".join(f"%x{n}" for n in range(count))}
               : {GATE}, {", ".join(map(ARRAY.format, case.takes))}) outs(%init : {result}) {{
-      ^bb0(%gate: i8, {"".join(f"%a{n}: {k}, " for n, k in enumerate(case.takes))}%out: {case.kind}):
+      ^bb0(%gate: i8, {elements}%out: {case.kind}):
         %zero = arith.constant {"0.0" if "f" in first else "0"} : {first}
         %is_open = arith.trunci %gate : i8 to i1
         %a = arith.select %is_open, %a0, %zero : {first}

@@ -130,6 +130,21 @@ def test_each_node_is_imported_or_named_with_its_reason():
         np.testing.assert_array_equal(function(t), cells.max((3, 5)))
 
 
+def test_a_reduction_of_booleans_is_left_out():
+    text = """(float[1,2,4,4] x, bool[1,2,4,4] mask) => (float[1,2,1,1] y, bool[1,2,1,1] any)
+      <int64[2] axes = {2, 3}> { y = ReduceMax (x, axes) any = ReduceMax (mask, axes) }"""
+    with pytest.warns(UserWarning, match="'any'.*found bool"):
+        assert len(imported(parse(text, opset=20))) == 1
+
+
+def test_names_and_notes_need_not_be_utf_8():
+    model = parse(f"(float[1,2,4,4] QQ) => (float[1,2,2,2] y) {{ [QQ] y = MaxPool {HALVE} (QQ) }}")
+    model.doc_string = "QQ"
+    model = onnx.load_from_string(model.SerializeToString().replace(b"QQ", b"\xe9a"))
+    x = random_input((1, 2, 4, 4))
+    np.testing.assert_array_equal(only_function(model)(x), x.reshape(1, 2, 2, 2, 2, 2).max((3, 5)))
+
+
 def test_a_name_cannot_leave_its_comment():
     model = parse(MIXED)
     model.graph.node[8].op_type = "Pool\nfunc.func @smuggled() { return }\r"

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from poolir._arrays import CODES, FLOATS, check_dtype
 from poolir._builders import pool_op, unpool_op
 from poolir._geometry import Shape, Sliding
 from poolir._ops import Op, Operand
@@ -42,6 +43,7 @@ def _signed(operand: Operand, unit_axes: Collection[int]) -> str:
 
 class FunctionWriter:
     def __init__(self, node: PoolingNode, dtype: np.dtype[Any]) -> None:
+        check_dtype("x", dtype, *FLOATS, *CODES)
         self._node = node
         self._x = Operand("x", "ins", node.shape, dtype)
         self._lines: list[str] = []

@@ -16,9 +16,12 @@ from poolir._arrays import Array
 
 _MOST_ELEMENTS = 1024
 """Of a tensor that stays in the model. Axes, shapes and scales are far smaller."""
-_HOLDERS = ("TrainingInfoProto", "FunctionProto", "GraphProto", "NodeProto", "AttributeProto")
-"""The parts of a model that can contain tensors."""
 _TYPES = set(onnx.helper.get_all_tensor_dtypes())
+
+
+def _text(value: Any) -> Any:
+    """protobuf reads a string that is not UTF-8 as bytes, and refuses to write it."""
+    return value.decode(errors="backslashreplace") if isinstance(value, bytes) else value
 
 
 class LightModel:
@@ -37,10 +40,11 @@ class LightModel:
         copy.SetInParent()
         for field, value in source.ListFields():
             place = getattr(copy, field.name)
+            is_text = field.type == field.TYPE_STRING
             if isinstance(value, str | bytes | int | float):
-                setattr(copy, field.name, value)
+                setattr(copy, field.name, _text(value) if is_text else value)
             elif field.message_type is None:
-                place.extend(value)
+                place.extend(map(_text, value) if is_text else value)
             elif hasattr(value, "ListFields"):
                 self._copy(value, place)
             else:
@@ -50,22 +54,22 @@ class LightModel:
     def _copy(self, source: Any, copy: Any) -> None:
         if isinstance(source, onnx.TensorProto):
             self._copy_tensor(source, copy)
-        elif source.DESCRIPTOR.name in _HOLDERS:
-            self._copy_fields(source, copy)
+        elif isinstance(source, onnx.SparseTensorProto):
+            copy.CopyFrom(source)  # onnx's checker reads its indices.
         else:
-            copy.CopyFrom(source)
+            self._copy_fields(source, copy)
 
     def _copy_tensor(self, source: onnx.TensorProto, copy: onnx.TensorProto) -> None:
         if math.prod(source.dims) > _MOST_ELEMENTS:
             # To onnx, a location that starts with # is in memory.
             location = f"#weight{len(self._weights)}"
             self._weights[location] = source
-            copy.name, copy.data_type = source.name, source.data_type
+            copy.name, copy.data_type = _text(source.name), source.data_type
             copy.dims.extend(source.dims)
             copy.data_location = onnx.TensorProto.EXTERNAL
             copy.external_data.add(key="location", value=location)
             return
-        copy.CopyFrom(source)
+        self._copy_fields(source, copy)
         if self._folder is not None and external_data_helper.uses_external_data(copy):
             # A tensor that cannot be read stays external, which matters only if it is needed.
             with contextlib.suppress(OSError, ValueError, onnx.checker.ValidationError):

@@ -71,6 +71,21 @@ static OrRefusal<Pooling> settle(Pooling pooling) {
   return pooling;
 }
 
+/// Whether the pool op's sum has the range of the original one. A program may
+/// sum in f64, or scale its taps first, just so that nothing overflows.
+static bool keepsRange(const Pooling &pooling, Type summed, const Term &after) {
+  Type element = getElementTypeOrSelf(pooling.input.tensor);
+  if (summed.isF64() && !element.isF64())
+    return false;
+  // No sum of f16 leaves the range of f32, in which it is taken.
+  if (element.isF16() && pooling.spec.kind == Kind::Avg)
+    return true;
+  // A gradient divides before it sums, and a forward op after.
+  const Term &moved =
+      pooling.direction == Direction::Gradient ? after : pooling.tap;
+  return moved.factor.getUniform() == 1.0 && !after.isScaledRoot;
+}
+
 namespace {
 class Absorber {
 public:
@@ -166,6 +181,9 @@ OrRefusal<Pooling> Absorber::join(Pooling pooling, bool hasNewPads,
     if (isLinear ? sink.term.power != 1 || !sink.term.isOdd
                  : !takeRoot(pooling, sink))
       return unlike;
+    if (!keepsRange(pooling, getElementTypeOrSelf(original.result.tensor),
+                    sink.term))
+      return Refusal{"a pool op's sum could overflow where this one does not"};
     if (!takeDivisor(pooling, hasNewPads, sink))
       return unlike;
   }

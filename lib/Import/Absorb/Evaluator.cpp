@@ -38,19 +38,34 @@ static std::optional<Table> readConstant(Attribute attribute, Type type) {
   auto dense = dyn_cast<DenseIntOrFPElementsAttr>(attribute);
   if (!dense)
     return isa<ShapedType>(type) ? std::nullopt : readNumber(attribute);
-  if (dense.getType() != type || (dense.empty() && !dense.isSplat()))
+  if (dense.getType() != type ||
+      (!dense.isSplat() && (dense.empty() || dense.size() > Table::kMaxSize)))
     return std::nullopt;
-  auto next = dense.value_begin<Attribute>();
+  auto elements = dense.getValues<Attribute>();
   if (dense.isSplat())
-    return readNumber(*next);
-  bool isRead = true;
-  auto table =
-      Table::generate(dense.getType().getShape(), [&](Table::Position) {
-        std::optional<double> number = readNumber(*next++);
-        isRead &= number.has_value();
-        return number.value_or(0);
-      });
-  return isRead ? table : std::nullopt;
+    return readNumber(elements[0]);
+  // Each distinct element is read once. A table of counts has few, and weights,
+  // which have many, are given up early.
+  constexpr size_t kMaxDistinct = 4096;
+  StringRef bytes(dense.getRawData().data(), dense.getRawData().size());
+  size_t size =
+      dense.getElementType().isInteger(1) ? 0 : bytes.size() / dense.size();
+  DenseMap<StringRef, double> numbers;
+  std::vector<double> values;
+  for (int64_t place : llvm::seq(dense.size())) {
+    auto [known, isNew] = numbers.try_emplace(bytes.substr(place * size, size));
+    // Booleans are packed, and have no bytes of their own.
+    if (isNew || size == 0) {
+      std::optional<double> number = readNumber(elements[place]);
+      if (!number || numbers.size() > kMaxDistinct)
+        return std::nullopt;
+      known->second = *number;
+    }
+    values.push_back(known->second);
+  }
+  auto next = values.begin();
+  return Table::generate(dense.getType().getShape(),
+                         [&](Table::Position) { return *next++; });
 }
 
 /// `term`, whose dimensions have the sizes `from`, along other dimensions. No

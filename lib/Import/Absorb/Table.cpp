@@ -11,9 +11,6 @@
 
 using namespace poolir::import;
 
-/// Holds a divisor for each pixel of a 4K image, and takes well under a second.
-constexpr int64_t kMaxTableSize = int64_t(1) << 23;
-
 static bool isIdentical(double first, double second) {
   return llvm::bit_cast<uint64_t>(first) == llvm::bit_cast<uint64_t>(second);
 }
@@ -22,7 +19,7 @@ std::optional<Table> Table::generate(ArrayRef<int64_t> extents,
                                      function_ref<double(Position)> element) {
   int64_t size = 1;
   for (int64_t extent : extents) {
-    if (extent < 1 || extent > kMaxTableSize / size)
+    if (extent < 1 || extent > kMaxSize / size)
       return std::nullopt;
     size *= extent;
   }

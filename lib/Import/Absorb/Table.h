@@ -24,6 +24,10 @@ class Table {
 public:
   using Position = ArrayRef<int64_t>;
 
+  /// Holds a divisor for each pixel of a 4K image, and takes well under a
+  /// second.
+  static constexpr int64_t kMaxSize = int64_t(1) << 23;
+
   Table(double value) : values{value} {}
 
   /// Fails for extents that are dynamic, zero or too large to go through.

@@ -213,6 +213,10 @@ static bool isModest(double factor) {
 
 std::optional<Term> apply(Operation *op, Arithmetic arithmetic,
                           ArrayRef<Term> operands) {
+  // Rounding toward zero, for one, keeps a value from overflowing.
+  if (auto truncation = dyn_cast<arith::TruncFOp>(op);
+      truncation && truncation.getRoundingmode())
+    return std::nullopt;
   if (arithmetic == Arithmetic::Multiply && operands.size() == 3) {
     if (operands.back().getUniform() != 0.0)
       return std::nullopt;
@@ -241,6 +245,14 @@ std::optional<Term> apply(Operation *op, Arithmetic arithmetic,
     return std::nullopt;
   term->factor = std::move(*factor);
   term->dims = dims;
+  bool scales = llvm::is_contained({Arithmetic::Multiply, Arithmetic::Divide},
+                                   arithmetic) &&
+                llvm::any_of(operands, [](const Term &each) {
+                  return each.power == 0 &&
+                         (each.hasSizes() || each.factor.getUniform() != 1.0);
+                });
+  term->isScaledRoot = (scales && term->power > 0 && term->power < 1) ||
+                       llvm::any_of(operands, std::mem_fn(&Term::isScaledRoot));
   term->isPositive = llvm::any_of(operands, std::mem_fn(&Term::isPositive));
   return term;
 }

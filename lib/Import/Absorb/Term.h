@@ -30,6 +30,9 @@ struct Term {
   SmallVector<Size, 3> sizes, inverseSizes;
   /// Whether x has been rounded to a narrower type.
   bool isRounded = false;
+  /// Whether a root of x has been scaled. Under the root, the factor could
+  /// underflow.
+  bool isScaledRoot = false;
   /// Whether x is taken to be above 0 and finite, which decides comparisons.
   bool isPositive = false;
 

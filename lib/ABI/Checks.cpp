@@ -41,15 +41,18 @@ bool poolir::hasNestedChecks(func::FuncOp function) {
 }
 
 ArrayAttr poolir::replaceChecksByReturns(func::FuncOp function) {
-  SmallVector<Attribute> messages;
-  for (cf::AssertOp check : llvm::to_vector(function.getOps<cf::AssertOp>())) {
-    messages.push_back(check.getMsgAttr());
+  auto checks = llvm::to_vector(function.getOps<cf::AssertOp>());
+  SmallVector<Attribute> messages(checks.size());
+  // From the end, so that no op moves twice.
+  for (size_t number : llvm::reverse(llvm::seq(checks.size()))) {
+    cf::AssertOp check = checks[number];
+    messages[number] = check.getMsgAttr();
     ImplicitLocOpBuilder b(check.getLoc(), check.getContext());
     Block *before = check->getBlock(), *after = before->splitBlock(check);
     Block *refusal = b.createBlock(after);
     func::ReturnOp::create(
-        b, arith::ConstantIntOp::create(b, int64_t(messages.size()), 32)
-               .getResult());
+        b,
+        arith::ConstantIntOp::create(b, int64_t(number + 1), 32).getResult());
     b.setInsertionPointToEnd(before);
     cf::CondBranchOp::create(b, check.getArg(), after, refusal);
     check.erase();

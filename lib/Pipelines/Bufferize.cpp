@@ -1,5 +1,6 @@
 //===- Bufferize.cpp - From tensors to memrefs ----------------------------===//
 
+#include "Pipelines/Chains.h"
 #include "Pipelines/Returns.h"
 #include "mlir/Conversion/Passes.h"
 #include "mlir/Dialect/Bufferization/IR/BufferDeallocationOpInterface.h"
@@ -56,9 +57,15 @@ static void addCanonicalization(OpPassManager &manager) {
   manager.addPass(createCanonicalizerPass());
 }
 
-static void addBufferization(OpPassManager &manager) {
+static void addDestinations(OpPassManager &manager) {
   manager.addPass(createConvertElementwiseToLinalgPass());
+}
+
+static void addEmptyElimination(OpPassManager &manager) {
   manager.addPass(createEmptyTensorEliminationPass());
+}
+
+static void addBufferization(OpPassManager &manager) {
   OneShotBufferizePassOptions options;
   options.bufferizeFunctionBoundaries = true;
   options.allowReturnAllocsFromLoops = true;
@@ -80,6 +87,8 @@ namespace {
 struct BufferizePass : impl::PoolBufferizeBase<BufferizePass> {
   void getDependentDialects(DialectRegistry &registry) const override {
     OpPassManager manager(ModuleOp::getOperationName());
+    addDestinations(manager);
+    addEmptyElimination(manager);
     addBufferization(manager);
     addDeallocationLowering(manager);
     manager.getDependentDialects(registry);
@@ -115,6 +124,12 @@ struct BufferizePass : impl::PoolBufferizeBase<BufferizePass> {
     if (failed(run(addCanonicalization)))
       return failure();
     llvm::for_each(functions, fillLargeSplats);
+    if (failed(run(addDestinations)))
+      return failure();
+    SmallVector<AllocTensorOp> copies = cutChains(getOperation());
+    if (failed(run(addEmptyElimination)))
+      return failure();
+    takeOverBuffers(copies);
     if (failed(run(addBufferization)))
       return failure();
 

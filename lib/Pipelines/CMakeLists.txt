@@ -1,6 +1,7 @@
 add_poolir_library(Pipelines
   SOURCES
     Bufferize.cpp
+    Chains.cpp
     Legalize.cpp
     Pipelines.cpp
     Registration.cpp

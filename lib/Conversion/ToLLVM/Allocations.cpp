@@ -86,17 +86,19 @@ public:
 
   void checkOwnAllocations();
   void checkCall(CallOp call);
+  /// Makes the function leave after each check that fails.
+  void addBranches();
 
 private:
   void releaseAll();
-  /// Splits the block here, and goes on only if `hasFailed` is false.
-  void failIf(Value hasFailed);
+  void failIf(Operation *hasFailed) { checks.insert(hasFailed); }
 
   LLVMFuncOp function;
   const TableHelpers &helpers;
   ImplicitLocOpBuilder b;
   Value flag, table, size;
   Block *failure;
+  DenseSet<Operation *> checks;
 };
 } // namespace
 
@@ -187,20 +189,25 @@ void Checker::releaseAll() {
     CallOp::create(b, helpers.release, ValueRange{table, size});
 }
 
-void Checker::failIf(Value hasFailed) {
-  Block *before = b.getBlock();
-  Block *after = before->splitBlock(b.getInsertionPoint());
+void Checker::addBranches() {
   // An alloca outside the entry block would take stack space dynamically.
-  for (AllocaOp local : llvm::make_early_inc_range(after->getOps<AllocaOp>()))
-    if (Operation *count = local.getArraySize().getDefiningOp<ConstantOp>();
-        count && before->isEntryBlock()) {
-      b.setInsertionPointToStart(before);
+  Block *entry = &function.front();
+  for (AllocaOp local : llvm::to_vector(entry->getOps<AllocaOp>()))
+    if (Operation *count = local.getArraySize().getDefiningOp<ConstantOp>()) {
+      b.setInsertionPointToStart(entry);
       local.getArraySizeMutable().assign(b.clone(*count)->getResult(0));
-      local->moveBefore(before, b.getInsertionPoint());
+      local->moveAfter(&entry->front());
     }
-  b.setInsertionPointToEnd(before);
-  CondBrOp::create(b, hasFailed, failure, after);
-  b.setInsertionPointToStart(after);
+  // From the end, so that no op moves twice.
+  auto ordered = llvm::filter_to_vector(
+      llvm::make_pointer_range(function.getBody().getOps()),
+      [&](Operation *op) { return checks.contains(op); });
+  for (Operation *check : llvm::reverse(ordered)) {
+    Block *before = check->getBlock();
+    Block *after = before->splitBlock(check->getNextNode());
+    b.setInsertionPointToEnd(before);
+    CondBrOp::create(b, check->getResult(0), failure, after);
+  }
 }
 
 void Checker::checkOwnAllocations() {
@@ -286,5 +293,6 @@ void poolir::checkAllocations(ModuleOp module) {
     checker.checkOwnAllocations();
     for (CallOp call : fallibleCalls.lookup(function))
       checker.checkCall(call);
+    checker.addBranches();
   }
 }

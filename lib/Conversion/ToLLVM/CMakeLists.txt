@@ -3,5 +3,6 @@ add_poolir_library(ToLLVM
     Allocations.cpp
     ConvertToLLVM.cpp
     Expansions.cpp
+    LoopNests.cpp
     ParallelCalls.cpp
   LINKS PoolABI PoolSchedule)

@@ -6,6 +6,7 @@
 
 #include "Conversion/ToLLVM/Allocations.h"
 #include "Conversion/ToLLVM/Expansions.h"
+#include "Conversion/ToLLVM/LoopNests.h"
 #include "Conversion/ToLLVM/ParallelCalls.h"
 #include "mlir/Conversion/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -238,6 +239,7 @@ struct ConvertPass : impl::PoolConvertToLLVMBase<ConvertPass> {
       return signalPassFailure();
     }
     expandStridedCopies(module);
+    outlineLoopNests(module);
     clearEmptyGlobals(module);
     keepHighProducts(module);
     OpPassManager manager(ModuleOp::getOperationName());

@@ -55,7 +55,7 @@ bool canPass(Type type) {
           memref.getElementType().isSignlessInteger(1));
 }
 
-static LogicalResult verifySignature(func::FuncOp function) {
+LogicalResult verifySignature(func::FuncOp function) {
   for (Type type : function.getArgumentTypes())
     if (!canPass(type))
       return emitError(function.getLoc())

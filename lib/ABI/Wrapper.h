@@ -33,6 +33,9 @@ constexpr llvm::StringLiteral kSizesSuffix = ".sizes";
 /// those or of 16-bit floats.
 bool canPass(mlir::Type type);
 
+/// Reports why `function`, on memrefs, can have no wrapper.
+mlir::LogicalResult verifySignature(mlir::func::FuncOp function);
+
 /// The sizes of `type`, then any strides and offset that its layout spells out.
 /// Each dynamic one is a parameter.
 llvm::SmallVector<int64_t> getLayoutFields(mlir::MemRefType type);

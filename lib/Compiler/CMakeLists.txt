@@ -4,6 +4,7 @@ add_poolir_library(Compiler
     Compiler.cpp
     Dispatch.cpp
     ForeignDialects.cpp
+    Globals.cpp
     HalfHelpers.cpp
     Header.cpp
     HostImport.cpp

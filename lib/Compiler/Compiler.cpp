@@ -3,6 +3,7 @@
 #include "Compiler/Compiler.h"
 #include "ABI/Wrapper.h"
 #include "Compiler/Dispatch.h"
+#include "Compiler/Globals.h"
 #include "Compiler/Machine.h"
 #include "Compiler/Names.h"
 #include "Compiler/Source.h"
@@ -104,6 +105,7 @@ llvm::Expected<Program> Program::build(Session &session, ModuleOp module,
     if (failed(lower(*copy, one)) || failed(verify(*copy)))
       return session.refuse();
     readChecks(*copy, signatures);
+    flattenGlobals(*copy);
     variants.push_back(
         {name, translateModuleToLLVMIR(*copy, *program.context, "poolir",
                                        /*disableVerification=*/true)});
@@ -124,13 +126,11 @@ llvm::Expected<Program> Program::build(Session &session, ModuleOp module,
   return program;
 }
 
-llvm::Expected<Program> Program::compile(llvm::MemoryBufferRef source,
-                                         const PipelineOptions &options,
-                                         Convention convention,
-                                         StringRef prefix) {
-  assert(convention != Convention::Mlir && "a program consists of wrappers");
-  Session session;
-  OwningOpRef<ModuleOp> module;
+/// Reads `source` into `module`, imports it, and describes its public
+/// functions.
+static llvm::Expected<std::vector<Signature>>
+importSource(Session &session, llvm::MemoryBufferRef source,
+             Convention convention, OwningOpRef<ModuleOp> &module) {
   if (llvm::Error error = session.parse(source).moveInto(module))
     return error;
   llvm::StringMap<FunctionType> declared;
@@ -149,6 +149,20 @@ llvm::Expected<Program> Program::compile(llvm::MemoryBufferRef source,
     return llvm::createStringError("expected a public function in " +
                                    source.getBufferIdentifier() +
                                    ", found none");
+  return signatures;
+}
+
+llvm::Expected<Program> Program::compile(llvm::MemoryBufferRef source,
+                                         const PipelineOptions &options,
+                                         Convention convention,
+                                         StringRef prefix) {
+  assert(convention != Convention::Mlir && "a program consists of wrappers");
+  Session session;
+  OwningOpRef<ModuleOp> module;
+  std::vector<Signature> signatures;
+  if (llvm::Error error = importSource(session, source, convention, module)
+                              .moveInto(signatures))
+    return error;
   llvm::Expected<Program> program =
       build(session, *module, std::move(signatures), options,
             [&](ModuleOp copy, const PipelineOptions &one) {
@@ -162,26 +176,67 @@ llvm::Expected<Program> Program::compile(llvm::MemoryBufferRef source,
   return program;
 }
 
-llvm::Error Program::exportFunctions(StringRef prefix) {
+static std::string exportedName(StringRef prefix, const Signature &signature) {
+  std::string name = prefix.str() + signature.name;
+  return name == "main" ? "poolir_main" : name;
+}
+
+/// Refuses a name that cannot be exported, or that is among those `taken`.
+static llvm::Error checkExports(ArrayRef<Signature> signatures,
+                                StringRef prefix, llvm::StringSet<> taken) {
   if (!prefix.empty() && !isIdentifier(prefix))
     return llvm::createStringError(
         "expected a prefix that starts a C identifier, found '" + prefix + "'");
-  SmallVector<std::string> names;
-  for (const Signature &signature : signatures) {
-    std::string name = prefix.str() + signature.name;
-    names.push_back(name == "main" ? "poolir_main" : name);
-  }
-  llvm::Expected<llvm::StringSet<>> taken =
-      findCalledRoutines(*module, target, names);
-  if (!taken)
-    return taken.takeError();
-  for (auto [number, name] : llvm::enumerate(names)) {
-    if (isVitalRoutine(name) || name.empty() || name.find('\0') != name.npos ||
-        StringRef(name).starts_with("llvm.") || !taken->insert(name).second)
+  for (const Signature &signature : signatures)
+    if (std::string name = exportedName(prefix, signature);
+        isVitalRoutine(name) || name.empty() || name.find('\0') != name.npos ||
+        StringRef(name).starts_with("llvm.") || !taken.insert(name).second)
       return llvm::createStringError(
           "expected a function name that nothing else in the object or its "
           "libraries has, found '" +
           name + "': rename it, or give --prefix");
+  return llvm::Error::success();
+}
+
+llvm::Expected<std::vector<Signature>>
+Program::declare(llvm::MemoryBufferRef source, StringRef prefix) {
+  Session session;
+  OwningOpRef<ModuleOp> module;
+  llvm::Expected<std::vector<Signature>> signatures =
+      importSource(session, source, Convention::C, module);
+  if (!signatures)
+    return signatures;
+  AttrTypeReplacer toBuffers;
+  toBuffers.addReplacement([](RankedTensorType type) -> Type {
+    if (!MemRefType::isValidElementType(type.getElementType()))
+      return type;
+    return MemRefType::get(type.getShape(), type.getElementType());
+  });
+  for (auto function : module->getOps<func::FuncOp>()) {
+    if (!function.isPublic() || function.isExternal())
+      continue;
+    function.setType(toBuffers.replace(function.getFunctionType()));
+    if (failed(verifySignature(function)))
+      return session.refuse();
+  }
+  if (llvm::Error error = checkExports(*signatures, prefix, {}))
+    return error;
+  for (Signature &signature : *signatures)
+    signature.name = exportedName(prefix, signature);
+  return signatures;
+}
+
+llvm::Error Program::exportFunctions(StringRef prefix) {
+  auto names = llvm::map_to_vector(signatures, [&](const Signature &each) {
+    return exportedName(prefix, each);
+  });
+  llvm::Expected<llvm::StringSet<>> taken =
+      findCalledRoutines(*module, target, names);
+  if (!taken)
+    return taken.takeError();
+  if (llvm::Error error = checkExports(signatures, prefix, std::move(*taken)))
+    return error;
+  for (auto [number, name] : llvm::enumerate(names)) {
     llvm::Function *function = module->getFunction(symbolOf(number));
     function->setName(name);
     // The object may be a whole program, but gives way to its caller's `main`.
@@ -195,6 +250,7 @@ llvm::Error Program::exportFunctions(StringRef prefix) {
 
 void Program::emitLLVM(llvm::raw_ostream &stream) const { stream << *module; }
 
-llvm::Expected<SmallString<0>> Program::emitCode(llvm::CodeGenFileType type) {
-  return generateCode(*module, target, type);
+llvm::Error Program::emitCode(llvm::CodeGenFileType type,
+                              llvm::raw_pwrite_stream &stream) {
+  return generateCode(*module, target, type, stream);
 }

@@ -16,13 +16,18 @@ class Session;
 /// A module of optimized LLVM IR whose public functions are C wrappers.
 class Program {
 public:
-  /// Compiles MLIR text or bytecode. An error holds the diagnostics. Under the
-  /// C convention, `options.target` may be a list, and the functions are
-  /// exported with `prefix` before their names.
+  /// Compiles MLIR text or bytecode that a null byte follows. An error holds
+  /// the diagnostics. Under the C convention, `options.target` may be a list,
+  /// and the functions are exported with `prefix` before their names.
   static llvm::Expected<Program> compile(llvm::MemoryBufferRef source,
                                          const PipelineOptions &options,
                                          Convention convention,
                                          llvm::StringRef prefix = "");
+
+  /// The signatures that `compile` gives under the C convention, without the
+  /// cost of lowering the functions' bodies.
+  static llvm::Expected<std::vector<Signature>>
+  declare(llvm::MemoryBufferRef source, llvm::StringRef prefix);
 
   /// Takes a copy of the module to the LLVM dialect for one target. The public
   /// functions have the names of `symbolOf` by then.
@@ -47,7 +52,8 @@ public:
 
   void emitLLVM(llvm::raw_ostream &stream) const;
   /// Code generation uses the module up, so do this once.
-  llvm::Expected<llvm::SmallString<0>> emitCode(llvm::CodeGenFileType type);
+  llvm::Error emitCode(llvm::CodeGenFileType type,
+                       llvm::raw_pwrite_stream &stream);
 
   std::vector<Signature> signatures;
 

@@ -46,7 +46,8 @@ struct Reader {
     StringRef bytes = take(sizeof(uint64_t));
     value = T(isShort ? 0 : support::endian::read64le(bytes.data()));
   }
-  void text(std::string &value) {
+  template <typename T>
+  void text(T &value) {
     size_t size = 0;
     number(size);
     value = take(size);
@@ -74,9 +75,9 @@ static void visit(Archive &archive, ImageT &image) {
     archive.number(parameter.rank);
     archive.list(parameter.fields, [&](auto &each) { archive.number(each); });
   };
-  for (auto *text : {&image.target, &image.triple, &image.cpu, &image.features,
-                     &image.object})
+  for (auto *text : {&image.target, &image.triple, &image.cpu, &image.features})
     archive.text(*text);
+  archive.text(image.object);
   archive.list(image.signatures, [&](auto &signature) {
     archive.text(signature.name);
     archive.list(signature.arguments, visitParameter);
@@ -86,12 +87,17 @@ static void visit(Archive &archive, ImageT &image) {
 }
 
 std::string Image::write() const {
-  std::string fields, bytes(kTag);
-  raw_string_ostream fieldStream(fields), stream(bytes);
-  Writer writer{fieldStream};
+  size_t start = kTag.size() + sizeof(uint64_t);
+  std::string bytes(kTag);
+  bytes.resize(start);
+  // Room for the signatures too, so that the object is seldom copied again.
+  bytes.reserve(object.size() + (1 << 16));
+  raw_string_ostream stream(bytes);
+  Writer writer{stream};
   visit(writer, *this);
-  Writer{stream}.number(xxh3_64bits(fields));
-  return bytes + fields;
+  support::endian::write64le(&bytes[kTag.size()],
+                             xxh3_64bits(StringRef(bytes).substr(start)));
+  return bytes;
 }
 
 Expected<Image> Image::read(StringRef bytes) {

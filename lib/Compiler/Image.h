@@ -16,7 +16,8 @@ struct Image {
   /// The target's name as it was given, and what that meant.
   std::string target, triple, cpu, features;
   std::vector<Signature> signatures;
-  std::string object;
+  /// It lies in the bytes that were read, or in memory of the writer's.
+  llvm::StringRef object;
 };
 
 } // namespace poolir

@@ -72,12 +72,12 @@ static Expected<std::string> writeImage(StringRef source,
       Program::compile({source, "<text>"}, options, Convention::Packed);
   if (!program)
     return program.takeError();
-  Expected<SmallString<0>> object =
-      program->emitCode(CodeGenFileType::ObjectFile);
-  if (!object)
-    return object.takeError();
+  SmallString<0> object;
+  raw_svector_ostream stream(object);
+  if (Error error = program->emitCode(CodeGenFileType::ObjectFile, stream))
+    return error;
   image.signatures = std::move(program->signatures);
-  image.object = object->str();
+  image.object = object;
   return image.write();
 }
 

@@ -23,7 +23,8 @@ public:
     Entry call, sizes;
   };
 
-  /// Compiles `source` to bytes that hold all that `fromImage` needs.
+  /// Compiles `source`, which a null byte follows, to bytes that hold all that
+  /// `fromImage` needs.
   static llvm::Expected<std::string>
   compileToImage(llvm::StringRef source, const PipelineOptions &options);
 

@@ -95,24 +95,19 @@ struct ProblemWatcher : DiagnosticHandler {
 };
 } // namespace
 
-Expected<SmallString<0>> poolir::generateCode(Module &module,
-                                              const Target &target,
-                                              CodeGenFileType type) {
+Error poolir::generateCode(Module &module, const Target &target,
+                           CodeGenFileType type, raw_pwrite_stream &stream) {
   std::unique_ptr<TargetMachine> machine = createMachine(target);
   auto watcher = std::make_unique<ProblemWatcher>();
   const std::string &problem = watcher->problem;
   module.getContext().setDiagnosticHandler(std::move(watcher));
-  SmallString<0> code;
-  {
-    raw_svector_ostream stream(code);
-    legacy::PassManager passes;
-    if (machine->addPassesToEmitFile(passes, stream, nullptr, type))
-      return createStringError("the target cannot emit this kind of file");
-    passes.run(module);
-  }
+  legacy::PassManager passes;
+  if (machine->addPassesToEmitFile(passes, stream, nullptr, type))
+    return createStringError("the target cannot emit this kind of file");
+  passes.run(module);
   if (!problem.empty())
     return createStringError(problem);
-  return code;
+  return Error::success();
 }
 
 Expected<StringSet<>> poolir::findCalledRoutines(const Module &module,
@@ -129,11 +124,12 @@ Expected<StringSet<>> poolir::findCalledRoutines(const Module &module,
     return called;
 
   // Only code generation decides which instructions become calls.
-  Expected<SmallString<0>> code =
-      generateCode(*CloneModule(module), target, CodeGenFileType::ObjectFile);
-  if (!code)
-    return code.takeError();
-  auto object = cantFail(object::ObjectFile::createObjectFile({*code, ""}));
+  SmallString<0> code;
+  raw_svector_ostream stream(code);
+  if (Error error = generateCode(*CloneModule(module), target,
+                                 CodeGenFileType::ObjectFile, stream))
+    return error;
+  auto object = cantFail(object::ObjectFile::createObjectFile({code, ""}));
   for (const object::SymbolRef &symbol : object->symbols()) {
     StringRef name = cantFail(symbol.getName());
     if (object->isMachO())

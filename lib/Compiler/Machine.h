@@ -4,7 +4,6 @@
 #define POOLIR_COMPILER_MACHINE_H
 
 #include "poolir/Schedule/Target.h"
-#include "llvm/ADT/SmallString.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/CodeGen.h"
 
@@ -37,9 +36,9 @@ void limitFrames(llvm::Module &module, int bytes);
 
 /// Generates code, which uses the module up. A function without a CPU of its
 /// own gets that of `target`.
-llvm::Expected<llvm::SmallString<0>> generateCode(llvm::Module &module,
-                                                  const Target &target,
-                                                  llvm::CodeGenFileType type);
+llvm::Error generateCode(llvm::Module &module, const Target &target,
+                         llvm::CodeGenFileType type,
+                         llvm::raw_pwrite_stream &stream);
 
 /// Those of `names` that the object of `module` would take from a library.
 llvm::Expected<llvm::StringSet<>>

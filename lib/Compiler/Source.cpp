@@ -41,10 +41,7 @@ Session::parse(llvm::MemoryBufferRef source) {
   registerLLVMDialectTranslation(registry);
   registerForeignDialects(source, registry);
   context.appendDialectRegistry(registry);
-  sources.AddNewSourceBuffer(
-      llvm::MemoryBuffer::getMemBufferCopy(source.getBuffer(),
-                                           source.getBufferIdentifier()),
-      {});
+  sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(source), {});
   OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);
   if (!module)
     return refuse();

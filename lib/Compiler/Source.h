@@ -31,7 +31,9 @@ class Session {
 public:
   Session();
 
-  /// Reads text or bytecode. Ops may be of unregistered dialects.
+  /// Reads text or bytecode. Ops may be of unregistered dialects. The source
+  /// is not copied: it must outlive the session, and be followed by a null
+  /// byte.
   llvm::Expected<mlir::OwningOpRef<mlir::ModuleOp>>
   parse(llvm::MemoryBufferRef source);
 

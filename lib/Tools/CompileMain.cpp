@@ -8,17 +8,15 @@
 using namespace llvm;
 using namespace poolir;
 
-static Error emitCode(Program &program, StringRef format, raw_ostream &stream) {
+static Error emitCode(Program &program, StringRef format,
+                      raw_pwrite_stream &stream) {
   if (format == "llvm") {
     program.emitLLVM(stream);
     return Error::success();
   }
-  auto code = program.emitCode(format == "asm" ? CodeGenFileType::AssemblyFile
-                                               : CodeGenFileType::ObjectFile);
-  if (!code)
-    return code.takeError();
-  stream << *code;
-  return Error::success();
+  return program.emitCode(format == "asm" ? CodeGenFileType::AssemblyFile
+                                          : CodeGenFileType::ObjectFile,
+                          stream);
 }
 
 namespace {
@@ -26,7 +24,7 @@ namespace {
 struct Command {
   Error check() const;
   Expected<Program> compile(MemoryBufferRef source, raw_ostream &host) const;
-  Error run(MemoryBufferRef source, raw_ostream &stream) const;
+  Error run(MemoryBufferRef source, raw_pwrite_stream &stream) const;
 
   using Flag = cl::opt<std::string>;
   cl::OptionCategory category{"pool-compile options"};
@@ -100,9 +98,14 @@ Expected<Program> Command::compile(MemoryBufferRef source,
                          hostModule.empty() ? nullptr : &host});
 }
 
-Error Command::run(MemoryBufferRef source, raw_ostream &stream) const {
+Error Command::run(MemoryBufferRef source, raw_pwrite_stream &stream) const {
   if (Error error = check())
     return error;
+  if (format == "header" && kernels == "off") {
+    auto signatures = Program::declare(source, prefix);
+    return signatures ? emitHeader(*signatures, stream, infersSigns)
+                      : signatures.takeError();
+  }
   std::string host;
   raw_string_ostream hostStream(host);
   Expected<Program> program = compile(source, hostStream);
@@ -125,7 +128,7 @@ int poolir::compileMain(int argc, char **argv) {
   cl::ParseCommandLineOptions(
       argc, argv, "pool-compile: compiles functions for C callers\n");
   return convertFile(command.input, command.output,
-                     [&](MemoryBufferRef source, raw_ostream &stream) {
+                     [&](MemoryBufferRef source, raw_pwrite_stream &stream) {
                        return command.run(source, stream);
                      });
 }

@@ -59,7 +59,7 @@ Error poolir::writeFile(StringRef path, StringRef contents) {
 
 int poolir::convertFile(
     StringRef input, StringRef output,
-    function_ref<Error(MemoryBufferRef, raw_ostream &)> convert) {
+    function_ref<Error(MemoryBufferRef, raw_pwrite_stream &)> convert) {
   auto run = [&]() -> Error {
     auto source = MemoryBuffer::getFileOrSTDIN(input);
     if (!source)
@@ -68,8 +68,8 @@ int poolir::convertFile(
     if (hasUTF16ByteOrderMark({text.data(), text.size()}))
       return createStringError("expected UTF-8, found UTF-16 in '" + input +
                                "'");
-    std::string contents;
-    raw_string_ostream stream(contents);
+    SmallString<0> contents;
+    raw_svector_ostream stream(contents);
     Error error = convert(skipByteOrderMark(**source), stream);
     if (!error)
       return writeFile(output, contents);

@@ -19,10 +19,10 @@ llvm::Error writeFile(llvm::StringRef path, llvm::StringRef contents);
 
 /// Reads the file `input`, converts it, and replaces the file `output` only if
 /// all went well; `-` is the standard stream. Returns the exit status.
-int convertFile(
-    llvm::StringRef input, llvm::StringRef output,
-    llvm::function_ref<llvm::Error(llvm::MemoryBufferRef, llvm::raw_ostream &)>
-        convert);
+int convertFile(llvm::StringRef input, llvm::StringRef output,
+                llvm::function_ref<llvm::Error(llvm::MemoryBufferRef,
+                                               llvm::raw_pwrite_stream &)>
+                    convert);
 
 } // namespace poolir
 

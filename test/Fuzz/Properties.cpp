@@ -230,12 +230,13 @@ bool Case::compile(ModuleOp module) {
   log << "// to an object\n";
   llvm::Expected<Program> program =
       Program::compile({source, "case"}, options, convention);
+  llvm::raw_null_ostream discarded;
   llvm::Error error =
-      program ? llvm::joinErrors(
-                    emitHeader(program->signatures, llvm::nulls()),
-                    program->emitCode(llvm::CodeGenFileType::ObjectFile)
-                        .takeError())
-              : program.takeError();
+      program
+          ? llvm::joinErrors(
+                emitHeader(program->signatures, llvm::nulls()),
+                program->emitCode(llvm::CodeGenFileType::ObjectFile, discarded))
+          : program.takeError();
   if (!error)
     return true;
   std::string message = toString(std::move(error));

@@ -56,6 +56,12 @@ static std::optional<Refusal> turnIntoGradient(Pooling &pooling) {
   return std::nullopt;
 }
 
+/// No sum of f16 leaves the range of f32, in which it is taken.
+static bool sumsInWiderRange(const Pooling &pooling) {
+  return getElementTypeOrSelf(pooling.input.tensor).isF16() &&
+         pooling.spec.kind == Kind::Avg;
+}
+
 /// Fits the windows of `source`, whatever comes after them.
 static OrRefusal<Pooling> settle(Pooling pooling) {
   if (pooling.direction == Direction::Forward &&
@@ -64,6 +70,12 @@ static OrRefusal<Pooling> settle(Pooling pooling) {
                     [](const Axis &axis) { return axis.spread > 1; })))
     if (std::optional<Refusal> refusal = turnIntoGradient(pooling))
       return *refusal;
+  // Only a gradient divides before it sums. At stride 1, any sum is one.
+  if (Pooling gradient = pooling; pooling.direction == Direction::Forward &&
+                                  pooling.tap.factor.getUniform() != 1.0 &&
+                                  !sumsInWiderRange(pooling) &&
+                                  !turnIntoGradient(gradient))
+    pooling = gradient;
   if (std::optional<Refusal> refusal = checkType(pooling.input.tensor))
     return *refusal;
   if (std::optional<Refusal> refusal = fitWindows(pooling))
@@ -77,8 +89,7 @@ static bool keepsRange(const Pooling &pooling, Type summed, const Term &after) {
   Type element = getElementTypeOrSelf(pooling.input.tensor);
   if (summed.isF64() && !element.isF64())
     return false;
-  // No sum of f16 leaves the range of f32, in which it is taken.
-  if (element.isF16() && pooling.spec.kind == Kind::Avg)
+  if (sumsInWiderRange(pooling))
     return true;
   // A gradient divides before it sums, and a forward op after.
   const Term &moved =

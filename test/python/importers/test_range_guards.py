@@ -91,3 +91,26 @@ def test_a_narrowing_toward_zero_stays_finite():
     text = program(linalg_sum, "f32", WIDE_MEAN[0], after, outer="f16")
     found = poolir.compile(text)["f"](np.full((1, 4, 4, 8), 60000, np.float16))
     np.testing.assert_array_equal(found, np.finfo(np.float16).max)
+
+
+@pytest.mark.parametrize("pads", [(0, 0), (1, 1), (2, 0), (0, 3)])
+def test_scaled_taps_at_stride_1_are_a_gradient(pads):
+    x = np.ldexp(np.random.default_rng(0).integers(4, 8, (1, 7, 8)), 125).astype(np.float32)
+    padded = np.pad(x / 4, [(0, 0), pads, (0, 0)])
+    expected = np.lib.stride_tricks.sliding_window_view(padded, 4, 1).sum(-1)
+    text = f"""!x = tensor<1x7x8xf32>
+    !p = tensor<1x{padded.shape[1]}x8xf32>\n!y = tensor<1x{expected.shape[1]}x8xf32>
+    func.func @f(%x: !x) -> !y {{
+      {scaled("a", "x", 0.25, "!x")}
+      %none = arith.constant 0.0 : f32
+      %p = tensor.pad %a low[0, {pads[0]}, 0] high[0, {pads[1]}, 0] {{
+      ^bb0(%n: index, %w: index, %c: index):
+        tensor.yield %none : f32
+      }} : !x to !p
+      %zero = arith.constant dense<0.0> : !y
+      %k = tensor.empty() : tensor<4xf32>
+      %y = linalg.pooling_nwc_sum ins(%p, %k : !p, tensor<4xf32>) outs(%zero : !y) -> !y
+      return %y : !y
+    }}"""
+    assert "pool2d_grad avg" in imported(text) and "arith.mulf" not in imported(text)
+    np.testing.assert_array_equal(poolir.compile(text)["f"](x), expected)

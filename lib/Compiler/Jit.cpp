@@ -8,10 +8,13 @@
 #include "poolir/Schedule/Target.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
+#include "llvm/ExecutionEngine/Orc/ExecutionUtils.h"
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/TargetParser/Host.h"
+
+#include <dlfcn.h>
 
 using namespace llvm;
 using namespace poolir;
@@ -56,6 +59,12 @@ static Error defineRuntime(orc::LLJIT &jit) {
   };
   add("poolrt_parallel_for", poolrt_parallel_for);
   add("poolrt_backward_f32", poolrt_backward_f32);
+  // Arithmetic on 128 bits calls the C compiler's helpers, whose library Python
+  // loads out of sight of the process's other symbols.
+  static void *const helpers = dlopen("libgcc_s.so.1", RTLD_LAZY);
+  jit.getProcessSymbolsJITDylib()->addGenerator(
+      std::make_unique<orc::DynamicLibrarySearchGenerator>(
+          sys::DynamicLibrary(helpers), jit.getDataLayout().getGlobalPrefix()));
   return jit.getProcessSymbolsJITDylib()->define(orc::absoluteSymbols(symbols));
 }
 

@@ -162,3 +162,17 @@ def test_constant_exponents(kind):
     for n in exponents:
         found = functions[f"f{n + 2}"](x.astype(DTYPES[kind]))
         np.testing.assert_array_equal(found.ravel(), stored(x.ravel() ** n, kind))
+
+
+def test_a_division_of_128_bits():
+    narrow, wide = "tensor<2xi64>", "tensor<2xi128>"
+    text = f"""func.func @f(%x: {narrow}, %y: {narrow}) -> {narrow} {{
+      %a = arith.extsi %x : {narrow} to {wide}
+      %b = arith.extsi %y : {narrow} to {wide}
+      %square = arith.muli %a, %a : {wide}
+      %quotient = arith.divsi %square, %b : {wide}
+      %r = arith.trunci %quotient : {wide} to {narrow}
+      return %r : {narrow}
+    }}"""
+    found = poolir.compile(text)["f"](np.array([1 << 60, 9]), np.array([1 << 62, -2]))
+    assert found.tolist() == [1 << 58, -40]

@@ -1,9 +1,12 @@
 """A drawn program in PyTorch. Loops are unrolled, and a choice computes both of its sides."""
 
+import sys
+from pathlib import Path
+
 import torch
+from commands import run as run_tool
 from torch.nn import functional
 from torch_mlir import fx
-from torch_mlir.compiler_utils import TorchMlirCompilerError
 
 from differential.drawing import FLOATS, filters, whole_numbers
 
@@ -114,12 +117,19 @@ def run(program, x, flag, is_precise=False):
     return [each.detach().numpy() for each in (y, *gradients)]
 
 
+def _lowered(text, form):
+    """In a process of its own, since torch-mlir crashes on some programs."""
+    tool = Path(sys.executable).with_name("torch-mlir-opt")
+    return run_tool(tool, f"--torch-backend-to-{form}-backend-pipeline", stdin=text)
+
+
 def export(program, form):
     """The text of a module whose @main has no gradient. What TOSA cannot say is in linalg."""
     arguments = tuple(map(torch.tensor, next(program.samples(()))))
     axes = dict.fromkeys(program.dynamic_axes, torch.export.Dim.AUTO)
     exported = torch.export.export(Model(program), arguments, dynamic_shapes=(axes, None))
+    text = str(fx.export_and_import(exported, output_type="torch"))
     try:
-        return str(fx.export_and_import(exported, output_type=form))
-    except TorchMlirCompilerError:
-        return str(fx.export_and_import(exported, output_type="linalg-on-tensors"))
+        return _lowered(text, form)
+    except AssertionError:
+        return _lowered(text, "linalg-on-tensors")

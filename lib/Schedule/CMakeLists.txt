@@ -1,6 +1,5 @@
 add_poolir_library(Schedule
   SOURCES
-    Applicability.cpp
     Machine.cpp
     PlanBackward.cpp
     PlanForward.cpp

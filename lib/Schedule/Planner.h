@@ -9,7 +9,7 @@
 #ifndef POOLIR_SCHEDULE_PLANNER_H
 #define POOLIR_SCHEDULE_PLANNER_H
 
-#include "Schedule/Applicability.h"
+#include "Analysis/Applicability.h"
 #include "Schedule/Schedule.h"
 #include "Transforms/Transforms.h"
 

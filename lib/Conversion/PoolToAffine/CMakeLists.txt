@@ -1,36 +1,4 @@
 add_poolir_library(ToAffine
   SOURCES
-    Backward/Gather.cpp
-    Backward/GatherColumns.cpp
-    Backward/Indices.cpp
-    Backward/Queue.cpp
-    Backward/Scatter.cpp
-    Backward/Shares.cpp
-    Backward/Unpool.cpp
-    Forward/Forward.cpp
-    Forward/NanWatch.cpp
-    Forward/Parts.cpp
-    Forward/Prefetch.cpp
-    Forward/RegisterRow.cpp
-    Forward/Registers.cpp
-    Forward/WindowReducer.cpp
-    Nest/Body.cpp
-    Nest/Kernel.cpp
-    Nest/Partials.cpp
-    Nest/Pixels.cpp
-    Nest/Planes.cpp
-    Nest/RowBuffer.cpp
-    Nest/RowNest.cpp
-    Nest/Tasks.cpp
-    Nest/UnitStrides.cpp
-    Nest/View.cpp
     PoolToAffine.cpp
-    Scalar.cpp
-    Scan/LineScan.cpp
-    Scan/Ranks.cpp
-    Scan/Results.cpp
-    Scan/RowScan.cpp
-  Scan/Runs.cpp
-    Scan/Scan.cpp
-    Scan/Sources.cpp
-  LINKS PoolSchedule)
+  LINKS PoolKernels PoolSchedule)

@@ -8,16 +8,13 @@
 //   affine.parallel (%task) { ... }     the strategy's loops, on vectors
 //
 // An op without a plan is scheduled first. From there on nothing is decided:
-// the emitters in the folders beside this file follow the plan.
+// the emitters in lib/Kernels follow the plan.
 //
 //===----------------------------------------------------------------------===//
 
-#include "Conversion/PoolToAffine/Backward/Backward.h"
-#include "Conversion/PoolToAffine/Forward/Forward.h"
-#include "Conversion/PoolToAffine/Scalar.h"
-#include "Conversion/PoolToAffine/Scan/Scan.h"
-#include "Emit/Tidy.h"
-#include "Schedule/Applicability.h"
+#include "Analysis/Applicability.h"
+#include "Emit/Axis.h"
+#include "Kernels/Lower.h"
 #include "Schedule/Schedule.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
@@ -32,48 +29,6 @@
 namespace poolir {
 #define GEN_PASS_DEF_CONVERTPOOLTOAFFINE
 #include "poolir/Passes.h.inc"
-
-static void emitStrategy(Kernel &kernel) {
-  if (kernel.problem.direction == Direction::Unpool)
-    emitUnpool(kernel);
-  else if (kernel.plan.getStrategy() == Strategy::Scan)
-    emitScan(kernel);
-  else if (kernel.plan.getStrategy() == Strategy::Scatter)
-    emitScatter(kernel);
-  else if (kernel.isForward())
-    emitForward(kernel);
-  else
-    emitGather(kernel);
-}
-
-static void emitKernel(Emitter &b, PoolingOp op, const Problem &problem,
-                       const Shape &shape) {
-  PlanAttr plan = op.getPlan();
-  if (plan.getStrategy() == Strategy::Scalar)
-    return emitScalar(b, op, problem, shape);
-  withUnitStrides(b, op, [&](const PoolOperands &operands) {
-    Kernel kernel(b, problem, plan, shape, operands, op.getFusion());
-    if (plan.getPlanes())
-      emitAcrossPlanes(kernel, emitStrategy);
-    else
-      emitStrategy(kernel);
-  });
-}
-
-/// Replaces an op that is one kernel, and has a plan that applies to it.
-static void lower(RewriterBase &rewriter, PoolingOp op, bool checksPromises) {
-  PlanAttr plan = op.getPlan();
-  Problem problem = Problem(op).under(plan);
-  assert(isApplicable(problem, plan) && "the plan has been checked");
-  Emitter b(op.getLoc(), op, rewriter.getListener());
-  b.checksPromises = checksPromises;
-  Operation *before = op->getPrevNode();
-  Shape shape(b, op, problem);
-  if (!shape.isImpossible)
-    emitKernel(b, op, problem, shape);
-  tidyEmitted(rewriter, before, op);
-  rewriter.eraseOp(op);
-}
 
 namespace {
 struct LowerPooling : OpInterfaceRewritePattern<PoolingOp> {
@@ -94,7 +49,7 @@ struct LowerPooling : OpInterfaceRewritePattern<PoolingOp> {
         kernel->setAttr("plan",
                         withUnrolling(Problem(kernel), kernel.getPlan()));
       });
-      lower(rewriter, kernel, checksPromises);
+      lowerKernel(rewriter, kernel, checksPromises);
     }
     return success();
   }

@@ -1,0 +1,251 @@
+//===- Applicability.cpp - Which plans the lowering can follow ------------===//
+
+#include "Analysis/Applicability.h"
+#include "Analysis/KnownRow.h"
+
+using namespace mlir;
+using namespace poolir;
+
+/// The widest window that a row buffer has room for, with its padding.
+constexpr int64_t kMaxBufferedSpan = int64_t(1) << 14;
+/// The most elements that the window of a scan may span, all axes together.
+constexpr int64_t kMaxScannedSpan = int64_t(1) << 26;
+/// The most taps of a window whose indices cannot wrap in a group of windows.
+constexpr int64_t kMaxSharedIndexTaps = int64_t(1) << 20;
+
+bool poolir::allowsPlanes(const Problem &problem, int64_t count) {
+  // A broadcast operand is read in place, with its channels as the lanes.
+  if (problem.hasBroadcasts && (problem.spec.layout != Layout::ChannelsFirst ||
+                                problem.leastPlanes < count))
+    return false;
+  return problem.isContiguous && allowsPacking(problem) &&
+         problem.direction != Direction::Unpool && count > 1 &&
+         llvm::isPowerOf2_64(count);
+}
+
+static bool allowsScan(const Problem &problem) {
+  int64_t span = 1;
+  for (const Window &window : problem.spec.windows)
+    span = std::min(span * window.span(), kMaxExtent);
+  return !problem.spec.isAdaptive() && span <= kMaxScannedSpan &&
+         (problem.direction == Direction::Forward ||
+          problem.spec.kind == Kind::Avg);
+}
+
+int64_t poolir::mostScannedDepth(const Problem &problem) {
+  if (problem.spec.indexEncoding != IndexEncoding::Window)
+    return 0;
+  const Window &depth = problem.spec.windows.front();
+  int64_t weight = problem.maxTaps() / depth.kernel + 1;
+  // Narrow elements are faster with numbers that fit beside them in an i32.
+  int64_t narrow =
+      (kMaxExtent >> std::min<int64_t>(8 * bytesOf(problem.element), 32)) /
+      weight;
+  int64_t positions = narrow >= kMaxUnrolledRange * depth.span()
+                          ? narrow
+                          : kMaxExtent / 2 / weight;
+  return std::max<int64_t>((positions - depth.span()) / depth.stride, 1);
+}
+
+double poolir::scanNumbers(const Problem &problem, PlanAttr plan) {
+  if (problem.spec.indexEncoding != IndexEncoding::Window) {
+    int64_t positions = 1;
+    for (int64_t size : problem.input)
+      positions =
+          size < 0 ? kMaxExtent : std::min(positions * size, kMaxExtent);
+    return double(positions);
+  }
+  // It numbers the taps through a whole tile, as it would a plane.
+  double greatest = 0, weight = 1;
+  unsigned last = problem.spec.spatialRank - 1;
+  for (unsigned axis = last + 1; axis-- > 0;) {
+    const Window &window = problem.spec.windows[axis];
+    int64_t windows =
+        problem.output[axis] < 0 ? kMaxExtent : problem.output[axis];
+    int64_t tile = axis == last       ? plan.getColumnTile()
+                   : axis + 1 == last ? plan.getRowTile()
+                                      : mostScannedDepth(problem);
+    greatest += weight * double((tile ? std::min(tile, windows) : windows) *
+                                    window.stride +
+                                window.span());
+    weight *= double(window.kernel);
+  }
+  return greatest;
+}
+
+bool poolir::allowsPacking(const Problem &problem) {
+  return problem.denseRows && problem.inner >= 1 &&
+         problem.inner <= kMaxPackedInner;
+}
+
+static bool isApplicableBackward(const Problem &problem, Strategy strategy) {
+  if (problem.direction == Direction::Unpool)
+    return strategy == Strategy::Scatter;
+  if (strategy == Strategy::Registers)
+    return false;
+  if (strategy == Strategy::Scatter)
+    return problem.spec.selects();
+  if (strategy == Strategy::Scan)
+    return allowsScan(problem);
+  if (strategy == Strategy::Window || problem.spec.isAdaptive())
+    return strategy == Strategy::Window;
+  const Window &last = problem.spec.windows.back();
+  // The row buffer's first margin has a fixed size.
+  if (strategy == Strategy::Buffered &&
+      (last.isSame() ? ShapedType::isDynamic(problem.input.back())
+                     : last.padBegin >= last.span()))
+    return false;
+  return last.stride <= kMaxShuffledStride && last.span() <= kMaxUnrolledTaps;
+}
+
+bool poolir::isApplicable(const Problem &problem, Strategy strategy,
+                          LaneAxis lanes) {
+  if (lanes != LaneAxis::Channels && !allowsPacking(problem))
+    return false;
+  bool slides = !problem.spec.isAdaptive();
+  Window last = slides ? problem.spec.windows.back() : Window();
+  if (problem.direction != Direction::Forward && strategy != Strategy::Scalar)
+    return lanes != LaneAxis::Taps && isApplicableBackward(problem, strategy);
+  switch (strategy) {
+  case Strategy::Scalar:
+    return lanes == LaneAxis::Channels;
+  case Strategy::Window:
+    return lanes == LaneAxis::Channels ||
+           (lanes == LaneAxis::Taps && last.dilation <= kMaxPickedDilation);
+  case Strategy::Direct:
+    return slides &&
+           (lanes == LaneAxis::Channels ||
+            (lanes == LaneAxis::Width && last.stride <= kMaxShuffledStride &&
+             last.kernel <= kMaxUnrolledTaps));
+  case Strategy::Buffered:
+    return lanes != LaneAxis::Taps && last.span() <= kMaxBufferedSpan;
+  case Strategy::Scan:
+    return allowsScan(problem);
+  case Strategy::Registers:
+    return lanes == LaneAxis::Width;
+  case Strategy::Scatter:
+    return false;
+  }
+  llvm_unreachable("unknown strategy");
+}
+
+bool poolir::allowsScalable(const Problem &problem) {
+  // A body may call a function of the C library, one lane at a time.
+  if (problem.hasPrologue || problem.hasEpilogue)
+    return false;
+  if (problem.spec.kind == Kind::Lp)
+    return problem.spec.p == 1 || problem.spec.p == 2;
+  return isa<FloatType>(problem.element) || problem.exactQuotient();
+}
+
+bool poolir::allowsSharing(const Problem &problem, unsigned axis) {
+  if (problem.direction == Direction::Unpool || problem.spec.isAdaptive())
+    return false;
+  const Window &window = problem.spec.windows[axis];
+  if (problem.direction == Direction::Gradient)
+    return window.span() <= kMaxUnrolledTaps;
+  // Indices count from the first window of a group, and must not wrap.
+  return window.kernel <= kMaxUnrolledTaps &&
+         (!problem.indexType || (window.stride <= kMaxUnrolledTaps &&
+                                 problem.maxTaps() <= kMaxSharedIndexTaps));
+}
+
+bool poolir::allowsOptimism(const Problem &problem) {
+  return problem.direction == Direction::Forward && problem.spec.selects() &&
+         problem.spec.nan == NanMode::Propagate && problem.mayBeNan();
+}
+
+bool poolir::allowsWidening(const Problem &problem) {
+  return problem.direction == Direction::Forward && problem.indexType &&
+         bytesOf(problem.element) < 4;
+}
+
+bool poolir::allowsSparseScan(const Problem &problem) {
+  const Window &last = problem.spec.windows.back();
+  return last.stride > 1 &&
+         (problem.direction == Direction::Forward || last.dilation == 1);
+}
+
+bool poolir::allowsScanAlongTaps(const Problem &problem, int64_t width) {
+  const Window &last = problem.spec.windows.back();
+  int64_t pixels = pixelsPerVector(width, problem.inner);
+  return problem.direction == Direction::Forward && pixels > 1 &&
+         last.dilation == 1 && last.kernel >= 2 * pixels;
+}
+
+bool poolir::allowsPermuting(const Problem &problem, int64_t lanes) {
+  int64_t output = problem.output.back();
+  return problem.direction == Direction::Forward && problem.spec.isAdaptive() &&
+         !problem.indexType && (output < 0 || problem.input.back() <= output) &&
+         bytesOf(problem.accumulator()) == 4 && (lanes == 8 || lanes == 16);
+}
+
+bool poolir::allowsPhases(const Problem &problem) {
+  return problem.direction == Direction::Forward && problem.inner == 1 &&
+         !problem.spec.isAdaptive() && !problem.indexType &&
+         problem.spec.windows.back().stride == 1 &&
+         problem.spec.windows.back().dilation == 1;
+}
+
+/// Whether the fields of `plan` suit its strategy.
+static bool hasFittingFields(const Problem &problem, PlanAttr plan) {
+  unsigned last = problem.spec.spatialRank - 1;
+  Strategy strategy = plan.getStrategy();
+  bool isBuffered = strategy == Strategy::Buffered,
+       isScan = strategy == Strategy::Scan;
+  bool shares = strategy == Strategy::Direct || isBuffered;
+  bool packs = plan.getLanes() == LaneAxis::Width;
+  // Dilated taps are picked from vectors of several pixels.
+  if (plan.getLanes() == LaneAxis::Taps && !problem.spec.isAdaptive() &&
+      problem.spec.windows.back().dilation > 1 &&
+      pixelsPerVector(plan.getWidth(), problem.inner) < 2)
+    return false;
+  bool inRegisters = strategy == Strategy::Registers;
+  if (inRegisters) {
+    std::optional<KnownRow> row = KnownRow::of(problem, plan.getWidth());
+    if (!row || !row->allowsRun(plan.getRun()) || plan.getColumnTile())
+      return false;
+  }
+  if ((plan.getRun() > 1 && !inRegisters) ||
+      (plan.getRows() > 1 &&
+       !((shares || inRegisters) && allowsSharing(problem, last - 1))) ||
+      (plan.getColumns() > 1 && !(shares && allowsSharing(problem, last))) ||
+      (plan.getTaps() > 1 && strategy != Strategy::Window))
+    return false;
+  if (int64_t phases = plan.getPhases();
+      phases > 1 &&
+      !(isBuffered && packs && allowsPhases(problem) &&
+        llvm::isPowerOf2_64(phases) && phases <= problem.maxTaps(last)))
+    return false;
+  if ((plan.getOptimistic() &&
+       (!allowsOptimism(problem) || plan.getScalable() || isScan)) ||
+      (plan.getScalable() && (!allowsScalable(problem) || isScan)))
+    return false;
+  if ((plan.getWidened() &&
+       (!allowsWidening(problem) || isScan || strategy == Strategy::Scalar)) ||
+      (plan.getMerged() &&
+       !(strategy == Strategy::Scatter && packs && problem.inner == 1)) ||
+      (plan.getSparse() && !(isScan && allowsSparseScan(problem))) ||
+      (plan.getLineFirst() && (!isScan || plan.getSparse())) ||
+      (isScan && plan.getLanes() == LaneAxis::Taps &&
+       !(plan.getSparse() && allowsScanAlongTaps(problem, plan.getWidth()))))
+    return false;
+  // Tiles bound the scratch space.
+  if ((isBuffered || isScan) &&
+      (!plan.getColumnTile() ||
+       (plan.getLanes() == LaneAxis::Channels && !plan.getChannelTile())))
+    return false;
+  return !isScan ||
+         (plan.getWidth() > 1 && scanNumbers(problem, plan) <= kMaxExtent);
+}
+
+bool poolir::isApplicable(const Problem &problem, PlanAttr plan) {
+  int64_t planes = plan.getPlanes();
+  if (planes && (!allowsPlanes(problem, planes) ||
+                 plan.getStrategy() == Strategy::Scalar ||
+                 plan.getStreaming() || plan.getPartTaps()))
+    return false;
+  Problem solved = planes ? problem.acrossPlanes(planes) : problem;
+  return isApplicable(solved, plan.getStrategy(), plan.getLanes()) &&
+         hasFittingFields(solved, plan);
+}

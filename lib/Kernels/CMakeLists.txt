@@ -1,0 +1,36 @@
+add_poolir_library(Kernels
+  SOURCES
+    Backward/Gather.cpp
+    Backward/GatherColumns.cpp
+    Backward/Indices.cpp
+    Backward/Queue.cpp
+    Backward/Scatter.cpp
+    Backward/Shares.cpp
+    Backward/Unpool.cpp
+    Forward/Forward.cpp
+    Forward/NanWatch.cpp
+    Forward/Parts.cpp
+    Forward/Prefetch.cpp
+    Forward/RegisterRow.cpp
+    Forward/Registers.cpp
+    Forward/WindowReducer.cpp
+    Lower.cpp
+    Nest/Body.cpp
+    Nest/Kernel.cpp
+    Nest/Partials.cpp
+    Nest/Pixels.cpp
+    Nest/Planes.cpp
+    Nest/RowBuffer.cpp
+    Nest/RowNest.cpp
+    Nest/Tasks.cpp
+    Nest/UnitStrides.cpp
+    Nest/View.cpp
+    Scalar.cpp
+    Scan/LineScan.cpp
+    Scan/Ranks.cpp
+    Scan/Results.cpp
+    Scan/RowScan.cpp
+    Scan/Runs.cpp
+    Scan/Scan.cpp
+    Scan/Sources.cpp
+  LINKS PoolEmit)

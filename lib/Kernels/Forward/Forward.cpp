@@ -1,0 +1,89 @@
+//===- Forward.cpp - The loop nest of a forward op ------------------------===//
+//
+//   pool.pool2d max channels_last kernel = [2, 2] strides = [2, 2] ...
+//
+// becomes
+//
+//   affine.parallel (%task) {
+//     affine.for %row, %column, %channel {
+//       four vector.load, three maxima, one vector.store
+//     }
+//   }
+//
+//===----------------------------------------------------------------------===//
+
+#include "Kernels/Forward/Forward.h"
+#include "Kernels/Nest/RowNest.h"
+
+namespace poolir {
+
+void storeWindows(const Kernel &kernel, const Place &place,
+                  const PixelGroup &group, const Partial &partial,
+                  const WindowCounts &counts) {
+  Emitter &b = kernel.b;
+  WindowCounts bounded = counts;
+  bounded.mostTaps = 1;
+  for (const Axis &axis : kernel.shape.axes)
+    bounded.mostTaps = std::min(
+        kMaxExtent,
+        bounded.mostTaps *
+            (axis.window
+                 ? axis.window->kernel
+                 : std::min({axis.mostTaps, axis.input.high(), kMaxExtent})));
+  if (kernel.pooled)
+    kernel.write(place, kernel.reduction().finish(partial.value, bounded));
+  if (!kernel.indices)
+    return;
+  Value position = partial.index;
+  if (kernel.spec.indexEncoding != IndexEncoding::Window)
+    position = apply<arith::AddIOp>(b, position, group.starts);
+  TensorPlace within =
+      tensorPlace(kernel, place.outer, place.channel, place.lanes);
+  store(b, place.lanes,
+        encodeIndex(b, kernel.problem, kernel.shape, position, within,
+                    counts.isEmpty),
+        kernel.indices.flat, kernel.indices.at(place));
+}
+
+void emitForward(Kernel &kernel) {
+  if (kernel.plan.getStrategy() == Strategy::Window)
+    kernel.mergeWholeAxes();
+  const Axis &last = kernel.lastAxis();
+  if (kernel.plan.getPartTaps() && kernel.shape.axes.size() == 1 &&
+      !last.window && last.input.isConstant() && !kernel.indices)
+    return emitInParts(kernel);
+  forEachWindow(kernel, storeWindows);
+}
+
+void forEachWindow(const Kernel &whole, WindowSink sink) {
+  PlanAttr plan = whole.plan;
+  Reduction reduction = whole.reduction();
+  RowNest nest(whole, &Axis::output);
+  whole.forEachTask(nest.counts, [&](const Kernel &kernel, Task &task) {
+    std::optional<RowBuffer> buffer;
+    if (plan.getStrategy() == Strategy::Buffered)
+      buffer.emplace(kernel, reduction, kernel.lastAxis(), task, plan.getRows(),
+                     nest.columns.largest, nest.channels.largest);
+    NanWatch watch(kernel.b, task);
+    nest.forEachTile(task, [&](const Span &tile) {
+      if (buffer)
+        buffer->moveTo(tile);
+      nest.forEachRow(task, [&](ArrayRef<Index> outer, ArrayRef<Index> row,
+                                const Span &channels) {
+        auto reduce = [&](const Reduction &how, NanWatch *watcher) {
+          withShortWindows(kernel, [&](const Kernel &bounded) {
+            WindowReducer(bounded, how, sink, watcher, outer, row, tile,
+                          channels)
+                .reduceRows(buffer ? &*buffer : nullptr);
+          });
+        };
+        if (!plan.getOptimistic())
+          return reduce(reduction, nullptr);
+        reduce(reduction.assumingNumbers(), &watch);
+        watch.ifSeen([&] { reduce(reduction, nullptr); });
+      });
+    });
+  });
+}
+
+} // namespace poolir

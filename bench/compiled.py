@@ -56,10 +56,10 @@ def op_head(problem: Problem) -> str:
 def module_text(problem: Problem) -> str:
     """A function @layer over the problem's buffers."""
     dynamic_axes = (0, *problem.spatial_axes) if problem.dynamic else ()
-    (reads, writes), (inputs, outputs) = problem.operands, problem.buffers()
+    reads, writes = problem.operands
     types = {
-        name: shaped_type("memref", array, dynamic_axes)
-        for name, array in zip(reads + writes, inputs + outputs, strict=True)
+        name: shaped_type("memref", problem.placeholder(name), dynamic_axes)
+        for name in reads + writes
     }
 
     def group(keyword: str, names: list[str]) -> str:

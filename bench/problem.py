@@ -121,7 +121,20 @@ class Problem:
         return self._arrays["given", name]
 
     def _stored_dtype(self, name: str) -> np.dtype[Any]:
-        return self.given(name).dtype if name in _INDICES else self.dtype
+        if name == "window":
+            return np.dtype(np.uint8 if self.layer.taps < 256 else np.int32)
+        return np.dtype(np.int64) if name in _INDICES else self.dtype
+
+    def placeholder(self, name: str) -> Array:
+        """Zeros with an operand's shape and type, which take no memory and no time to compute."""
+        layer = self.layer
+        sizes = layer.input if name in ("x", "dx") else layer.output
+        shape = {
+            "channels_first": (layer.batch, layer.channels, *sizes),
+            "channels_last": (layer.batch, *sizes, layer.channels),
+            "blocked": (layer.batch, -(-layer.channels // self.block), *sizes, self.block),
+        }[self.layout]
+        return np.broadcast_to(np.zeros((), self._stored_dtype(name)), shape)
 
     def destination(self, name: str) -> Array:
         """The buffer that contenders write a result to."""

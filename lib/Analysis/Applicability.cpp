@@ -47,7 +47,7 @@ int64_t poolir::mostScannedDepth(const Problem &problem) {
   return std::max<int64_t>((positions - depth.span()) / depth.stride, 1);
 }
 
-double poolir::scanNumbers(const Problem &problem, PlanAttr plan) {
+double poolir::scanNumbers(const Problem &problem, const Plan &plan) {
   if (problem.spec.indexEncoding != IndexEncoding::Window) {
     int64_t positions = 1;
     for (int64_t size : problem.input)
@@ -62,8 +62,8 @@ double poolir::scanNumbers(const Problem &problem, PlanAttr plan) {
     const Window &window = problem.spec.windows[axis];
     int64_t windows =
         problem.output[axis] < 0 ? kMaxExtent : problem.output[axis];
-    int64_t tile = axis == last       ? plan.getColumnTile()
-                   : axis + 1 == last ? plan.getRowTile()
+    int64_t tile = axis == last       ? plan.columnTile
+                   : axis + 1 == last ? plan.rowTile
                                       : mostScannedDepth(problem);
     greatest += weight * double((tile ? std::min(tile, windows) : windows) *
                                     window.stride +
@@ -188,64 +188,66 @@ bool poolir::allowsPhases(const Problem &problem) {
 }
 
 /// Whether the fields of `plan` suit its strategy.
-static bool hasFittingFields(const Problem &problem, PlanAttr plan) {
+static bool hasFittingFields(const Problem &problem, const Plan &plan) {
   unsigned last = problem.spec.spatialRank - 1;
-  Strategy strategy = plan.getStrategy();
+  Strategy strategy = plan.strategy;
   bool isBuffered = strategy == Strategy::Buffered,
        isScan = strategy == Strategy::Scan;
   bool shares = strategy == Strategy::Direct || isBuffered;
-  bool packs = plan.getLanes() == LaneAxis::Width;
+  bool packs = plan.lanes == LaneAxis::Width;
   // Dilated taps are picked from vectors of several pixels.
-  if (plan.getLanes() == LaneAxis::Taps && !problem.spec.isAdaptive() &&
+  if (plan.lanes == LaneAxis::Taps && !problem.spec.isAdaptive() &&
       problem.spec.windows.back().dilation > 1 &&
-      pixelsPerVector(plan.getWidth(), problem.inner) < 2)
+      pixelsPerVector(plan.width, problem.inner) < 2)
     return false;
   bool inRegisters = strategy == Strategy::Registers;
   if (inRegisters) {
-    std::optional<KnownRow> row = KnownRow::of(problem, plan.getWidth());
-    if (!row || !row->allowsRun(plan.getRun()) || plan.getColumnTile())
+    std::optional<KnownRow> row = KnownRow::of(problem, plan.width);
+    if (!row || !row->allowsRun(plan.run) || plan.columnTile)
       return false;
   }
-  if ((plan.getRun() > 1 && !inRegisters) ||
-      (plan.getRows() > 1 &&
+  if ((plan.run > 1 && !inRegisters) ||
+      (plan.rows > 1 &&
        !((shares || inRegisters) && allowsSharing(problem, last - 1))) ||
-      (plan.getColumns() > 1 && !(shares && allowsSharing(problem, last))) ||
-      (plan.getTaps() > 1 && strategy != Strategy::Window))
+      (plan.columns > 1 && !(shares && allowsSharing(problem, last))) ||
+      (plan.taps > 1 && strategy != Strategy::Window))
     return false;
-  if (int64_t phases = plan.getPhases();
+  if (int64_t phases = plan.phases;
       phases > 1 &&
       !(isBuffered && packs && allowsPhases(problem) &&
         llvm::isPowerOf2_64(phases) && phases <= problem.maxTaps(last)))
     return false;
-  if ((plan.getOptimistic() &&
-       (!allowsOptimism(problem) || plan.getScalable() || isScan)) ||
-      (plan.getScalable() && (!allowsScalable(problem) || isScan)))
+  if ((plan.optimistic &&
+       (!allowsOptimism(problem) || plan.scalable || isScan)) ||
+      (plan.scalable && (!allowsScalable(problem) || isScan)))
     return false;
-  if ((plan.getWidened() &&
+  if ((plan.widened &&
        (!allowsWidening(problem) || isScan || strategy == Strategy::Scalar)) ||
-      (plan.getMerged() &&
+      (plan.merged &&
        !(strategy == Strategy::Scatter && packs && problem.inner == 1)) ||
-      (plan.getSparse() && !(isScan && allowsSparseScan(problem))) ||
-      (plan.getLineFirst() && (!isScan || plan.getSparse())) ||
-      (isScan && plan.getLanes() == LaneAxis::Taps &&
-       !(plan.getSparse() && allowsScanAlongTaps(problem, plan.getWidth()))))
+      (plan.isSparse() && !(isScan && allowsSparseScan(problem))) ||
+      (plan.line == ScanLine::First && !isScan) ||
+      (isScan && plan.lanes == LaneAxis::Taps &&
+       !(plan.isSparse() && allowsScanAlongTaps(problem, plan.width))))
     return false;
   // Tiles bound the scratch space.
   if ((isBuffered || isScan) &&
-      (!plan.getColumnTile() ||
-       (plan.getLanes() == LaneAxis::Channels && !plan.getChannelTile())))
+      (!plan.columnTile ||
+       (plan.lanes == LaneAxis::Channels && !plan.channelTile)))
     return false;
   return !isScan ||
-         (plan.getWidth() > 1 && scanNumbers(problem, plan) <= kMaxExtent);
+         (plan.width > 1 && scanNumbers(problem, plan) <= kMaxExtent);
 }
 
-bool poolir::isApplicable(const Problem &problem, PlanAttr plan) {
-  int64_t planes = plan.getPlanes();
-  if (planes && (!allowsPlanes(problem, planes) ||
-                 plan.getStrategy() == Strategy::Scalar ||
-                 plan.getStreaming() || plan.getPartTaps()))
+bool poolir::isApplicable(const Problem &problem, const Plan &plan) {
+  if (!problem.isOneKernel() && plan.strategy != Strategy::Scalar)
+    return false;
+  int64_t planes = plan.planes;
+  if (planes &&
+      (!allowsPlanes(problem, planes) || plan.strategy == Strategy::Scalar ||
+       plan.streaming || plan.partTaps))
     return false;
   Problem solved = planes ? problem.acrossPlanes(planes) : problem;
-  return isApplicable(solved, plan.getStrategy(), plan.getLanes()) &&
+  return isApplicable(solved, plan.strategy, plan.lanes) &&
          hasFittingFields(solved, plan);
 }

@@ -11,7 +11,7 @@ namespace poolir {
 bool isApplicable(const Problem &problem, Strategy strategy, LaneAxis lanes);
 
 /// Whether the lowering can follow a plan, which may be written by hand.
-bool isApplicable(const Problem &problem, PlanAttr plan);
+bool isApplicable(const Problem &problem, const Plan &plan);
 
 /// Whether `count` planes at a time may be transposed into channels.
 bool allowsPlanes(const Problem &problem, int64_t count);
@@ -23,7 +23,7 @@ int64_t mostScannedDepth(const Problem &problem);
 /// vector of `lanes` can then pick a tap for each.
 bool allowsPermuting(const Problem &problem, int64_t lanes);
 /// A bound on the numbers that a scan gives to taps, for their indices.
-double scanNumbers(const Problem &problem, PlanAttr plan);
+double scanNumbers(const Problem &problem, const Plan &plan);
 
 /// Whether a vector may hold several pixels.
 bool allowsPacking(const Problem &problem);

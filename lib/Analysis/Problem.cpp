@@ -120,13 +120,13 @@ Problem::Problem(PoolingOp op)
   comparesKeys = allowsKeys(*this) && bytesOf(element) == 2;
 }
 
-Problem Problem::under(PlanAttr plan) const {
+Problem Problem::under(const Plan &plan) const {
   Problem result = *this;
   // A scan combines each tap so often that one instruction for a maximum, with
   // no test for NaN, repays the conversion.
-  if (plan && plan.getStrategy() == Strategy::Scan && !plan.getNativeMax())
+  if (plan.strategy == Strategy::Scan && !plan.nativeMax)
     result.comparesKeys = allowsKeys(*this);
-  result.comparesFloats = plan && plan.getWidened();
+  result.comparesFloats = plan.widened;
   return result;
 }
 

@@ -39,8 +39,8 @@ bool isLaidOutLike(mlir::Value operand, mlir::AffineMap map, mlir::Value array);
 struct Problem {
   explicit Problem(PoolingOp op);
 
-  /// The problem that the kernel of `plan` solves, which may be null.
-  Problem under(PlanAttr plan) const;
+  /// The problem that the kernel of `plan` solves.
+  Problem under(const Plan &plan) const;
   /// The problem of `count` planes, once they are transposed to be the channels
   /// of one image.
   Problem acrossPlanes(int64_t count) const;
@@ -96,6 +96,12 @@ struct Problem {
   /// Whether a plane is known to have a single window.
   bool hasOneWindow() const {
     return llvm::count(output, 1) == spec.spatialRank;
+  }
+  /// Whether the op needs no decomposing. A gradient does if it reads the
+  /// input.
+  bool isOneKernel() const {
+    return direction != Direction::Gradient || spec.kind == Kind::Avg ||
+           indexType;
   }
   /// The least size of the image and the pooled operands together.
   int64_t leastBytes() const { return leastImageBytes + leastPooledBytes; }

@@ -65,8 +65,9 @@ namespace {
 class PointEmitter {
 public:
   PointEmitter(Emitter &b, PoolingOp op, const Problem &problem,
-               const Shape &shape, PlanAttr plan, ArrayRef<Index> coordinates,
-               ElementReader read, ElementReader readSource)
+               const Shape &shape, const Plan *plan,
+               ArrayRef<Index> coordinates, ElementReader read,
+               ElementReader readSource)
       : b(b), roles(op.getRoles()), problem(problem), spec(problem.spec),
         shape(shape), plan(plan),
         reduction(b, problem, plan,
@@ -108,7 +109,7 @@ private:
   const Problem &problem;
   const PoolSpec &spec;
   const Shape &shape;
-  PlanAttr plan;
+  const Plan *plan;
   Reduction reduction;
   ArrayRef<Index> coordinates, spatial;
   ElementReader read, readSource;
@@ -259,8 +260,9 @@ Value PointEmitter::gather() const {
 }
 
 Values emitPoint(Emitter &b, PoolingOp op, const Problem &problem,
-                 const Shape &shape, PlanAttr plan, ArrayRef<Index> coordinates,
-                 ElementReader read, ElementReader readSource) {
+                 const Shape &shape, const Plan *plan,
+                 ArrayRef<Index> coordinates, ElementReader read,
+                 ElementReader readSource) {
   PointEmitter emitter(b, op, problem, shape, plan, coordinates, read,
                        readSource ? readSource : read);
   return problem.direction == Direction::Forward ? emitter.pool()

@@ -18,8 +18,9 @@ using ElementReader = function_ref<Value(Value, ArrayRef<Index>)>;
 /// The element of each destination of `op` at `coordinates`. If given,
 /// `readSource` reads the operand that is pooled, and `read` only the others.
 Values emitPoint(Emitter &b, PoolingOp op, const Problem &problem,
-                 const Shape &shape, PlanAttr plan, ArrayRef<Index> coordinates,
-                 ElementReader read, ElementReader readSource = nullptr);
+                 const Shape &shape, const Plan *plan,
+                 ArrayRef<Index> coordinates, ElementReader read,
+                 ElementReader readSource = nullptr);
 
 /// Where a pixel's elements lie in the whole input, for `tensor` indices.
 struct TensorPlace {

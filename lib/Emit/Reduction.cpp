@@ -16,12 +16,13 @@ Value WindowCounts::divisor(Emitter &b) const {
   return product;
 }
 
-Reduction::Reduction(Emitter &b, const Problem &problem, PlanAttr plan,
+Reduction::Reduction(Emitter &b, const Problem &problem, const Plan *plan,
                      bool withIndices)
     : b(b), problem(problem), accumulator(problem.accumulator()),
-      withIndices(withIndices), nativeF16(plan && plan.getNativeF16()),
-      hasDoubles(bool(plan)), width(plan ? plan.getWidth() : 0),
-      nativeMax(!plan || plan.getNativeMax()), mayBeNan(problem.mayBeNan()) {}
+      withIndices(withIndices), nativeF16(plan && plan->nativeF16),
+      nativeFma(plan && plan->nativeFma), hasDoubles(bool(plan)),
+      width(plan ? plan->width : 0), nativeMax(!plan || plan->nativeMax),
+      mayBeNan(problem.mayBeNan()) {}
 
 Reduction Reduction::assumingNumbers() const {
   Reduction result = *this;

@@ -51,7 +51,7 @@ inline Order withGaps(Order order) {
 class Reduction {
 public:
   /// The plan, which may be null, tells what the target has instructions for.
-  Reduction(Emitter &b, const Problem &problem, PlanAttr plan,
+  Reduction(Emitter &b, const Problem &problem, const Plan *plan,
             bool withIndices);
 
   /// The same reduction for taps that are never NaN.
@@ -79,7 +79,7 @@ public:
   const Problem &problem;
   const Type accumulator;
   const bool withIndices;
-  const bool nativeF16;
+  const bool nativeF16, nativeFma;
   /// Whether f64 may serve narrower types. Code without a plan goes to a host,
   /// which may lack it or silently narrow it.
   const bool hasDoubles;

@@ -8,8 +8,9 @@
 
 namespace poolir {
 
-/// Replaces an op that is one kernel, and has a plan that applies to it.
-void lowerKernel(RewriterBase &rewriter, PoolingOp op, bool checksPromises);
+/// Emits the run-time checks and the loops of `op`, which is one kernel on
+/// memrefs, by a plan that applies to it.
+void emitKernel(Emitter &b, PoolingOp op, const Plan &plan);
 
 } // namespace poolir
 

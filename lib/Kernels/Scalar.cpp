@@ -22,7 +22,7 @@ static Values valuesOf(Emitter &b, ArrayRef<Index> indices) {
 }
 
 /// Transforms the `element` at the coordinates `at` by `body`, if there is one.
-static Value runBody(Emitter &b, const FusedBody &body, PlanAttr plan,
+static Value runBody(Emitter &b, const FusedBody &body, const Plan &plan,
                      Value element, ArrayRef<Index> at) {
   if (!body)
     return element;
@@ -44,14 +44,13 @@ static Value runBody(Emitter &b, const FusedBody &body, PlanAttr plan,
     if (auto index = dyn_cast<IndexOp>(op))
       values.map(index.getResult(), at[index.getDim()].value(b));
     else
-      emitArithmetic(b, op, values, plan.getNativeF16());
+      emitArithmetic(b, op, values, plan.nativeF16);
   }
   return values.lookup(body.getResult());
 }
 
 void emitScalar(Emitter &b, PoolingOp op, const Problem &problem,
-                const Shape &shape) {
-  PlanAttr plan = op.getPlan();
+                const Plan &plan, const Shape &shape) {
   Fusion fusion = op.getFusion();
   auto read = [&](Value memref, bool isSource, ArrayRef<Index> at) {
     Value element = memref::LoadOp::create(b, memref, valuesOf(b, at));
@@ -62,7 +61,7 @@ void emitScalar(Emitter &b, PoolingOp op, const Problem &problem,
     ranges.push_back({0, size.within(0, kMaxElements)});
   forRanges(b, ranges, [&](ArrayRef<Index> at) {
     Values results = emitPoint(
-        b, op, problem, shape, plan, at,
+        b, op, problem, shape, &plan, at,
         [&](Value memref, ArrayRef<Index> from) {
           return read(memref, false, from);
         },

@@ -9,7 +9,7 @@ namespace poolir {
 
 /// Lowers any op to one loop for each dimension of its destination.
 void emitScalar(Emitter &b, PoolingOp op, const Problem &problem,
-                const Shape &shape);
+                const Plan &plan, const Shape &shape);
 
 } // namespace poolir
 

@@ -1,7 +1,6 @@
 //===- Machine.cpp - What the heuristics know of a CPU --------------------===//
 
 #include "Schedule/Machine.h"
-#include "Schedule/Planner.h"
 
 #include <unistd.h>
 
@@ -47,8 +46,9 @@ Machine Machine::of(const Target &target) {
   machine.hasNativeMax = target.hasNativeMax;
   machine.hasNativeF16 = target.hasNativeF16;
   machine.hasStreamingStores = target.hasStreamingStores;
-  machine.streamsPartialLines =
-      llvm::StringRef(target.cpu).starts_with("znver");
+  bool isZen = llvm::StringRef(target.cpu).starts_with("znver");
+  machine.streamsPartialLines = isZen;
+
   const KnownCore *core =
       llvm::find_if(kKnownCores, [&](const KnownCore &each) {
         return llvm::StringRef(target.cpu).starts_with(each.cpuPrefix);
@@ -57,17 +57,6 @@ Machine Machine::of(const Target &target) {
     machine.caches = {core->first << 10, core->ways, core->second << 10};
   if (target.isHost)
     readHostCaches(machine.caches);
-  return machine;
-}
-
-Machine Machine::of(PlanAttr plan, const Problem &problem) {
-  Machine machine;
-  machine.vectorBits = std::clamp<int64_t>(
-      plan.getWidth() * bytesPerLane(problem) * 8, machine.vectorBits, 512);
-  machine.hasScalableVectors = plan.getScalable();
-  machine.hasNativeMax = plan.getNativeMax();
-  machine.hasNativeF16 = plan.getNativeF16();
-  machine.hasStreamingStores = plan.getStreaming();
   return machine;
 }
 

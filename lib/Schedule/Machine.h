@@ -27,8 +27,6 @@ struct Machine {
   /// Caches come from the operating system for `host`, and otherwise from the
   /// CPU's name.
   static Machine of(const Target &target);
-  /// As much as `plan` tells of the machine that it was made for.
-  static Machine of(PlanAttr plan, const Problem &problem);
 
   /// The size of a vector register; its least size if it is scalable.
   int64_t vectorBits = 128;
@@ -41,6 +39,8 @@ struct Machine {
   bool hasPermutes = false;
   bool hasNativeMax = false;
   bool hasNativeF16 = false;
+  /// Whether correcting a product by fused operations beats a division.
+  bool hasNativeFma = false;
   bool hasStreamingStores = false;
   /// Whether two rows may stream into one cache line at little cost.
   bool streamsPartialLines = false;

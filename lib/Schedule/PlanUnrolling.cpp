@@ -12,37 +12,30 @@ constexpr int64_t kMaxUnrolledSteps = 5, kMaxUnrolledLoads = 200;
 /// The most rows of the row buffer whose partials fit the registers together.
 constexpr int64_t kMaxJointRows = 8;
 
-static int64_t unrolledSteps(const Problem &problem, PlanAttr plan) {
-  if (plan.getStrategy() == Strategy::Registers || plan.getColumns() > 1)
+static int64_t unrolledSteps(const Problem &problem, Plan plan) {
+  if (plan.strategy == Strategy::Registers || plan.columns > 1)
     return 1;
-  int64_t loads = problem.maxTaps() * plan.getRows() *
+  int64_t loads = problem.maxTaps() * plan.rows *
                   (problem.prologueCost / kMaxUnrolledSteps + 1);
   return std::clamp<int64_t>(kMaxUnrolledLoads / loads, 1, kMaxUnrolledSteps);
 }
 
-PlanAttr withUnrolling(const Problem &problem, PlanAttr plan) {
-  if (plan.getUnrolledSteps() || plan.getStrategy() == Strategy::Scalar)
+Plan withUnrolling(const Problem &problem, Plan plan) {
+  if (plan.strategy == Strategy::Scalar)
     return plan;
   bool isForward = problem.direction == Direction::Forward;
   bool unrollsDepth =
       isForward && problem.spec.spatialRank == 3 &&
-      slides(problem, plan.getStrategy()) &&
+      slides(problem, plan.strategy) &&
       problem.maxTaps(0) * problem.maxTaps(1) <= kMaxUnrolledTaps;
   // A step over packed pixels is short, so the rows share its overhead.
-  bool joinsRows = isForward && plan.getStrategy() == Strategy::Buffered &&
-                   plan.getLanes() == LaneAxis::Width && plan.getRows() > 1 &&
-                   plan.getRows() <= kMaxJointRows;
-  return PlanAttr::get(
-      plan.getContext(), plan.getStrategy(), plan.getLanes(), plan.getWidth(),
-      plan.getUnroll(), plan.getRows(), plan.getColumns(), plan.getTaps(),
-      plan.getRowTile(), plan.getColumnTile(), plan.getChannelTile(),
-      plan.getTaskBytes(), plan.getPrefetch(), plan.getStreaming(),
-      plan.getOptimistic(), plan.getScalable(), plan.getNativeMax(),
-      plan.getNativeF16(), plan.getPhases(), plan.getPartTaps(),
-      unrolledSteps(problem, plan), plan.getUnrolledDepth() || unrollsDepth,
-      plan.getJointRows() || joinsRows, plan.getMasked(), plan.getPlanes(),
-      plan.getRun(), plan.getWidened(), plan.getMerged(), plan.getSparse(),
-      plan.getLineFirst());
+  bool joinsRows = isForward && plan.strategy == Strategy::Buffered &&
+                   plan.lanes == LaneAxis::Width && plan.rows > 1 &&
+                   plan.rows <= kMaxJointRows;
+  plan.unrolledSteps = unrolledSteps(problem, plan);
+  plan.unrolledDepth = unrollsDepth;
+  plan.jointRows = joinsRows;
+  return plan;
 }
 
 } // namespace poolir

@@ -217,7 +217,7 @@ bool Planner::canStreamRows(int64_t size) const {
   return bytes % (needsLines ? kCacheLine : kStreamedBytes) == 0;
 }
 
-PlanAttr Planner::finish() const {
+Plan Planner::finish() const {
   bool isScalar = strategy == Strategy::Scalar;
   bool isScalable = machine.hasScalableVectors && allowsScalable(problem) &&
                     !isScalar && strategy != Strategy::Scan && !planes;
@@ -229,20 +229,41 @@ PlanAttr Planner::finish() const {
   bool hasHalves = llvm::any_of(
       ArrayRef({problem.element, problem.sourceElement, problem.destElement}),
       [](Type type) { return type.isF16(); });
-  return PlanAttr::get(
-      problem.element.getContext(), strategy, lanes,
-      isScalar ? 1 : width * stretch, unroll, rows, columns, taps,
-      std::min(rowTile, kMaxExtent), std::min(columnTile, kMaxExtent),
-      channelTile, std::min(taskBytes, kMaxExtent), prefetch, streaming,
-      optimistic, isScalable, machine.hasNativeMax,
-      machine.hasNativeF16 &&
-          (hasHalves || problem.hasPrologue || problem.hasEpilogue),
-      phases, partTaps, /*unrolled_steps=*/0, /*unrolled_depth=*/false,
-      /*joint_rows=*/false, isMasked, planes, run, widened, merged, sparse,
-      lineFirst);
+  Plan plan;
+  plan.strategy = strategy;
+  plan.lanes = lanes;
+  plan.width = isScalar ? 1 : width * stretch;
+  plan.planes = planes;
+  plan.unroll = unroll;
+  plan.rows = rows;
+  plan.columns = columns;
+  plan.taps = taps;
+  plan.phases = phases;
+  plan.run = run;
+  plan.line = sparse      ? ScanLine::Sparse
+              : lineFirst ? ScanLine::First
+                          : ScanLine::Last;
+  plan.optimistic = optimistic;
+  plan.widened = widened;
+  plan.merged = merged;
+  plan.rowTile = std::min(rowTile, kMaxExtent);
+  plan.columnTile = std::min(columnTile, kMaxExtent);
+  plan.channelTile = channelTile;
+  plan.taskBytes = std::min(taskBytes, kMaxExtent);
+  plan.partTaps = partTaps;
+  plan.prefetch = prefetch;
+  plan.streaming = streaming;
+  plan.masked = isMasked;
+  plan.scalable = isScalable;
+  plan.nativeFma = machine.hasNativeFma && !problem.spec.selects() &&
+                   isa<FloatType>(problem.element);
+  plan.nativeMax = machine.hasNativeMax;
+  plan.nativeF16 = machine.hasNativeF16 &&
+                   (hasHalves || problem.hasPrologue || problem.hasEpilogue);
+  return plan;
 }
 
-PlanAttr Scheduler::plan(const Problem &problem, bool acrossPlanes) const {
+Plan Scheduler::plan(const Problem &problem, bool acrossPlanes) const {
   int64_t planes = acrossPlanes ? planesAtOnce(Planner(*this, problem)) : 0;
   Problem solved = planes ? problem.acrossPlanes(planes) : problem;
   // Few planes may take vectors of half the size.
@@ -260,7 +281,7 @@ PlanAttr Scheduler::plan(const Problem &problem, bool acrossPlanes) const {
     return withUnrolling(solved, planner.finish());
   };
   // Whether a scan can number its taps is known only once it has its tiles.
-  PlanAttr plan = attempt(/*mayScan=*/true);
+  Plan plan = attempt(/*mayScan=*/true);
   return isApplicable(problem, plan) ? plan : attempt(/*mayScan=*/false);
 }
 

@@ -56,7 +56,7 @@ struct Planner {
   void tileForBuffer(int64_t size, int64_t span, int64_t stride, int64_t bytes);
   /// Splits only rows so long that threads should share them.
   void tileLongRows();
-  PlanAttr finish() const;
+  Plan finish() const;
 
   /// How many windows hold one input along `axis`, if they can share its work.
   int64_t overlap(unsigned axis) const;

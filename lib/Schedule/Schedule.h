@@ -20,10 +20,9 @@ public:
   }
 
   /// With `acrossPlanes`, the plan transposes planes into channels.
-  PlanAttr plan(const Problem &problem, bool acrossPlanes) const;
+  Plan plan(const Problem &problem, bool acrossPlanes) const;
 
-  /// Decomposes `op`, gives each part a plan, and returns the parts. If it has
-  /// a plan already, its parts are planned for the machine that this tells of.
+  /// Decomposes `op`, gives each part a plan, and returns the parts.
   llvm::SmallVector<PoolingOp> schedule(mlir::RewriterBase &rewriter,
                                         PoolingOp op) const;
 
@@ -41,9 +40,8 @@ private:
                                           int64_t scratchBytes);
 };
 
-/// `plan` with its unrolling decided, if it leaves that open, as the plans of
-/// release 0.1 do.
-PlanAttr withUnrolling(const Problem &problem, PlanAttr plan);
+/// `plan` with its unrolling decided.
+Plan withUnrolling(const Problem &problem, Plan plan);
 
 /// Schedules each op under `root`, or reports why there is no scheduler.
 mlir::LogicalResult scheduleAll(llvm::Expected<Scheduler> scheduler,

@@ -52,18 +52,24 @@ Scheduler::create(llvm::Expected<Target> target, StringRef strategy,
 SmallVector<PoolingOp> Scheduler::schedule(RewriterBase &rewriter,
                                            PoolingOp op) const {
   Scheduler chosen = *this;
-  PlanAttr stored = op.getPlan();
-  if (stored) {
-    chosen = {Machine::of(stored, Problem(op)), {}, stored.getTaskBytes()};
-    if (stored.getStrategy() == Strategy::Scalar)
+  if (PlanAttr stored = op.getPlanAttr()) {
+    std::optional<Plan> plan = stored.getPlan();
+    if (plan && plan->strategy == Strategy::Scalar)
       return {op};
+    if (!plan || !Problem(op).isOneKernel()) {
+      emitRemark(op.getLoc())
+          << "planning this op anew, because its plan "
+          << (plan ? "is for one kernel, and it takes several"
+                   : "is not of this release");
+      chosen.forced = plan ? plan->strategy : stored.getHint();
+      rewriter.modifyOpInPlace(op, [&] { op->removeAttr("plan"); });
+    }
   }
   // The scalar strategy is for reading, so it shows the op as it was written.
   SmallVector<PoolingOp> kernels = {op};
   auto isScattered = [&](const Problem &problem) {
-    PlanAttr plan =
-        stored ? stored : chosen.plan(problem, /*acrossPlanes=*/false);
-    return plan.getStrategy() == Strategy::Scatter;
+    return chosen.plan(problem, /*acrossPlanes=*/false).strategy ==
+           Strategy::Scatter;
   };
   if (chosen.forced != Strategy::Scalar)
     kernels = decompose(rewriter, op, isScattered);
@@ -74,7 +80,7 @@ SmallVector<PoolingOp> Scheduler::schedule(RewriterBase &rewriter,
   auto attach = [&](PoolingOp kernel, bool acrossPlanes) {
     if (!kernel.getPlan())
       rewriter.modifyOpInPlace(kernel, [&] {
-        kernel->setAttr("plan", chosen.plan(Problem(kernel), acrossPlanes));
+        kernel.setPlan(chosen.plan(Problem(kernel), acrossPlanes));
       });
     planned.push_back(kernel);
   };

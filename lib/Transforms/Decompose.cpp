@@ -149,25 +149,18 @@ decomposeOnce(RewriterBase &rewriter, PoolingOp op, ScatterTest isScattered) {
     rewrite(parts);
     return parts.finish();
   };
-  if (problem.direction == Direction::Gradient &&
-      problem.spec.kind != Kind::Avg && !problem.indexType)
+  if (!problem.isOneKernel())
     return apply([&](PartsBuilder &parts) {
       if (problem.spec.selects())
         return searchThenRoute(parts, isScattered);
       splitLp(parts);
     });
-  std::optional<PoolSpec> mirrored = mirror(problem);
-  // The others only gain speed, and an op that has a plan runs by that. But
-  // release 0.1, whose plans lack the unrolling, set a gradient's plan aside to
-  // run it as a forward op.
-  if (PlanAttr plan = op.getPlan()) {
-    if (plan.getUnrolledSteps() || !mirrored)
-      return {};
-    rewriter.modifyOpInPlace(op, [&] { op->removeAttr("plan"); });
-  }
+  // The others only gain speed, and an op that has a plan runs by that.
+  if (op.getPlan())
+    return {};
   if (mayBeGlobal(op, problem))
     return apply(testForGlobal);
-  if (mirrored)
+  if (std::optional<PoolSpec> mirrored = mirror(problem))
     return apply([&](PartsBuilder &parts) { addAsForward(parts, *mirrored); });
   return {};
 }

@@ -28,9 +28,6 @@ PoolingOp PartsBuilder::add(Direction direction, const PoolSpec &spec,
         return shaped && !shaped.hasStaticShape();
       }))
     part->setDiscardableAttr(kCheckedAttrName, b.getUnitAttr());
-  // A stored plan was made for the gradient proper.
-  if (op.getPlan() && direction == Direction::Gradient)
-    part->setAttr("plan", op.getPlan());
   return parts.emplace_back(part);
 }
 

@@ -32,12 +32,15 @@ static std::string drawPlan(Random &random) {
                           "task_bytes", "prefetch", "part_taps"})
     if (!random.oneIn(3))
       plan += spell(", {0} = {1}", field, random.size(0, 40, kMaxExtent));
-  for (StringRef field :
-       {"streaming", "optimistic", "scalable", "native_max", "native_f16",
-        "unrolled_depth", "joint_rows", "masked", "widened", "merged", "sparse",
-        "line_first"})
+  for (StringRef field : {"streaming", "optimistic", "scalable", "native_max",
+                          "native_f16", "unrolled_depth", "joint_rows",
+                          "masked", "widened", "merged", "native_fma"})
     if (random.oneIn(5))
       plan += spell(", {0} = true", field);
+  if (random.oneIn(3))
+    plan += spell(", line = {0}", random.word({"first", "sparse"}));
+  if (!random.oneIn(8))
+    plan += spell(", version = {0}", Plan::kVersion);
   return "#pool.plan<" + plan + ">";
 }
 

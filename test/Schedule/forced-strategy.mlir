@@ -29,10 +29,10 @@ func.func @dynamic_sizes(%x: memref<?x?x?x?xf32>, %y: memref<?x?x?x?xf32>) {
 
 // A plan that is already there stays.
 // CHECK-LABEL: @planned(
-// CHECK: #pool.plan<strategy = window, lanes = channels, width = 2>
+// CHECK: #pool.plan<strategy = window, lanes = channels, width = 2, version = 2>
 func.func @planned(%x: memref<1x56x56x64xf32>, %y: memref<1x28x28x64xf32>) {
   pool.pool2d max channels_last kernel = [2, 2] strides = [2, 2]
-    plan = #pool.plan<strategy = window, lanes = channels, width = 2>
+    plan = #pool.plan<strategy = window, lanes = channels, width = 2, version = 2>
     ins(%x : memref<1x56x56x64xf32>) outs(%y : memref<1x28x28x64xf32>)
   return
 }

@@ -6,9 +6,9 @@
 // CHECK-LABEL: @wide(
 // CHECK: strategy = buffered, lanes = width
 // CHECK-SAME: rows =
+// CHECK-SAME: phases = 4
 // X86-SAME: optimistic = true
 // ARM-NOT: optimistic
-// CHECK-SAME: phases = 4
 func.func @wide(%x: memref<1x2x100x100xf32>, %y: memref<1x2x92x92xf32>) {
   pool.pool2d max channels_first kernel = [9, 9] strides = [1, 1]
     ins(%x : memref<1x2x100x100xf32>) outs(%y : memref<1x2x92x92xf32>)

@@ -14,6 +14,7 @@
 
 #include "Analysis/Applicability.h"
 #include "Emit/Axis.h"
+#include "Emit/Tidy.h"
 #include "Kernels/Lower.h"
 #include "Schedule/Schedule.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -37,20 +38,17 @@ struct LowerPooling : OpInterfaceRewritePattern<PoolingOp> {
 
   LogicalResult matchAndRewrite(PoolingOp op,
                                 PatternRewriter &rewriter) const final {
-    PlanAttr plan = op.getPlan();
+    std::optional<Plan> plan = op.getPlan();
     if (!op.hasPureBufferSemantics() || !plan ||
-        !isApplicable(Problem(op), plan))
+        !isApplicable(Problem(op), *plan))
       return rewriter.notifyMatchFailure(op,
                                          "needs memrefs and a fitting plan");
-    // A stored op may have been planned before it was decomposed, and before
-    // plans held the unrolling.
-    for (PoolingOp kernel : Scheduler().schedule(rewriter, op)) {
-      rewriter.modifyOpInPlace(kernel, [&] {
-        kernel->setAttr("plan",
-                        withUnrolling(Problem(kernel), kernel.getPlan()));
-      });
-      lowerKernel(rewriter, kernel, checksPromises);
-    }
+    Emitter b(op.getLoc(), op, rewriter.getListener());
+    b.checksPromises = checksPromises;
+    Operation *before = op->getPrevNode();
+    emitKernel(b, op, *plan);
+    tidyEmitted(rewriter, before, op);
+    rewriter.eraseOp(op);
     return success();
   }
 
@@ -68,9 +66,9 @@ struct PoolToAffinePass : impl::ConvertPoolToAffineBase<PoolToAffinePass> {
       if (!op.hasPureBufferSemantics())
         return op.emitOpError(
             "expected memrefs, found tensors: run --pool-bufferize first");
-      if (!isApplicable(Problem(op), op.getPlan()))
-        return op.emitOpError()
-               << "expected a plan that applies to it, found " << op.getPlan();
+      if (!isApplicable(Problem(op), *op.getPlan()))
+        return op.emitOpError() << "expected a plan that applies to it, found "
+                                << op.getPlanAttr();
       return success();
     });
     if (planned.wasInterrupted())

@@ -59,7 +59,7 @@ static Values emitGeneric(Emitter &b, PoolingOp op, const Problem &problem,
   for (auto [dim, size] : llvm::enumerate(sizes))
     coordinates.emplace_back(b, linalg::IndexOp::create(b, dim), 0,
                              minOf(size.high(), kMaxElements) - 1);
-  linalg::YieldOp::create(b, emitPoint(b, op, problem, shape, PlanAttr(),
+  linalg::YieldOp::create(b, emitPoint(b, op, problem, shape, /*plan=*/nullptr,
                                        coordinates,
                                        [&](Value shaped, ArrayRef<Index> at) {
                                          Values indices;

@@ -120,7 +120,7 @@ struct CallRuntime : OpInterfaceRewritePattern<PoolingOp> {
     auto callee = module.lookupSymbol<func::FuncOp>(kCallee);
     if (!callee || callee.getFunctionType() != type)
       return rewriter.notifyMatchFailure(op, "the helper's name is taken");
-    PlanAttr plan = op.getPlan();
+    std::optional<Plan> plan = op.getPlan();
     op = unfuse(rewriter, op);
     // Inside a parallel loop, each iteration needs a descriptor of its own.
     b.setInsertionPoint(op);
@@ -128,7 +128,7 @@ struct CallRuntime : OpInterfaceRewritePattern<PoolingOp> {
     Value descriptor =
         memref::AllocOp::create(b, MemRefType::get(kWords, b.getI64Type()));
     SmallVector<Index> words =
-        descriptorWords(problem, plan ? plan.getTaskBytes() : taskBytes, shape);
+        descriptorWords(problem, plan ? plan->taskBytes : taskBytes, shape);
     for (auto [number, word] : llvm::enumerate(words))
       store(b, {}, word.value(b, b.getI64Type()), descriptor, int64_t(number));
 

@@ -22,7 +22,7 @@ GatherEmitter::GatherEmitter(const Kernel &kernel, const Reduction &reduction,
                              const RowBuffer *buffer)
     : kernel(kernel), b(kernel.b), reduction(reduction), sum(sum), outer(outer),
       channels(channels), buffer(buffer) {
-  int64_t count = kernel.plan.getRows();
+  int64_t count = kernel.plan.rows;
   for (auto [axis, first] : llvm::zip_equal(kernel.leadingAxes(), firstRow))
     leading.emplace_back(sum, axis, first,
                          &first == &firstRow.back() ? count : 1,
@@ -46,7 +46,7 @@ Bundle GatherEmitter::addShares(const SharePlace &place,
           });
         });
   Bundle sums;
-  for (int64_t row = 0; row < kernel.plan.getRows(); ++row)
+  for (int64_t row = 0; row < kernel.plan.rows; ++row)
     sums.append(last.reduce(place.lanes, 1, [&](const Cover &cover) {
       Index share = kernel.spec.selects() ? cover.tap : 0;
       return Bundle{buffer->read(place.lanes,
@@ -84,7 +84,7 @@ void GatherEmitter::fillBuffer() const {
         forEachPlace(pixels,
                      [&](const SharePlace &place) { fill(window, place); });
       },
-      kernel.packsPixels() ? kernel.plan.getUnrolledSteps() : 1);
+      kernel.packsPixels() ? kernel.plan.unrolledSteps : 1);
 }
 
 void GatherEmitter::finish(size_t row, const Index &column,
@@ -99,23 +99,23 @@ void GatherEmitter::forEachPlace(
     int64_t pixels, function_ref<void(const SharePlace &)> body) const {
   if (kernel.packsPixels())
     return body({outer, pixels, 0, kernel.pixelLanes(pixels)});
-  kernel.forEachVector(channels, kernel.plan.getUnroll(),
+  kernel.forEachVector(channels, kernel.plan.unroll,
                        [&](const Index &channel, Lanes lanes) {
                          body({outer, 1, channel, lanes});
                        });
 }
 
 void emitGather(Kernel &whole) {
-  PlanAttr plan = whole.plan;
-  if (plan.getStrategy() == Strategy::Window)
+  const Plan &plan = whole.plan;
+  if (plan.strategy == Strategy::Window)
     whole.mergeWholeAxes();
   Problem summed = whole.problem.ofShares();
-  Reduction sum(whole.b, summed, plan, /*withIndices=*/false);
+  Reduction sum(whole.b, summed, &plan, /*withIndices=*/false);
   Reduction reduction = whole.reduction();
 
   const Axis &axis = whole.lastAxis();
   std::optional<Axis> cells;
-  if (plan.getStrategy() == Strategy::Buffered)
+  if (plan.strategy == Strategy::Buffered)
     cells = cellAxis(axis);
   int64_t stride = cells ? axis.window->stride : 1;
   RowNest nest(whole, &Axis::input, stride);
@@ -123,7 +123,7 @@ void emitGather(Kernel &whole) {
     std::optional<RowBuffer> buffer;
     if (cells)
       buffer.emplace(kernel, sum, *cells, task,
-                     plan.getRows() * kernel.problem.sharesPerWindow(),
+                     plan.rows * kernel.problem.sharesPerWindow(),
                      ceilDiv(nest.columns.largest, stride),
                      nest.channels.largest);
     nest.forEachTile(task, [&](const Span &tile) {

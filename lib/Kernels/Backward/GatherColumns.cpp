@@ -44,11 +44,11 @@ void GatherEmitter::emitCells(const Span &cells, const Index &shift) const {
   forEachGroup(
       b, cells,
       packs ? kernel.pixelWidths(cells.size())
-            : groupWidths(cells.size(), kernel.plan.getColumns()),
+            : groupWidths(cells.size(), kernel.plan.columns),
       [&](const Index &cell, int64_t count) {
         emitCellGroup(cell * kernel.lastAxis().window->stride - shift, count);
       },
-      packs ? kernel.plan.getUnrolledSteps() : 1);
+      packs ? kernel.plan.unrolledSteps : 1);
 }
 
 /// Where all sizes are known, vectors serve the borders of a packed row too.
@@ -116,8 +116,8 @@ void GatherEmitter::emitBroadcast(const Span &columns) const {
                                   [&](int64_t lane) { return lane % inner; }));
   };
   forEachGroup(b, columns,
-               kernel.pixelWidths(columns.size(), kernel.plan.getUnroll()),
-               fill, kMaxUnrolledRange);
+               kernel.pixelWidths(columns.size(), kernel.plan.unroll), fill,
+               kMaxUnrolledRange);
 }
 
 /// Whether neighbouring columns get the same shares, and finding those once
@@ -133,7 +133,7 @@ bool GatherEmitter::hasRuns() const {
                     ? axis.window->stride
                     : size / std::max<int64_t>(axis.output.low(), 1);
   return run >= kMaxShuffledStride && size > kMaxUnrolledRange &&
-         channels.size().high() <= kMaxUnrolledRange * kernel.plan.getWidth();
+         channels.size().high() <= kMaxUnrolledRange * kernel.plan.width;
 }
 
 /// Splits the row wherever a dense window begins or ends.
@@ -172,9 +172,9 @@ void GatherEmitter::emitColumns(const Span &columns) const {
         [&](const Index &column, int64_t) {
           emitColumn(column, /*interior=*/false);
         },
-        kernel.packsPixels() ? kernel.plan.getUnrolledSteps() : 1);
+        kernel.packsPixels() ? kernel.plan.unrolledSteps : 1);
   };
-  if (axis.isWhole() || kernel.plan.getStrategy() != Strategy::Direct) {
+  if (axis.isWhole() || kernel.plan.strategy != Strategy::Direct) {
     return hasRuns() ? emitRuns(columns) : emitEach(columns);
   }
 

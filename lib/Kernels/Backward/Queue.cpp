@@ -46,7 +46,7 @@ static Additions mergePairs(Emitter &b, const Additions &all, Value spare,
 static void mergeNeighbours(const Kernel &kernel, const Queue &queue,
                             const Index &count) {
   Emitter &b = kernel.b;
-  Lanes lanes{kernel.plan.getWidth()};
+  Lanes lanes{kernel.plan.width};
   Type type = getElementTypeOrSelf(queue.offsets);
   forRange(b, {0, floorDiv(count, lanes.count)}, [&](const Index &vector) {
     Index slot = vector * lanes.count;
@@ -69,7 +69,7 @@ static void mergeNeighbours(const Kernel &kernel, const Queue &queue,
 void drain(const Kernel &kernel, const Queue &queue, const Index &count,
            const Index &origin) {
   Emitter &b = kernel.b;
-  if (kernel.plan.getMerged())
+  if (kernel.plan.merged)
     mergeNeighbours(kernel, queue, count);
   auto add = [&](const Index &slot) {
     Value offset = load(b, {}, queue.offsets, slot);

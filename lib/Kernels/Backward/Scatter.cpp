@@ -144,8 +144,7 @@ static void enqueue(const Kernel &kernel, const OwnedRegion &region,
                             apply<MulIOp>(b, steps, stride.value(b, type)));
   }
   store(b, lanes, offsets, queue.offsets, slot);
-  Value gradients =
-      widenFloat(b, kernel.read(place), kernel.plan.getNativeF16());
+  Value gradients = widenFloat(b, kernel.read(place), kernel.plan.nativeF16);
   store(b, lanes, select(b, isValid, gradients, floatLike(b, gradients, -0.0)),
         queue.gradients, slot);
 }
@@ -168,8 +167,7 @@ static void enqueueRow(const Kernel &kernel, const OwnedRegion &region,
         });
   forRange(b, columns, [&](const Index &column) {
     PixelGroup group(kernel, column, 1);
-    forEachGroup(b, channels,
-                 groupWidths(channels.size(), kernel.plan.getWidth()),
+    forEachGroup(b, channels, groupWidths(channels.size(), kernel.plan.width),
                  [&](const Index &channel, int64_t count) {
                    enqueue(kernel, region, row, group, channel, {count}, queue,
                            slotOf(column) + channel - channels.begin);
@@ -218,22 +216,22 @@ static void writeRegion(const Kernel &kernel, const OwnedRegion &region,
         [&](const Place &place, int64_t) {
           Value sum = load(b, place.lanes, sums.flat, sums.at(place));
           kernel.write(place, narrowFloat(b, sum, kernel.problem.element,
-                                          kernel.plan.getNativeF16()));
+                                          kernel.plan.nativeF16));
         });
   });
 }
 
 void emitScatter(const Kernel &whole) {
   Emitter &b = whole.b;
-  PlanAttr plan = whole.plan;
+  const Plan &plan = whole.plan;
   const Shape &shape = whole.shape;
   if (shape.inner.is(0))
     return;
-  Tiling rows(shape.axes.front().input, plan.getRowTile());
-  int64_t channelTile = plan.getChannelTile();
+  Tiling rows(shape.axes.front().input, plan.rowTile);
+  int64_t channelTile = plan.channelTile;
   if (whole.packsPixels() || channelTile == 0 || channelTile > kQueueLength)
     channelTile = kQueueLength;
-  Tiling channels(shape.inner, channelTile, plan.getWidth());
+  Tiling channels(shape.inner, channelTile, plan.width);
   int64_t pixels = kQueueLength / channels.largest;
   Tiling columns(whole.lastAxis().output, pixels);
 

@@ -46,23 +46,23 @@ void storeWindows(const Kernel &kernel, const Place &place,
 }
 
 void emitForward(Kernel &kernel) {
-  if (kernel.plan.getStrategy() == Strategy::Window)
+  if (kernel.plan.strategy == Strategy::Window)
     kernel.mergeWholeAxes();
   const Axis &last = kernel.lastAxis();
-  if (kernel.plan.getPartTaps() && kernel.shape.axes.size() == 1 &&
-      !last.window && last.input.isConstant() && !kernel.indices)
+  if (kernel.plan.partTaps && kernel.shape.axes.size() == 1 && !last.window &&
+      last.input.isConstant() && !kernel.indices)
     return emitInParts(kernel);
   forEachWindow(kernel, storeWindows);
 }
 
 void forEachWindow(const Kernel &whole, WindowSink sink) {
-  PlanAttr plan = whole.plan;
+  const Plan &plan = whole.plan;
   Reduction reduction = whole.reduction();
   RowNest nest(whole, &Axis::output);
   whole.forEachTask(nest.counts, [&](const Kernel &kernel, Task &task) {
     std::optional<RowBuffer> buffer;
-    if (plan.getStrategy() == Strategy::Buffered)
-      buffer.emplace(kernel, reduction, kernel.lastAxis(), task, plan.getRows(),
+    if (plan.strategy == Strategy::Buffered)
+      buffer.emplace(kernel, reduction, kernel.lastAxis(), task, plan.rows,
                      nest.columns.largest, nest.channels.largest);
     NanWatch watch(kernel.b, task);
     nest.forEachTile(task, [&](const Span &tile) {
@@ -77,7 +77,7 @@ void forEachWindow(const Kernel &whole, WindowSink sink) {
                 .reduceRows(buffer ? &*buffer : nullptr);
           });
         };
-        if (!plan.getOptimistic())
+        if (!plan.optimistic)
           return reduce(reduction, nullptr);
         reduce(reduction.assumingNumbers(), &watch);
         watch.ifSeen([&] { reduce(reduction, nullptr); });

@@ -15,7 +15,7 @@ void emitInParts(const Kernel &kernel) {
   Emitter &b = kernel.b;
   const Shape &shape = kernel.shape;
   const Index &taps = kernel.lastAxis().input;
-  int64_t length = std::min(kernel.plan.getPartTaps(), taps.low());
+  int64_t length = std::min(kernel.plan.partTaps, taps.low());
   Index parts = ceilDiv(taps, length);
   Value partials = memref::AllocOp::create(
       b, MemRefType::get(ShapedType::kDynamic, reduction.accumulator),

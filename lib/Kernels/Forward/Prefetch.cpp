@@ -10,7 +10,7 @@ void prefetchInput(const Kernel &kernel, ArrayRef<Index> outer,
                    ArrayRef<Index> firstRow, size_t rows, const Index &first,
                    int64_t width) {
   Emitter &b = kernel.b;
-  int64_t ahead = kernel.plan.getPrefetch();
+  int64_t ahead = kernel.plan.prefetch;
   if (!ahead || !kernel.lastAxis().window || kernel.problem.inner < 1)
     return;
   ArrayRef<Axis> axes = kernel.leadingAxes();

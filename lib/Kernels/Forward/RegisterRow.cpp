@@ -5,7 +5,7 @@
 namespace poolir {
 
 SmallVector<Piece, 0> Piece::cover(const Kernel &kernel, int64_t size) {
-  int64_t most = pixelsPerVector(kernel.plan.getWidth(), kernel.problem.inner);
+  int64_t most = pixelsPerVector(kernel.plan.width, kernel.problem.inner);
   assert(size > 1 && most > 1 && "a piece is a vector of several pixels");
   if (size < most && !llvm::isPowerOf2_64(size)) {
     int64_t half = llvm::bit_floor<uint64_t>(size);

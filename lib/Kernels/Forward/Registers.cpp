@@ -45,7 +45,7 @@ private:
 RowWindows::RowWindows(const Kernel &kernel, const Reduction &reduction,
                        const KnownRow &row, ArrayRef<Piece> pieces,
                        RegisterRow::Maker read)
-    : reduction(reduction), row(row), run(kernel.plan.getRun()) {
+    : reduction(reduction), row(row), run(kernel.plan.run) {
   runs.emplace_back(kernel, reduction, pieces, std::move(read));
   for (int64_t half = 1; half < run; half *= 2) {
     auto twice = [&, half, halves = &runs.back()](const Piece &piece) {
@@ -151,7 +151,7 @@ void WindowReducer::finishPiece(const Row &row, const Piece &piece,
 
 void WindowReducer::reduceInRegisters(ArrayRef<Row> rows) const {
   std::optional<KnownRow> known =
-      KnownRow::of(kernel.problem, kernel.plan.getWidth());
+      KnownRow::of(kernel.problem, kernel.plan.width);
   assert(known && "the row is short, and its length static");
   const KnownRow &row = *known;
   SmallVector<Piece, 0> inputs = Piece::cover(kernel, row.input),
@@ -211,10 +211,10 @@ void WindowReducer::reduceInRegisters(ArrayRef<Row> rows) const {
   };
   // The last piece may be narrower, and a bundle has one width.
   for (ArrayRef<Piece> left = outputs; !left.empty();) {
-    ArrayRef<Piece> some = left.take_front(kernel.plan.getUnroll())
-                               .take_while([&](const Piece &piece) {
-                                 return piece.pixels() == left.front().pixels();
-                               });
+    ArrayRef<Piece> some =
+        left.take_front(kernel.plan.unroll).take_while([&](const Piece &piece) {
+          return piece.pixels() == left.front().pixels();
+        });
     reduceSome(some);
     left = left.drop_front(some.size());
   }

@@ -28,9 +28,9 @@ WindowReducer::WindowReducer(const Kernel &kernel, const Reduction &reduction,
     size_t axis = putsRowsOutermost() ? rank - 1 - step : step;
     bool isDepth = axis + 1 < rank;
     AxisTaps::Options options;
-    options.count = isDepth ? 1 : kernel.plan.getRows();
-    options.loop = kernel.plan.getStrategy() == Strategy::Window ||
-                   (isDepth && !kernel.plan.getUnrolledDepth());
+    options.count = isDepth ? 1 : kernel.plan.rows;
+    options.loop = kernel.plan.strategy == Strategy::Window ||
+                   (isDepth && !kernel.plan.unrolledDepth);
     leading.emplace_back(reduction, kernel.shape.axes[axis], firstRow[axis],
                          options);
   }
@@ -52,7 +52,7 @@ WindowReducer::Row WindowReducer::describeRow(const Index &number) const {
 /// the taps then do not come in row-major order, which ties between indices
 /// need.
 bool WindowReducer::putsRowsOutermost() const {
-  return kernel.plan.getRows() > 1 && !reduction.withIndices;
+  return kernel.plan.rows > 1 && !reduction.withIndices;
 }
 
 /// Reduces `read(coordinates of an input row)` over the leading axes.
@@ -111,10 +111,10 @@ void WindowReducer::finish(const Row &row, const PixelGroup &group,
 /// Whether `channels` take a few vectors that would each get their own loop
 /// over the taps, as a number that is no power of two does. They share one.
 static bool hasOddVectors(const Kernel &kernel, const Span &channels) {
-  int64_t width = kernel.plan.getWidth();
+  int64_t width = kernel.plan.width;
   Index size = channels.size();
   if (size.high() < width)
-    return !kernel.plan.getMasked();
+    return !kernel.plan.masked;
   return size.isConstant() && !llvm::isPowerOf2_64(size.low()) &&
          size.low() < (kernel.indices ? 2 : 4) * width;
 }
@@ -145,11 +145,10 @@ void WindowReducer::reduceGroup(ArrayRef<Row> rows, const Index &first,
            (options.step > 1 || hasOddVectors(kernel, channels)))
     kernel.withAllVectors(channels, reduceLanes);
   else
-    kernel.forEachVector(channels,
-                         kernel.plan.getStrategy() == Strategy::Buffered
-                             ? 1
-                             : kernel.plan.getUnroll(),
-                         reduceLanes);
+    kernel.forEachVector(
+        channels,
+        kernel.plan.strategy == Strategy::Buffered ? 1 : kernel.plan.unroll,
+        reduceLanes);
 }
 
 void WindowReducer::reduceInterior(ArrayRef<Row> rows, const Span &range,
@@ -158,14 +157,13 @@ void WindowReducer::reduceInterior(ArrayRef<Row> rows, const Span &range,
   options.interior = true;
   forEachGroup(
       b, range,
-      kernel.packsPixels()
-          ? kernel.pixelWidths(range.size())
-          : groupWidths(range.size(), kernel.plan.getColumns()),
+      kernel.packsPixels() ? kernel.pixelWidths(range.size())
+                           : groupWidths(range.size(), kernel.plan.columns),
       [&](const Index &first, int64_t width) {
         prefetchInput(kernel, outer, firstRow, rows.size(), first, width);
         reduceGroup(rows, first, width, options, reduce);
       },
-      kernel.packsPixels() ? kernel.plan.getUnrolledSteps() : 1);
+      kernel.packsPixels() ? kernel.plan.unrolledSteps : 1);
 }
 
 /// Reads taps straight from the input.
@@ -181,7 +179,7 @@ void WindowReducer::reduceDirect(ArrayRef<Row> rows) const {
     };
     // Reducing each column before the row takes fewer shuffles, but it is not
     // the row-major order that ties between indices need.
-    if (!reduction.withIndices && kernel.plan.getStrategy() == Strategy::Direct)
+    if (!reduction.withIndices && kernel.plan.strategy == Strategy::Direct)
       return reduceColumns(rows.size(), [&](const Index &column) {
         return readColumn(lanes, column, firsts.front());
       });
@@ -201,8 +199,8 @@ void WindowReducer::reduceDirect(ArrayRef<Row> rows) const {
     return byColumn;
   };
   AxisTaps::Options options;
-  options.loop = kernel.plan.getStrategy() == Strategy::Window;
-  options.step = kernel.plan.getTaps();
+  options.loop = kernel.plan.strategy == Strategy::Window;
+  options.step = kernel.plan.taps;
   auto reduceOne = [&](const Index &column) {
     reduceGroup(rows, column, 1, options, reduce);
   };
@@ -264,7 +262,7 @@ void WindowReducer::reduceAlongTaps(const Row &row) const {
              reducePixels(kernel, reduction, count, pixels, order, readFrom));
     };
     withFittingWidth(b, taps.size(),
-                     kernel.pixelWidths(taps.size(), kernel.plan.getUnroll()),
+                     kernel.pixelWidths(taps.size(), kernel.plan.unroll),
                      reduce);
   });
 }
@@ -274,12 +272,12 @@ void WindowReducer::reduceAlongTaps(const Row &row) const {
 /// loop over the rows of an adaptive window.
 static bool readsAsRun(const Kernel &kernel, const Span &channels,
                        const RowBuffer &buffer) {
-  int64_t inner = kernel.problem.inner, width = kernel.plan.getWidth();
+  int64_t inner = kernel.problem.inner, width = kernel.plan.width;
   return kernel.problem.denseRows && channels.size().is(inner) &&
          buffer.pixelSize() == inner && inner < kMaxUnrolledRange * width &&
          (kernel.spec.isAdaptive() ||
-          (inner % width != 0 && !kernel.plan.getPlanes())) &&
-         !kernel.plan.getScalable() && !kernel.prologue.dependsOnPlace();
+          (inner % width != 0 && !kernel.plan.planes)) &&
+         !kernel.plan.scalable && !kernel.prologue.dependsOnPlace();
 }
 
 void WindowReducer::fillBuffer(const RowBuffer &buffer) const {
@@ -289,7 +287,7 @@ void WindowReducer::fillBuffer(const RowBuffer &buffer) const {
     for (auto [row, partial] : llvm::enumerate(rows))
       buffer.write(lanes, partial, int64_t(row), column, lane);
   };
-  int64_t unroll = kernel.plan.getUnroll(), inner = kernel.problem.inner;
+  int64_t unroll = kernel.plan.unroll, inner = kernel.problem.inner;
   if (!kernel.packsPixels() && !readsAsRun(kernel, channels, buffer))
     return forRange(b, valid, [&](const Index &column) {
       kernel.forEachVector(
@@ -338,7 +336,7 @@ void WindowReducer::reduceBuffer(const RowBuffer &buffer) const {
                              firsts.front() - channels.begin);
         });
       };
-      if (int64_t phases = kernel.plan.getPhases();
+      if (int64_t phases = kernel.plan.phases;
           phases > 1 && lanes.count >= phases)
         return reducePhases(reduction, axis.window->kernel, phases, lanes,
                             numbers.size(), [&](const Index &tap) {
@@ -373,8 +371,8 @@ void WindowReducer::reduceBuffer(const RowBuffer &buffer) const {
         [&] { reduceWith(numbers, /*permutes=*/true); },
         [&] { reduceWith(numbers, /*permutes=*/false); });
   };
-  int64_t rows = kernel.plan.getRows();
-  if (rows == 1 || kernel.plan.getJointRows())
+  int64_t rows = kernel.plan.rows;
+  if (rows == 1 || kernel.plan.jointRows)
     return reduceSome(llvm::to_vector_of<Index>(llvm::seq(rows)));
   Index left = kernel.leadingAxes().back().output - firstRow.back();
   forRange(b, {0, minOf(left, rows)},
@@ -382,17 +380,18 @@ void WindowReducer::reduceBuffer(const RowBuffer &buffer) const {
 }
 
 void WindowReducer::reduceRows(const RowBuffer *buffer) const {
-  assert(bool(buffer) == (kernel.plan.getStrategy() == Strategy::Buffered));
+  assert(bool(buffer) == (kernel.plan.strategy == Strategy::Buffered));
   if (buffer) {
     fillBuffer(*buffer);
     return reduceBuffer(*buffer);
   }
-  auto rows = llvm::map_to_vector<1>(
-      llvm::seq(kernel.plan.getRows()),
-      [&](int64_t number) { return describeRow(number); });
-  if (kernel.plan.getLanes() == LaneAxis::Taps)
+  auto rows =
+      llvm::map_to_vector<1>(llvm::seq(kernel.plan.rows), [&](int64_t number) {
+        return describeRow(number);
+      });
+  if (kernel.plan.lanes == LaneAxis::Taps)
     reduceAlongTaps(rows.front());
-  else if (kernel.plan.getStrategy() == Strategy::Registers)
+  else if (kernel.plan.strategy == Strategy::Registers)
     reduceInRegisters(rows);
   else
     reduceDirect(rows);

@@ -10,7 +10,7 @@
 
 namespace poolir {
 
-Body::Body(Emitter &b, const PoolSpec &spec, PlanAttr plan,
+Body::Body(Emitter &b, const PoolSpec &spec, const Plan &plan,
            const FusedBody &code, Value array)
     : b(b), layout(spec.layout), plan(plan), block(code.block) {
   if (!block)
@@ -113,7 +113,7 @@ void Body::tabulate(Task &task, const Index &groups, const Index &inner,
     forRange(b, {0, acrossPlanes ? 1 : groups}, [&](const Index &group) {
       SmallVector<Index> outer(outerRank);
       outer.back() = group;
-      forEachGroup(b, channels, groupWidths(channels.size(), plan.getWidth()),
+      forEachGroup(b, channels, groupWidths(channels.size(), plan.width),
                    [&](const Index &channel, int64_t count) {
                      Place place{
                          outer, SmallVector<Index, 3>(rank), channel, {count}};
@@ -207,7 +207,7 @@ Value Body::compute(Value wanted, const Place &place, int64_t packedInner,
     if (needed.contains(input.value))
       values.map(input.value, read(input, place, packedInner));
   for (Operation *op : llvm::reverse(ops))
-    emitArithmetic(b, *op, values, plan.getNativeF16());
+    emitArithmetic(b, *op, values, plan.nativeF16);
   return splat(b, place.lanes, values.lookup(wanted));
 }
 

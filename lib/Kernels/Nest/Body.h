@@ -24,8 +24,8 @@ class Body {
 public:
   /// `code` runs over `array`, and may be empty. Scalar operands are read at
   /// the insertion point.
-  Body(Emitter &b, const PoolSpec &spec, PlanAttr plan, const FusedBody &code,
-       Value array);
+  Body(Emitter &b, const PoolSpec &spec, const Plan &plan,
+       const FusedBody &code, Value array);
 
   explicit operator bool() const { return block != nullptr; }
   /// The views of all that differs from place to place, besides the element.
@@ -59,7 +59,7 @@ private:
 
   Emitter &b;
   Layout layout;
-  PlanAttr plan;
+  const Plan &plan;
   Block *block;
   SmallVector<Input, 0> inputs;
   /// The inputs that depend on nothing but the channel.

@@ -18,8 +18,8 @@ SmallVector<View *> Kernel::views() {
   return present;
 }
 
-Kernel::Kernel(Emitter &b, const Problem &problem, PlanAttr plan, Shape shape,
-               const PoolOperands &operands, const Fusion &fusion)
+Kernel::Kernel(Emitter &b, const Problem &problem, const Plan &plan,
+               Shape shape, const PoolOperands &operands, const Fusion &fusion)
     : b(b), problem(problem), spec(problem.spec), plan(plan),
       shape(std::move(shape)), image(View::of(b, spec, operands.image)),
       pooled(View::of(b, spec, fusion.indicesOnly ? Value() : operands.pooled)),
@@ -36,7 +36,7 @@ Kernel::Kernel(Emitter &b, const Problem &problem, PlanAttr plan, Shape shape,
     view->innerStride = 1;
   }
   for (View *view : views())
-    if (view->isFull && packsPixels() && !plan.getPlanes())
+    if (view->isFull && packsPixels() && !plan.planes)
       view->axisStrides.back() = problem.inner;
   SmallVector<Index> &outer = this->shape.outer;
   if (outer.size() == 1)
@@ -66,7 +66,7 @@ void Kernel::write(const Place &place, Value value) const {
   value = epilogue.evaluate(place, packsPixels() ? problem.inner : 0, value);
   if (getElementTypeOrSelf(value).isInteger(1))
     value = arith::ExtUIOp::create(b, typeLike(value, b.getI8Type()), value);
-  if (plan.getStreaming())
+  if (plan.streaming)
     storeStreaming(b, place.lanes, value, view.flat, view.at(place));
   else
     store(b, place.lanes, value, view.flat, view.at(place));
@@ -95,22 +95,21 @@ void Kernel::mergeWholeAxes() {
 
 SmallVector<int64_t> Kernel::pixelWidths(const Index &size,
                                          int64_t unroll) const {
-  return groupWidths(size, pixelsPerVector(plan.getWidth(), problem.inner),
-                     unroll);
+  return groupWidths(size, pixelsPerVector(plan.width, problem.inner), unroll);
 }
 
 void Kernel::forEachVector(
     const Span &range, int64_t unroll,
     function_ref<void(const Index &, Lanes)> body) const {
-  int64_t width = plan.getWidth();
+  int64_t width = plan.width;
   Index size = range.size();
   auto emitGroups = [&](const Span &whole, ArrayRef<int64_t> widths) {
     forEachGroup(
         b, whole, widths,
         [&](const Index &first, int64_t count) { body(first, {count}); },
-        plan.getUnrolledSteps());
+        plan.unrolledSteps);
   };
-  if (plan.getScalable()) {
+  if (plan.scalable) {
     // A mask serves every tail, whatever the size of the registers.
     Lanes lanes{width, /*scalable=*/true};
     Index step =
@@ -121,7 +120,7 @@ void Kernel::forEachVector(
           body(first, lanes.masked(b, minOf(range.end - first, step)));
         });
   }
-  if (!plan.getMasked() || width == 1 || size.low() >= width || size.high() < 2)
+  if (!plan.masked || width == 1 || size.low() >= width || size.high() < 2)
     return emitGroups(range, groupWidths(size, width, unroll));
   ifElse(
       b, isLess(b, size, width),
@@ -162,10 +161,9 @@ void Kernel::withAllVectors(
     const Span &range, function_ref<void(ArrayRef<Index>, Lanes)> body) const {
   Index size = range.size();
   int64_t width = std::min<int64_t>(
-      plan.getWidth(), llvm::bit_floor<uint64_t>(maxOf(size.low(), 1)));
-  if (plan.getScalable() || size.low() < 1 ||
-      size.high() > kMaxTileVectors * width)
-    return forEachVector(range, plan.getUnroll(), body);
+      plan.width, llvm::bit_floor<uint64_t>(maxOf(size.low(), 1)));
+  if (plan.scalable || size.low() < 1 || size.high() > kMaxTileVectors * width)
+    return forEachVector(range, plan.unroll, body);
   SmallVector<Index> firsts;
   for (int64_t first = 0; first < size.high(); first += width)
     firsts.push_back(range.begin + minOf(first, size - width));
@@ -206,13 +204,13 @@ void Kernel::forEachTask(
   Index bytes = productOf(shape.outer) * shape.inner *
                 (shape.imagePlane() + shape.pooledPlane()) *
                 bytesOf(problem.element);
-  poolir::forEachTask(b, counts, bytes, plan.getTaskBytes(), [&](Task &task) {
+  poolir::forEachTask(b, counts, bytes, plan.taskBytes, [&](Task &task) {
     Kernel within = *this;
     for (Body *each : {&within.prologue, &within.epilogue})
       each->tabulate(task, channelGroups, shape.inner, shape.outer.size());
     body(within, task);
     // Other threads may otherwise see the task end before its streamed stores.
-    if (plan.getStreaming())
+    if (plan.streaming)
       LLVM::FenceOp::create(b, LLVM::AtomicOrdering::seq_cst);
   });
 }

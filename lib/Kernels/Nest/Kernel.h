@@ -11,7 +11,7 @@ namespace poolir {
 /// One op, ready to emit: outer x spatial axes x inner.
 struct Kernel {
   /// Outer dimensions that are contiguous in every operand become one.
-  Kernel(Emitter &b, const Problem &problem, PlanAttr plan, Shape shape,
+  Kernel(Emitter &b, const Problem &problem, const Plan &plan, Shape shape,
          const PoolOperands &operands, const Fusion &fusion);
   /// A copy of `other` for another problem, which runs within the task `host`.
   Kernel(const Kernel &other, const Problem &problem, Task &host);
@@ -19,7 +19,7 @@ struct Kernel {
   Emitter &b;
   const Problem &problem;
   const PoolSpec &spec;
-  PlanAttr plan;
+  const Plan &plan;
   Shape shape;
   /// `pooled` is null if a forward op drops its values.
   View image, pooled, indices;
@@ -27,7 +27,7 @@ struct Kernel {
 
   bool isForward() const { return problem.direction == Direction::Forward; }
   Reduction reduction() const {
-    return {b, problem, plan, isForward() && indices};
+    return {b, problem, &plan, isForward() && indices};
   }
   const Axis &lastAxis() const { return shape.axes.back(); }
   ArrayRef<Axis> leadingAxes() const {
@@ -42,7 +42,7 @@ struct Kernel {
                : Order::Any;
   }
   /// Whether a vector spans several pixels, and not a pixel's channels.
-  bool packsPixels() const { return plan.getLanes() != LaneAxis::Channels; }
+  bool packsPixels() const { return plan.lanes != LaneAxis::Channels; }
   /// The lanes that hold `pixels` whole pixels.
   Lanes pixelLanes(int64_t pixels) const { return {pixels * problem.inner}; }
   /// The group widths, in pixels, for `size` pixels that are packed.

@@ -180,7 +180,7 @@ static void movePlanes(Emitter &b, const Staged &staged, const Planes &own,
 
 void emitAcrossPlanes(const Kernel &whole, function_ref<void(Kernel &)> emit) {
   Emitter &b = whole.b;
-  int64_t planes = whole.plan.getPlanes();
+  int64_t planes = whole.plan.planes;
   Problem problem = whole.problem.acrossPlanes(planes);
   SmallVector<Index> counts = whole.shape.outer;
   // The last group moves back to end with the last plane, so it goes to the

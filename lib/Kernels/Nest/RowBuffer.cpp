@@ -14,15 +14,14 @@ RowBuffer::RowBuffer(const Kernel &kernel, const Reduction &reduction,
                      int64_t windows, int64_t channels)
     : kernel(kernel), reduction(reduction), axis(axis), rows(rows),
       channels(channels) {
-  int64_t width = kernel.plan.getWidth();
+  int64_t width = kernel.plan.width;
   Index capacity;
   if (axis.window) {
     int64_t stride = axis.window->stride;
     // Shuffled reads may go a little beyond the last tap.
-    capacity = (windows - 1) * stride + axis.window->span() +
-               std::max(std::min(stride, kMaxShuffledStride),
-                        kernel.plan.getPhases()) -
-               1;
+    capacity =
+        (windows - 1) * stride + axis.window->span() +
+        std::max(std::min(stride, kMaxShuffledStride), kernel.plan.phases) - 1;
     // Align the first valid column of the first tile.
     lead = llvm::mod(-axis.padBegin.low() * channels, width);
   } else {
@@ -52,7 +51,7 @@ void RowBuffer::moveTo(const Span &tile) {
                                                 reach.size().high());
 
   // Filling whole vectors may spill into the valid columns, written later.
-  Lanes lanes{kernel.plan.getWidth()};
+  Lanes lanes{kernel.plan.width};
   auto fill = [&](const Index &row, const Span &margin) {
     Index rowStart = row * pitch;
     Span vectors{floorDiv(offsetOf(0, margin.begin), lanes.count),

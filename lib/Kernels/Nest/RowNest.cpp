@@ -6,21 +6,20 @@ namespace poolir {
 
 /// Streaming stores need every tile to begin as aligned as its row.
 static int64_t alignmentOf(const Kernel &kernel) {
-  return kernel.plan.getStreaming() && kernel.packsPixels() ? kStreamedBytes
-                                                            : 1;
+  return kernel.plan.streaming && kernel.packsPixels() ? kStreamedBytes : 1;
 }
 
 RowNest::RowNest(const Kernel &kernel, Index Axis::*size, int64_t granule)
-    : columns(kernel.lastAxis().*size, kernel.plan.getColumnTile(),
+    : columns(kernel.lastAxis().*size, kernel.plan.columnTile,
               granule * alignmentOf(kernel)),
       channels(kernel.shape.inner,
-               kernel.packsPixels() ? 0 : kernel.plan.getChannelTile(),
-               kernel.plan.getWidth() * kernel.plan.getUnroll()),
+               kernel.packsPixels() ? 0 : kernel.plan.channelTile,
+               kernel.plan.width * kernel.plan.unroll),
       counts({columns.count}), kernel(kernel) {
   counts.append(kernel.shape.outer);
   for (const Axis &axis : kernel.leadingAxes())
     counts.push_back(axis.*size);
-  counts.back() = ceilDiv(counts.back(), kernel.plan.getRows());
+  counts.back() = ceilDiv(counts.back(), kernel.plan.rows);
   counts.push_back(channels.count);
 }
 
@@ -37,7 +36,7 @@ void RowNest::forEachRow(
     size_t outer = kernel.shape.outer.size();
     SmallVector<Index> row(at.drop_front(outer).drop_back());
     if (!row.empty())
-      row.back() = row.back() * kernel.plan.getRows();
+      row.back() = row.back() * kernel.plan.rows;
     body(at.take_front(outer), row, channels.tile(at.back()));
   });
 }

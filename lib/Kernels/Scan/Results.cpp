@@ -46,7 +46,7 @@ Partial Scanner::readWindows(const Index &offset, Lanes lanes,
         },
         reduction.withIndices ? kChoicesPerStep : 1);
   return reduceRange(
-             reduction, {0, kernel.plan.getSparse() ? last.window.kernel : 1},
+             reduction, {0, kernel.plan.isSparse() ? last.window.kernel : 1},
              lanes, 1,
              [&](const Index &tap) {
                return Bundle{loadWindows(

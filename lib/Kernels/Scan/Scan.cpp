@@ -15,14 +15,13 @@ Scanner::Scanner(const Kernel &kernel, ArrayRef<ScanAxis> axes, Task &task,
                       scanNumbers(kernel.problem, kernel.plan))
                 : std::nullopt),
       reduction(ranks ? ranks->reduction() : kernel.reduction()), axes(axes),
-      pitch(channels), scansLineFirst(kernel.plan.getLineFirst()),
-      lineScan(reduction, task, kernel.plan.getWidth(),
-               axes.back().window.kernel,
+      pitch(channels), scansLineFirst(kernel.plan.line == ScanLine::First),
+      lineScan(reduction, task, kernel.plan.width, axes.back().window.kernel,
                channels * axes.back().window.dilation,
                axes.back().extent(largest.back()) * channels,
                kernel.orderAlong(scansLineFirst ? 0 : axes.size() - 1)) {
-  int64_t width = kernel.plan.getWidth();
-  if (kernel.plan.getLanes() == LaneAxis::Taps)
+  int64_t width = kernel.plan.width;
+  if (kernel.plan.lanes == LaneAxis::Taps)
     tapsAtOnce = pixelsPerVector(width, pitch);
   // Align the first source of the first tile.
   lead = 2 * width + llvm::mod(-axes.back().pad.low() * pitch, width);
@@ -55,7 +54,7 @@ void Scanner::reduceLine(function_ref<void(const Index &)> meanwhile) const {
   fillIdentity({offsetOf(reach.begin), offsetOf(filled.begin)},
                /*isBackward=*/true);
   fillIdentity({offsetOf(filled.end), offsetOf(reach.end)});
-  if (!kernel.plan.getSparse())
+  if (!kernel.plan.isSparse())
     lineScan.reduce(line, {lead, offsetOf(reach.end - axis.window.span() + 1)},
                     meanwhile);
 }
@@ -64,7 +63,7 @@ void Scanner::reduceLine(function_ref<void(const Index &)> meanwhile) const {
 /// at `steps`. Memory is otherwise idle while the line is scanned.
 void Scanner::prefetch(ArrayRef<Step> steps, ArrayRef<Index> row,
                        const Index &element) const {
-  if (!kernel.plan.getPrefetch() || !kernel.isForward() || !kernel.pooled)
+  if (!kernel.plan.prefetch || !kernel.isForward() || !kernel.pooled)
     return;
   SmallVector<Index> source, result(row);
   for (auto [axis, results, step] : llvm::zip(axes, tile, steps))
@@ -74,7 +73,7 @@ void Scanner::prefetch(ArrayRef<Step> steps, ArrayRef<Index> row,
   auto fetch = [&](const View &view, ArrayRef<Index> position, bool isWrite) {
     memref::PrefetchOp::create(b, view.flat,
                                (view.at(outer, position) + element +
-                                (isWrite ? 0 : kernel.plan.getPrefetch()))
+                                (isWrite ? 0 : kernel.plan.prefetch))
                                    .value(b),
                                isWrite,
                                /*localityHint=*/3, /*isDataCache=*/true);
@@ -152,9 +151,9 @@ void Scanner::scanTile(ArrayRef<Index> outer, ArrayRef<Span> tile,
 }
 
 void emitScan(const Kernel &whole) {
-  PlanAttr plan = whole.plan;
+  const Plan &plan = whole.plan;
   const Shape &shape = whole.shape;
-  assert(!whole.spec.isAdaptive() && !plan.getScalable() &&
+  assert(!whole.spec.isAdaptive() && !plan.scalable &&
          "a scan needs sliding windows and fixed vectors");
   if (shape.inner.is(0))
     return;
@@ -164,17 +163,17 @@ void emitScan(const Kernel &whole) {
   for (const Axis &axis : shape.axes) {
     size_t after = shape.axes.size() - axes.size() - 1;
     const Index &results = axes.emplace_back(axis, whole.isForward(),
-                                             after == 0 && plan.getSparse())
+                                             after == 0 && plan.isSparse())
                                .results;
-    tilings.emplace_back(results, after == 0 ? plan.getColumnTile()
+    tilings.emplace_back(results, after == 0 ? plan.columnTile
                                   : after == 1
-                                      ? plan.getRowTile()
+                                      ? plan.rowTile
                                       : mostScannedDepth(whole.problem));
     counts.push_back(tilings.back().count);
     largest.push_back(minOf(results, tilings.back().largest));
   }
-  Tiling channels(shape.inner, whole.packsPixels() ? 0 : plan.getChannelTile(),
-                  plan.getWidth());
+  Tiling channels(shape.inner, whole.packsPixels() ? 0 : plan.channelTile,
+                  plan.width);
   counts.push_back(channels.count);
   whole.forEachTask(counts, [&](const Kernel &kernel, Task &task) {
     Scanner scanner(kernel, axes, task, largest, channels.largest);

@@ -9,7 +9,7 @@ using namespace arith;
 
 /// It may fill less than a vector too much, after the elements or before them.
 void Scanner::fillIdentity(const Span &elements, bool isBackward) const {
-  Lanes lanes{kernel.plan.getWidth()};
+  Lanes lanes{kernel.plan.width};
   forRange(b, {0, ceilDiv(elements.size(), lanes.count)},
            [&](const Index &vector) {
              line.store(b, lanes, reduction.identity(lanes),

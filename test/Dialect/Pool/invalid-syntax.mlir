@@ -192,7 +192,7 @@ func.func @G2_real_kernel(%n: index) {
 
 func.func @plan_width(%x: tensor<1x4x4x2xf32>, %y: tensor<1x2x2x2xf32>) {
   // expected-error@+1 {{expected 'width' from 1 to 256, found 0}}
-  %r = pool.pool2d max channels_last kernel = [2, 2] strides = [2, 2] plan = #pool.plan<strategy = direct, lanes = channels, width = 0>
+  %r = pool.pool2d max channels_last kernel = [2, 2] strides = [2, 2] plan = #pool.plan<strategy = direct, lanes = channels, width = 0, version = 2>
     ins(%x : tensor<1x4x4x2xf32>) outs(%y : tensor<1x2x2x2xf32>) -> tensor<1x2x2x2xf32>
   return
 }
@@ -201,7 +201,7 @@ func.func @plan_width(%x: tensor<1x4x4x2xf32>, %y: tensor<1x2x2x2xf32>) {
 
 func.func @plan_rows(%x: tensor<1x4x4x2xf32>, %y: tensor<1x2x2x2xf32>) {
   // expected-error@+1 {{expected 'rows' from 1 to 16, found 17}}
-  %r = pool.pool2d max channels_last kernel = [2, 2] strides = [2, 2] plan = #pool.plan<strategy = direct, lanes = channels, rows = 17>
+  %r = pool.pool2d max channels_last kernel = [2, 2] strides = [2, 2] plan = #pool.plan<strategy = direct, lanes = channels, rows = 17, version = 2>
     ins(%x : tensor<1x4x4x2xf32>) outs(%y : tensor<1x2x2x2xf32>) -> tensor<1x2x2x2xf32>
   return
 }
@@ -210,7 +210,7 @@ func.func @plan_rows(%x: tensor<1x4x4x2xf32>, %y: tensor<1x2x2x2xf32>) {
 
 func.func @plan_power_of_two(%x: tensor<1x4x4x2xf32>, %y: tensor<1x2x2x2xf32>) {
   // expected-error@+1 {{expected powers of two for 'width' and 'unroll', found 8 and 3}}
-  %r = pool.pool2d max channels_last kernel = [2, 2] strides = [2, 2] plan = #pool.plan<strategy = direct, lanes = channels, width = 8, unroll = 3>
+  %r = pool.pool2d max channels_last kernel = [2, 2] strides = [2, 2] plan = #pool.plan<strategy = direct, lanes = channels, width = 8, unroll = 3, version = 2>
     ins(%x : tensor<1x4x4x2xf32>) outs(%y : tensor<1x2x2x2xf32>) -> tensor<1x2x2x2xf32>
   return
 }

@@ -121,10 +121,10 @@ func.func @indices(%x: tensor<1x4x4x2xf32>, %y: tensor<1x2x2x2xf32>, %i: tensor<
 }
 
 // CHECK-LABEL: @plan_and_attributes(
-// CHECK: pool.pool2d max channels_last kernel = [2, 2] strides = [2, 2] plan = #pool.plan<strategy = direct, lanes = channels, width = 4, scalable = true> {host.note = 1 : i32} ins(
+// CHECK: pool.pool2d max channels_last kernel = [2, 2] strides = [2, 2] plan = #pool.plan<strategy = direct, lanes = channels, width = 4, scalable = true, version = 2> {host.note = 1 : i32} ins(
 // CHECK-SAME: outs({{[^:]*}} : tensor<1x2x2x2xf32>)
 func.func @plan_and_attributes(%x: tensor<1x4x4x2xf32>, %y: tensor<1x2x2x2xf32>) {
-  %r = pool.pool2d max channels_last kernel = [2, 2] strides = [2, 2] plan = #pool.plan<strategy = direct, lanes = channels, width = 4, scalable = true> {host.note = 1 : i32}
+  %r = pool.pool2d max channels_last kernel = [2, 2] strides = [2, 2] plan = #pool.plan<strategy = direct, lanes = channels, width = 4, scalable = true, version = 2> {host.note = 1 : i32}
     ins(%x : tensor<1x4x4x2xf32>) outs(%y : tensor<1x2x2x2xf32>) -> tensor<1x2x2x2xf32>
   return
 }

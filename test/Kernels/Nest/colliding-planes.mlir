@@ -3,7 +3,7 @@
 // Transposed planes that compete for the same sets of the cache are read two whole lines at a time.
 // Others are read in the pieces that the transposition takes.
 
-#plan = #pool.plan<strategy = window, lanes = channels, width = 16, unrolled_steps = 1, planes = 16>
+#plan = #pool.plan<strategy = window, lanes = channels, width = 16, unrolled_steps = 1, planes = 16, version = 2>
 
 // CHECK-LABEL: @colliding(
 // CHECK-COUNT-16: vector.load {{.*}} : memref<16384xf32>, vector<32xf32>

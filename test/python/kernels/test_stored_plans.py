@@ -1,9 +1,13 @@
-"""Plans that release 0.1 wrote still compile, from text and from bytecode, and give right results.
+"""Plans that earlier releases wrote still compile, from text and bytecode, and give right results.
 
-Inputs/plans-v1.mlir and its bytecode are frozen: that release's `--pool-schedule` wrote them for
-x86-64-v3. Each function takes its inputs in the order below, and then its destination.
+The files in Inputs are frozen. `--pool-schedule` of commit 1aa2db3 wrote plans-1aa2db3 for
+x86-64-v3, and that of commit 433b139 wrote plans-433b139 for x86-64-v4. Each function takes its
+inputs in the order below, and then its destination.
 """
 
+import functools
+import re
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -28,39 +32,44 @@ PROBLEMS = {
     "scatter": (Pooling("max", "channels_first", (9, 9), **SAME), FIRST, ("x",)),
     "lp": (Pooling("lp", "channels_last", (3, 3), (2, 2), p=3.0), LAST, ("x",)),
 }
+LATER_PROBLEMS = {
+    "scan": (Pooling("avg", "channels_last", (41, 41), **SAME), (1, 50, 50, 20), None),
+    "sparse": (Pooling("max", "channels_first", (60, 41), (1, 20)), (1, 1, 90, 101), None),
+    "planes": (Pooling("max", "channels_first", (5, 5), **SAME), (1, 40, 4, 4), None),
+    "versions": (Pooling("max", "channels_first", (3, 3), (2, 2)), (2, 20, 9, 9), None),
+}
+RELEASES = {"1aa2db3": PROBLEMS, "433b139": PROBLEMS | LATER_PROBLEMS}
 
 
-@pytest.fixture(scope="module", params=["mlir", "mlirbc"])
-def functions(request):
-    text = run(BIN / "pool-opt", INPUTS / f"plans-v1.{request.param}", "--mlir-print-local-scope")
-    assert "phases = 4" in text and "part_taps = " in text
-    return poolir.compile(text)
+@functools.cache
+def functions(release, suffix):
+    path = INPUTS / f"plans-{release}.{suffix}"
+    return poolir.compile(run(BIN / "pool-opt", path, "--mlir-print-local-scope"))
 
 
-@pytest.mark.parametrize("name", PROBLEMS)
-def test_gives_right_results(functions, name):
-    pooling, shape, saved = PROBLEMS[name]
+@pytest.mark.parametrize("suffix", ["mlir", "mlirbc"])
+@pytest.mark.parametrize("release, name", [(key, n) for key in RELEASES for n in RELEASES[key]])
+def test_gives_right_results(release, name, suffix):
+    pooling, shape, saved = RELEASES[release][name]
     source = np.random.default_rng(0)
     x, y = (source.normal(size=s).astype(np.float32) for s in (shape, output_shape(pooling, shape)))
+    function = functions(release, suffix)[name]
     if saved is None:
-        functions[name](x, y)
+        function(x, y)
         oracle.pool(pooling, x).check(y)
     else:
         dx = np.full_like(x, np.nan)
-        functions[name](y, *[x] * len(saved), dx)
+        function(y, *[x] * len(saved), dx)
         oracle.gradient(pooling, y, x).check(dx)
 
 
-def test_gets_the_unrolling_that_its_release_decided_while_emitting():
-    text = """func.func @f(%x: memref<1x1x9x20xf32>, %y: memref<1x1x7x18xf32>) {{
-      pool.pool2d max channels_first kernel = [3, 3] strides = [1, 1]
-        plan = #pool.plan<strategy = buffered, lanes = width, width = 8, rows = 2,
-                          column_tile = 99{fields}>
-        ins(%x : memref<1x1x9x20xf32>) outs(%y : memref<1x1x7x18xf32>)
-      return
-    }}"""
-    stored, unrolled, rolled = (
-        run(BIN / "pool-opt", "--convert-pool-to-affine", stdin=text.format(fields=fields))
-        for fields in ("", ", unrolled_steps = 5, joint_rows = true", ", unrolled_steps = 1")
+@pytest.mark.parametrize("suffix", ["mlir", "mlirbc"])
+def test_is_planned_anew_with_its_strategy(suffix):
+    stored = (INPUTS / "plans-433b139.mlir").read_text()
+    command = [BIN / "pool-opt", INPUTS / f"plans-433b139.{suffix}", "--mlir-print-local-scope"]
+    done = subprocess.run(
+        [*command, "--pool-schedule=target=x86-64-v4"], capture_output=True, text=True, check=True
     )
-    assert stored == unrolled != rolled
+    strategies = re.compile(r"#pool\.plan<strategy = (\w+)")
+    assert strategies.findall(done.stdout) == strategies.findall(stored)
+    assert done.stdout.count("version = ") == done.stderr.count("remark: planning this op anew")

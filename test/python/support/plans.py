@@ -32,8 +32,8 @@ CHOICES = {
     "run": (2, 4, 8),
     "widened": ("true", "false"),
     "merged": ("true",),
-    "sparse": ("true", "false"),
-    "line_first": ("true", "false"),
+    "native_fma": ("true", "false"),
+    "line": ("last", "first", "sparse", "sparse"),
 }
 # Narrow vectors keep other fields from applying, so only the sweeps that ask for this change it.
 ON_REQUEST = {"width": (1, 1, 2, 4)}

@@ -5,6 +5,7 @@ add_poolir_library(Dialect
     Canonicalize.cpp
     ClauseValues.cpp
     FusedOp.cpp
+    Plan.cpp
     PoolDialect.cpp
     PoolOps.cpp
     PoolSpec.cpp

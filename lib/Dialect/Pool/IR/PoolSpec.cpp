@@ -114,7 +114,16 @@ void poolir::detail::addSizeRule(Builder &builder, NamedAttrList &attrs,
   }
 }
 
-PlanAttr PoolingOp::getPlan() { return getClause<PlanAttr>(*this, "plan"); }
+PlanAttr PoolingOp::getPlanAttr() { return getClause<PlanAttr>(*this, "plan"); }
+
+std::optional<Plan> PoolingOp::getPlan() {
+  PlanAttr attr = getPlanAttr();
+  return attr ? attr.getPlan() : std::nullopt;
+}
+
+void PoolingOp::setPlan(const Plan &plan) {
+  (*this)->setAttr("plan", PlanAttr::get(getContext(), plan, std::nullopt));
+}
 
 PoolSpec PoolingOp::getSpec() {
   Operation *op = *this;

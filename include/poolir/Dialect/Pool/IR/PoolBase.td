@@ -65,6 +65,10 @@ def Pool_LaneAxis : Pool_Enum<"LaneAxis", [
   I32EnumCase<"Channels", 0, "channels">, I32EnumCase<"Width", 1, "width">,
   I32EnumCase<"Taps", 2, "taps">]>;
 
+def Pool_ScanLine : Pool_Enum<"ScanLine", [
+  I32EnumCase<"Last", 0, "last">, I32EnumCase<"First", 1, "first">,
+  I32EnumCase<"Sparse", 2, "sparse">]>;
+
 class Pool_EnumAttr<EnumInfo info, string name>
     : EnumAttr<Pool_Dialect, info, name> {
   let assemblyFormat = "`<` $value `>`";
@@ -88,63 +92,42 @@ def Pool_PlanAttr : AttrDef<Pool_Dialect, "Plan"> {
     A plan changes speed and the order of float sums, and nothing else.
     [architecture.md](architecture.md#glossary) defines the words used here.
 
-    Plans of release 0.1 wrote `phases` as `taps`, and `part_taps` as
-    `row_tile`. The strategy tells which was meant, so they still read.
+
+    A plan belongs to one release, which its `version` names. It is 2 now. Of a
+    plan with another version or none, only the `strategy` is read, as a hint:
+    the op is planned anew, with that strategy if it is legal.
+
+    | field | default | meaning |
+    |---|---|---|
+    | `strategy` | | `scalar`, `window`, `direct`, `buffered`, `registers`, `scan` or `scatter` |
+    | `lanes` | | What the lanes run along: `channels`, `width` or `taps` |
+    | `width` | 1 | The lanes of a vector |
+    | `planes` | 0 | The planes to transpose into channels at a time; 0 is none |
+    | `unroll` | 1 | The vectors of a step: of channels, taps or a gradient's run in `window`; of channels in `direct`; of the row buffer's fill in `buffered`; of windows with indices in `registers` |
+    | `rows`, `columns` | 1 | The windows of a step, or for a gradient its elements and cells |
+    | `taps` | 1 | The taps of a step of `window` |
+    | `unrolled_steps` | 1 | A row of up to so many steps has no loop |
+    | `unrolled_depth` | false | The taps along the depth have no loop |
+    | `joint_rows` | false | The rows of the row buffer share one loop |
+    | `phases` | 1 | Load one tap in so many, and shift lanes for the others |
+    | `run` | 1 | The taps that a row in registers reduces ahead, by doubling |
+    | `line` | `last` | A scan takes the last axis `last` or `first`. With `sparse` it reads each window's columns or shares instead |
+    | `optimistic` | false | Assume that there is no NaN, and redo the rows that have one |
+    | `widened` | false | With indices, compare narrow elements as f32 |
+    | `merged` | false | A scatter first adds up neighbours that have one winner |
+    | `row_tile`, `column_tile`, `channel_tile` | 0 | The size of a tile; 0 is all. Only `scatter` and `scan` tile rows |
+    | `task_bytes` | 0 | The least memory traffic of a task; 0 is all |
+    | `part_taps` | 0 | The taps in a part of a global window; 0 is all |
+    | `prefetch` | 0 | How many elements ahead a forward op prefetches. For a scan that is a whole row |
+    | `streaming` | false | Store past the caches |
+    | `masked` | false | A run shorter than a vector takes a mask |
+    | `scalable` | false | Use scalable vectors |
+    | `native_max`, `native_f16`, `native_fma` | false | The target has a maximum that propagates NaN, converts f16, and fuses a multiplication with an addition faster than it divides |
   }];
   let parameters = (ins
-    EnumParameter<Pool_Strategy>:$strategy,
-    EnumParameter<Pool_LaneAxis>:$lanes,
-    DefaultValuedParameter<"int64_t", "1", "lanes in a vector">:$width,
-    DefaultValuedParameter<"int64_t", "1", "vectors per step">:$unroll,
-    DefaultValuedParameter<"int64_t", "1", "rows per step">:$rows,
-    DefaultValuedParameter<"int64_t", "1", "columns per step">:$columns,
-    DefaultValuedParameter<"int64_t", "1", "taps per step of the window strategy">:$taps,
-    DefaultValuedParameter<"int64_t", "0", "rows per tile of a scatter or a scan; 0 is all">:$row_tile,
-    DefaultValuedParameter<"int64_t", "0", "columns per tile; 0 is all">:$column_tile,
-    DefaultValuedParameter<"int64_t", "0", "channels per tile; 0 is all">:$channel_tile,
-    DefaultValuedParameter<"int64_t", "0", "least memory traffic of a task; 0 is all">:$task_bytes,
-    DefaultValuedParameter<"int64_t", "0", "elements to prefetch ahead">:$prefetch,
-    DefaultValuedParameter<"bool", "false", "store past the caches">:$streaming,
-    DefaultValuedParameter<"bool", "false", "assume no NaN, and redo rows that have one">:$optimistic,
-    DefaultValuedParameter<"bool", "false", "use scalable vectors">:$scalable,
-    DefaultValuedParameter<"bool", "false", "the target's max propagates NaN">:$native_max,
-    DefaultValuedParameter<"bool", "false", "the target converts f16">:$native_f16,
-    DefaultValuedParameter<"int64_t", "1", "load one tap in so many, and shift lanes for the others">:$phases,
-    DefaultValuedParameter<"int64_t", "0", "taps per part of a global window; 0 is all">:$part_taps,
-    DefaultValuedParameter<"int64_t", "0", "a row of up to so many steps has no loop; 0 leaves this and the next two fields to the lowering">:$unrolled_steps,
-    DefaultValuedParameter<"bool", "false", "the taps along the depth have no loop">:$unrolled_depth,
-    DefaultValuedParameter<"bool", "false", "the rows of the row buffer share one loop">:$joint_rows,
-    DefaultValuedParameter<"bool", "false", "a run shorter than a vector takes a mask">:$masked,
-    DefaultValuedParameter<"int64_t", "0", "planes to transpose into channels at a time; 0 is none">:$planes,
-    DefaultValuedParameter<"int64_t", "1", "taps that a row in registers reduces ahead, by doubling">:$run,
-    DefaultValuedParameter<"bool", "false", "with indices, narrow elements are compared as f32">:$widened,
-    DefaultValuedParameter<"bool", "false", "a scatter first adds up neighbours that have one winner">:$merged,
-    DefaultValuedParameter<"bool", "false", "a scan scans only the leading axes, and reads each window's columns or share">:$sparse,
-    DefaultValuedParameter<"bool", "false", "a scan takes the last axis before the others">:$line_first);
-  let skipDefaultBuilders = 1;
-  let builders = [AttrBuilder<(ins
-    "Strategy":$strategy, "LaneAxis":$lanes, "int64_t":$width,
-    "int64_t":$unroll, "int64_t":$rows, "int64_t":$columns, "int64_t":$taps,
-    "int64_t":$row_tile, "int64_t":$column_tile, "int64_t":$channel_tile,
-    "int64_t":$task_bytes, "int64_t":$prefetch, "bool":$streaming,
-    "bool":$optimistic, "bool":$scalable, "bool":$native_max, "bool":$native_f16,
-    CArg<"int64_t", "1">:$phases, CArg<"int64_t", "0">:$part_taps,
-    CArg<"int64_t", "0">:$unrolled_steps, CArg<"bool", "false">:$unrolled_depth,
-    CArg<"bool", "false">:$joint_rows, CArg<"bool", "false">:$masked,
-    CArg<"int64_t", "0">:$planes, CArg<"int64_t", "1">:$run,
-    CArg<"bool", "false">:$widened, CArg<"bool", "false">:$merged,
-    CArg<"bool", "false">:$sparse, CArg<"bool", "false">:$line_first), [{
-    if (strategy == Strategy::Buffered && phases == 1)
-      std::swap(taps, phases);
-    if (strategy == Strategy::Window && part_taps == 0)
-      std::swap(row_tile, part_taps);
-    return $_get($_ctxt, strategy, lanes, width, unroll, rows, columns, taps,
-                 row_tile, column_tile, channel_tile, task_bytes, prefetch,
-                 streaming, optimistic, scalable, native_max, native_f16, phases,
-                 part_taps, unrolled_steps, unrolled_depth, joint_rows, masked,
-                 planes, run, widened, merged, sparse, line_first);
-  }]>];
-  let assemblyFormat = "`<` struct(params) `>`";
+    AttrParameter<"std::optional<Plan>", "a plan of this version">:$plan,
+    AttrParameter<"std::optional<Strategy>", "the strategy of another">:$hint);
+  let hasCustomAssemblyFormat = 1;
   let genVerifyDecl = 1;
 }
 

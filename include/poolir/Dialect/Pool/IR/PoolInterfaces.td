@@ -24,7 +24,10 @@ def Pool_PoolingOp : OpInterface<"PoolingOp", [DestinationStyleOpInterface]> {
     /// The attributes, with the defaults filled in.
     PoolSpec getSpec();
     /// The plan, or null before scheduling.
-    PlanAttr getPlan();
+    std::optional<Plan> getPlan();
+    void setPlan(const Plan &plan);
+    /// The `plan` clause, which may hold just a hint, or null.
+    PlanAttr getPlanAttr();
     /// The type of the elements that are pooled. A prologue gives them, and an
     /// epilogue may store another type.
     ::mlir::Type getElementType();

@@ -8,12 +8,12 @@
 #include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/IR/Dialect.h"
 #include "mlir/IR/OpImplementation.h"
+#include "poolir/Dialect/Pool/IR/Plan.h"
 #include "poolir/Geometry/Window.h"
 
 #include <optional>
 
 #include "poolir/Dialect/Pool/IR/PoolDialect.h.inc"
-#include "poolir/Dialect/Pool/IR/PoolEnums.h.inc"
 #define GET_ATTRDEF_CLASSES
 #include "poolir/Dialect/Pool/IR/PoolAttrs.h.inc"
 

@@ -28,12 +28,53 @@ static Value productIn(Emitter &b, Type type, ArrayRef<Value> factors) {
   return product;
 }
 
-static Value dividePlainly(Emitter &b, Value sum, Value divisor) {
+/// The largest divisor of `correctProduct`, and the scale of its correction.
+constexpr int64_t kMaxCorrectedDivisor = int64_t(1) << 20;
+constexpr double kCorrectionScale = 0x1p22;
+
+/// Corrects the product with the reciprocal by its remainder, which a fused
+/// multiplication and addition finds exactly (Markstein). The divisor is a
+/// positive integer, so the quotient is a tie or far from one.
+static Value correctProduct(Emitter &b, Value sum, Value divisor,
+                            bool mayBeEven) {
+  Lanes lanes = Lanes::of(sum);
+  auto fma = [&](Value a, Value factor, Value addend) {
+    return math::FmaOp::create(b, a, splat(b, lanes, factor), addend);
+  };
+  Value reciprocal = apply<DivFOp>(b, floatLike(b, divisor, 1), divisor);
+  Value estimate = apply<MulFOp>(b, sum, reciprocal);
+  Value excess = fma(estimate, divisor, NegFOp::create(b, sum));
+  Value factor = NegFOp::create(b, reciprocal);
+  // Only a subnormal quotient of an even divisor can be a tie. Rounding its
+  // correction first, to 21 bits more, removes the reciprocal's error.
+  if (mayBeEven) {
+    excess = apply<MulFOp>(
+        b, excess,
+        apply<MulFOp>(b, reciprocal, floatLike(b, divisor, kCorrectionScale)));
+    factor = floatLike(b, divisor, -1 / kCorrectionScale);
+  }
+  // The remainder of an infinite sum is NaN, and any number may replace it.
+  auto type = cast<FloatType>(divisor.getType());
+  APFloat largest = APFloat::getLargest(type.getFloatSemantics());
+  excess = limit(b, CmpFPredicate::OLT, excess, largest.convertToDouble());
+  return fma(excess, factor, estimate);
+}
+
+/// `divisor` is exact, and at most `most` in magnitude.
+static Value dividePlainly(const Reduction &reduction, Value sum, Value divisor,
+                           int64_t most) {
+  Emitter &b = reduction.b;
   APFloat known(0.0), inverse(0.0);
-  if (matchPattern(divisor, m_ConstantFloat(&known)) &&
-      known.getExactInverse(&inverse))
+  bool isKnown = matchPattern(divisor, m_ConstantFloat(&known));
+  if (isKnown && known.getExactInverse(&inverse))
     return apply<MulFOp>(b, sum, floatLike(b, sum, inverse.convertToDouble()));
-  return apply<DivFOp>(b, sum, divisor);
+  // The reciprocal repays itself only if several lanes share it.
+  if (!reduction.nativeFma || most > kMaxCorrectedDivisor ||
+      known.isNegative() || Lanes::of(sum).isScalar() ||
+      !Lanes::of(divisor).isScalar())
+    return apply<DivFOp>(b, sum, divisor);
+  return correctProduct(b, sum, divisor,
+                        !isKnown || std::fmod(known.convertToDouble(), 2) == 0);
 }
 
 /// Of the two f32 around an inexact `wide`, the one whose last bit is set. It
@@ -114,8 +155,9 @@ Value divideSum(const Reduction &reduction, Value sum,
   int64_t most = divisor.taps ? std::min(problem.maxTaps(), counts.mostTaps)
                               : std::abs(divisor.constant);
   if (most <= mostPlainDivisor(problem.element))
-    return dividePlainly(b, sum,
-                         productIn(b, reduction.accumulator, counts.factors));
+    return dividePlainly(reduction, sum,
+                         productIn(b, reduction.accumulator, counts.factors),
+                         most);
 
   bool isNarrowed = problem.element != reduction.accumulator;
   if (!reduction.hasDoubles)

@@ -48,6 +48,10 @@ Machine Machine::of(const Target &target) {
   machine.hasStreamingStores = target.hasStreamingStores;
   bool isZen = llvm::StringRef(target.cpu).starts_with("znver");
   machine.streamsPartialLines = isZen;
+  // Zen divides a vector in three cycles, and other x86 cores a short one in
+  // five. Elsewhere that takes ten or more.
+  machine.hasNativeFma =
+      target.hasFma && (isArm || (target.vectorBits == 512 && !isZen));
 
   const KnownCore *core =
       llvm::find_if(kKnownCores, [&](const KnownCore &each) {

@@ -134,12 +134,13 @@ Expected<poolir::Target> poolir::Target::get(StringRef name, StringRef cpu,
         "' with '" + features + "'");
   if (triple.isAArch64()) {
     target->hasScalableVectors = info->checkFeatures("+sve");
-    target->hasNativeMax = target->hasNativeF16 = true;
+    target->hasNativeMax = target->hasNativeF16 = target->hasFma = true;
   } else {
     target->vectorBits = info->checkFeatures("+avx512f") ? 512
                          : info->checkFeatures("+avx")   ? 256
                                                          : 128;
     target->hasNativeF16 = info->checkFeatures("+f16c");
+    target->hasFma = info->checkFeatures("+fma");
     target->hasStreamingStores = true;
     target->hasMasks = info->checkFeatures("+avx512bw,+avx512vl");
     // LLVM shuffles bytes with SSE4a, which has no AVX encoding. Among AVX

@@ -26,6 +26,7 @@ struct Target {
   /// Whether one instruction takes a maximum that propagates NaN.
   bool hasNativeMax = false;
   bool hasNativeF16 = false;
+  bool hasFma = false;
   /// Whether stores must be told to bypass the caches. AArch64 cores notice a
   /// stream of stores by themselves.
   bool hasStreamingStores = false;

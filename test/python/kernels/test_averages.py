@@ -13,7 +13,7 @@ from sweeps import NEON, SVE_128_AND_256, Sweep
 
 SWEEPS = [
     Sweep("exact", exact_average_case, 24, 1000),
-    Sweep("exact-plans", with_random_plan(exact_average_case), 12, 500),
+    Sweep("exact-plans", with_random_plan(exact_average_case, always=["native_fma"]), 12, 500),
     Sweep("exact-scalar", exact_average_case, 4, 100, options="strategy=scalar"),
     Sweep("exact-sse2", exact_average_case, 6, 200, "x86-64"),
     Sweep("exact-neon", exact_average_case, 6, 120, "aarch64", qemu_cpus=NEON),

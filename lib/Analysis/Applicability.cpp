@@ -29,7 +29,7 @@ static bool allowsScan(const Problem &problem) {
     span = std::min(span * window.span(), kMaxExtent);
   return !problem.spec.isAdaptive() && span <= kMaxScannedSpan &&
          (problem.direction == Direction::Forward ||
-          problem.spec.kind == Kind::Avg);
+          problem.spec.form() == Form::Sum);
 }
 
 int64_t poolir::mostScannedDepth(const Problem &problem) {
@@ -133,7 +133,7 @@ bool poolir::allowsScalable(const Problem &problem) {
   // A body may call a function of the C library, one lane at a time.
   if (problem.hasPrologue || problem.hasEpilogue)
     return false;
-  if (problem.spec.kind == Kind::Lp)
+  if (problem.spec.form() == Form::Norm)
     return problem.spec.p == 1 || problem.spec.p == 2;
   return isa<FloatType>(problem.element) || problem.exactQuotient();
 }

@@ -200,7 +200,7 @@ Type Problem::accumulator() const {
   Builder builder(element.getContext());
   if (comparesKeys)
     return builder.getIntegerType(element.getIntOrFloatBitWidth());
-  if (isa<FloatType>(element) || spec.kind == Kind::Lp)
+  if (isa<FloatType>(element) || spec.form() == Form::Norm)
     return element.isF64() ? element : builder.getF32Type();
   if (spec.selects())
     return comparesFloats ? builder.getF32Type() : element;

@@ -100,7 +100,7 @@ struct Problem {
   /// Whether the op needs no decomposing. A gradient does if it reads the
   /// input.
   bool isOneKernel() const {
-    return direction != Direction::Gradient || spec.kind == Kind::Avg ||
+    return direction != Direction::Gradient || spec.form() == Form::Sum ||
            indexType;
   }
   /// The least size of the image and the pooled operands together.

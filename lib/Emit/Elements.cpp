@@ -97,7 +97,7 @@ static Value flipNegatives(Emitter &b, Value bits) {
 static int64_t keyOffset(const Problem &problem) {
   unsigned precision = cast<FloatType>(problem.element).getFPMantissaWidth();
   int64_t nans = (int64_t(1) << (precision - 1)) - 1;
-  bool nanIsGreatest = (problem.spec.kind == Kind::Max) ==
+  bool nanIsGreatest = (problem.spec.picksGreatest()) ==
                        (problem.spec.nan == NanMode::Propagate);
   return nanIsGreatest ? -nans : nans;
 }
@@ -160,12 +160,13 @@ Value roundToCode(Emitter &b, const Problem &problem, Value quotient) {
   const PoolSpec &spec = problem.spec;
   auto [low, high] = resultRange(problem);
   // An f32 does not hold the ends of 32 bits, so those saturate as integers.
-  bool saturatesLast = spec.kind == Kind::Lp && problem.element.isInteger(32) &&
+  bool saturatesLast = spec.form() == Form::Norm &&
+                       problem.element.isInteger(32) &&
                        getElementTypeOrSelf(quotient).isF32();
   if (saturatesLast) {
     quotient = limit(b, CmpFPredicate::OLT, quotient, double(kSaturated));
   } else if (spec.quantization.requantizes() || !spec.divisor.taps ||
-             spec.kind == Kind::Lp) {
+             spec.form() == Form::Norm) {
     quotient = limit(b, CmpFPredicate::OGT, quotient, double(low));
     quotient = limit(b, CmpFPredicate::OLT, quotient, double(high));
   }

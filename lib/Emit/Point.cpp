@@ -204,7 +204,7 @@ Value PointEmitter::shareOf(ArrayRef<Index> source) const {
   if (!spec.selects()) {
     WindowCounts counts = countTaps(b, spec, shape.axes, window);
     share = reduction.share(share, counts);
-    if (spec.kind == Kind::Lp)
+    if (spec.form() == Form::Norm)
       share =
           lpShare(b, spec.p, share,
                   reduction.root(reduction.share(
@@ -252,7 +252,7 @@ Value PointEmitter::gather() const {
   }
   Problem summed = problem.ofShares();
   Value sum = addShares({b, summed, plan, /*withIndices=*/false}, {});
-  if (spec.kind == Kind::Lp)
+  if (spec.form() == Form::Norm)
     sum = lpGradient(
         b, spec.p, sum,
         widenFloat(b, readAt(roles.savedInput, spatial), reduction.nativeF16));

@@ -49,16 +49,16 @@ Partial Reduction::widen(Value stored) const {
     value = floatToKey(b, problem, stored);
   else if (isa<FloatType>(problem.element))
     value = widenFloat(b, stored, nativeF16);
-  else if (spec.kind == Kind::Avg)
+  else if (spec.form() == Form::Sum)
     value = centerCode(b, spec.quantization, stored, accumulator);
-  else if (spec.kind == Kind::Lp)
+  else if (spec.form() == Form::Norm)
     value = convert(b, center(b, problem, stored), accumulator);
   else if (accumulator != problem.element)
     value = convert(b, extendCode(b, spec.quantization, stored, b.getI32Type()),
                     accumulator);
   if (doublesTaps())
     value = AddFOp::create(b, value, value);
-  if (spec.kind != Kind::Lp)
+  if (spec.form() != Form::Norm)
     return {value};
   if (spec.p != 2)
     value = math::AbsFOp::create(b, value);
@@ -93,7 +93,7 @@ Partial Reduction::keepIf(Value isValid, const Partial &partial) const {
 
 /// Whether `challenger` is strictly better; never, if either is NaN.
 Value Reduction::beats(Value challenger, Value holder) const {
-  bool isMax = problem.spec.kind == Kind::Max;
+  bool isMax = problem.spec.picksGreatest();
   if (isa<FloatType>(accumulator))
     return compare(b, isMax ? CmpFPredicate::OGT : CmpFPredicate::OLT,
                    challenger, holder);
@@ -109,7 +109,7 @@ Value Reduction::selectValue(ArrayRef<Partial> partials) const {
   Value best = partials.front().value;
   for (const Partial &next : partials.drop_front()) {
     if (propagates && nativeMax) {
-      best = problem.spec.kind == Kind::Max
+      best = problem.spec.picksGreatest()
                  ? apply<MaximumFOp>(b, best, next.value)
                  : apply<MinimumFOp>(b, best, next.value);
       continue;
@@ -226,7 +226,7 @@ Value Reduction::share(Value gradient, const WindowCounts &counts) const {
 }
 
 Value Reduction::root(Value value) const {
-  if (problem.spec.kind != Kind::Lp)
+  if (problem.spec.form() != Form::Norm)
     return value;
   Type result = isa<FloatType>(problem.element) ? problem.element : accumulator;
   return poolir::root(b, value, problem.spec.p, cast<FloatType>(result));
@@ -236,10 +236,11 @@ Value Reduction::finishCode(Value reduced, const WindowCounts &counts) const {
   const PoolSpec &spec = problem.spec;
   const Quantization &quantization = spec.quantization;
   Value divisor = counts.divisor(b);
-  if (spec.kind == Kind::Avg)
+  switch (spec.form()) {
+  case Form::Sum:
     return divideToCode(b, problem, reduced, divisor, counts.mostTaps,
                         hasDoubles);
-  if (spec.selects()) {
+  case Form::Selection:
     if (accumulator != problem.element)
       reduced =
           convert(b, convert(b, reduced, b.getI32Type()), problem.element);
@@ -247,6 +248,8 @@ Value Reduction::finishCode(Value reduced, const WindowCounts &counts) const {
       return reduced;
     return divideToCode(b, problem, center(b, problem, reduced), divisor, 1,
                         hasDoubles);
+  case Form::Norm:
+    break;
   }
   Value result =
       root(apply<DivFOp>(b, reduced, convert(b, divisor, accumulator)));

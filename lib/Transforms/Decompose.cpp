@@ -26,10 +26,14 @@ namespace poolir {
 /// The forward op that equals an average's gradient, if there is one. With
 /// stride 1 and one divisor for all windows, the windows that hold an element
 /// are themselves a window over the output gradient, with the pads mirrored.
-static std::optional<PoolSpec> mirror(const Problem &problem) {
+static std::optional<PoolSpec> mirror(PoolingOp op, const Problem &problem) {
   PoolSpec spec = problem.spec;
-  if (problem.direction != Direction::Gradient || spec.kind != Kind::Avg ||
+  if (problem.direction != Direction::Gradient || spec.form() != Form::Sum ||
       spec.isAdaptive() || problem.isWhole(spec.spatialRank - 1))
+    return std::nullopt;
+  if (!op.hasOnlyClauses({"kernel", "strides", "dilations", "pad_begin",
+                          "pad_end", "auto_pad", "rounding", "divisor",
+                          "empty_value"}))
     return std::nullopt;
   for (auto [window, output] : llvm::zip(spec.windows, problem.output)) {
     // With stride 1, the pads of SAME do not depend on the size.
@@ -151,16 +155,21 @@ decomposeOnce(RewriterBase &rewriter, PoolingOp op, ScatterTest isScattered) {
   };
   if (!problem.isOneKernel())
     return apply([&](PartsBuilder &parts) {
-      if (problem.spec.selects())
+      switch (problem.spec.form()) {
+      case Form::Selection:
         return searchThenRoute(parts, isScattered);
-      splitLp(parts);
+      case Form::Norm:
+        return splitLp(parts);
+      case Form::Sum:
+        llvm_unreachable("the gradient of a sum is one kernel");
+      }
     });
   // The others only gain speed, and an op that has a plan runs by that.
   if (op.getPlan())
     return {};
   if (mayBeGlobal(op, problem))
     return apply(testForGlobal);
-  if (std::optional<PoolSpec> mirrored = mirror(problem))
+  if (std::optional<PoolSpec> mirrored = mirror(op, problem))
     return apply([&](PartsBuilder &parts) { addAsForward(parts, *mirrored); });
   return {};
 }

@@ -42,7 +42,7 @@ static bool hasShortAdaptiveRuns(const Problem &problem) {
       (input < 0 || input >= kMaxUnrolledRange || problem.hasOneWindow()))
     return false;
   return problem.direction == Direction::Gradient &&
-         problem.spec.kind == Kind::Avg && problem.spec.isAdaptive() &&
+         problem.spec.form() == Form::Sum && problem.spec.isAdaptive() &&
          problem.inner > 0 && problem.inner <= kFewChannels &&
          (input < 0 || output < 0 || problem.inner > kPackedChannels ||
           input * problem.inner < kLongRun * output);

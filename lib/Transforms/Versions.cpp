@@ -81,7 +81,7 @@ bool mayBeGlobal(PoolingOp op, const Problem &problem) {
     return true;
   // Models often spell global pooling as a large unpadded window.
   return (problem.direction == Direction::Forward ||
-          problem.spec.kind == Kind::Avg) &&
+          problem.spec.form() == Form::Sum) &&
          problem.maxTaps() > kMaxUnrolledTaps &&
          llvm::none_of(llvm::seq(problem.spec.spatialRank),
                        [&](unsigned axis) { return problem.mayBeCut(axis); });

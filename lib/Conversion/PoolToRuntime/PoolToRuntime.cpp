@@ -28,19 +28,32 @@ constexpr StringLiteral kCallee = "poolrt_backward_f32";
 constexpr size_t kWords = sizeof(poolrt_desc) / sizeof(int64_t);
 
 // The descriptor numbers these as the dialect does.
-static_assert(int(Kind::Lp) == POOLRT_LP &&
-              int(Layout::Blocked) == POOLRT_BLOCKED &&
+static_assert(int(Layout::Blocked) == POOLRT_BLOCKED &&
               int(SizeRule::SameLower) == POOLRT_SAME_LOWER &&
               int(NanMode::Ignore) == POOLRT_NAN_IGNORE &&
               int(IndexEncoding::Window) == POOLRT_INDEX_WINDOW &&
               int(TapCount::Kernel) + POOLRT_DIVISOR_VALID ==
                   POOLRT_DIVISOR_KERNEL);
 
+static int64_t runtimeKind(Kind kind) {
+  switch (kind) {
+  case Kind::Max:
+    return POOLRT_MAX;
+  case Kind::Min:
+    return POOLRT_MIN;
+  case Kind::Avg:
+    return POOLRT_AVG;
+  case Kind::Lp:
+    return POOLRT_LP;
+  }
+  llvm_unreachable("unknown kind");
+}
+
 /// The descriptor, but for the sizes.
 static poolrt_desc describe(const Problem &problem, int64_t taskBytes) {
   const PoolSpec &spec = problem.spec;
   poolrt_desc desc = poolrt_default_desc();
-  desc.kind = int64_t(spec.kind);
+  desc.kind = runtimeKind(spec.kind);
   desc.layout = int64_t(spec.layout);
   desc.rank = spec.spatialRank;
   desc.size_rule = POOLRT_ADAPTIVE;
@@ -109,6 +122,11 @@ struct CallRuntime : OpInterfaceRewritePattern<PoolingOp> {
         llvm::any_of(op->getOperandTypes(), isElsewhere) || !module)
       return rewriter.notifyMatchFailure(op,
                                          "not a gradient on dense f32 memrefs");
+    if (!op.hasOnlyClauses({"kernel", "strides", "dilations", "pad_begin",
+                            "pad_end", "auto_pad", "rounding", "divisor", "p",
+                            "nan", "empty_value", "index_encoding"}))
+      return rewriter.notifyMatchFailure(op,
+                                         "a clause has no descriptor field");
 
     Emitter b(op.getLoc(), rewriter);
     SmallVector<Type> pointers(5, b.getType<LLVM::LLVMPointerType>());

@@ -28,7 +28,7 @@ Kernel::Kernel(Emitter &b, const Problem &problem, const Plan &plan,
                isForward() ? operands.image : operands.pooled),
       epilogue(b, spec, plan, fusion.epilogue,
                isForward() ? operands.pooled : operands.image) {
-  assert((spec.kind != Kind::Lp || isForward()) &&
+  assert((spec.form() != Form::Norm || isForward()) &&
          "an lp gradient is decomposed");
   assert((indices || isForward() || !spec.selects()) &&
          "the winners have been found");

@@ -44,8 +44,8 @@ void RowNest::forEachRow(
 void withShortWindows(const Kernel &kernel,
                       function_ref<void(const Kernel &)> body) {
   const Problem &problem = kernel.problem;
-  bool gains = kernel.reduction().drifts() ||
-               (problem.element.isInteger(32) && kernel.spec.kind == Kind::Avg);
+  bool gains = kernel.reduction().drifts() || (problem.element.isInteger(32) &&
+                                               kernel.spec.form() == Form::Sum);
   Kernel bounded = kernel;
   Value areShort;
   for (Axis &axis : bounded.shape.axes) {

@@ -46,7 +46,7 @@ static std::pair<Value, Value> unpack(Emitter &b, Value rank, int64_t bits) {
 
 Ranks::Ranks(const Reduction &taps, double numbers)
     : b(taps.b), problem(taps.problem), taps(taps), type(taps.accumulator),
-      isMin(problem.spec.kind == Kind::Min),
+      isMin(!problem.spec.picksGreatest()),
       isShort(numbers + 1 < std::ldexp(1, int(tieBits()) - 1)),
       ranked(problem) {
   assert(taps.withIndices && "values alone need no ranks");
@@ -114,7 +114,7 @@ Partial Ranks::decodeFloat(const Partial &rank) const {
 
 /// What makes the 32 bits of an integer code an unsigned key, and back.
 static int64_t keyFlips(const Problem &problem) {
-  return (problem.spec.kind == Kind::Min ? -1 : 0) ^
+  return (!problem.spec.picksGreatest() ? -1 : 0) ^
          (problem.spec.quantization.isUnsigned ? 0 : INT32_MIN);
 }
 

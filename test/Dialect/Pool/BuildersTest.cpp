@@ -141,3 +141,13 @@ TEST_F(Builders, OnlyTheAverageGradientNeedsNoInput) {
               kind == Kind::Avg ? Value() : input);
   }
 }
+
+TEST_F(Builders, FindsAClauseThatAConsumerDoesNotList) {
+  PoolSpec spec(Kind::Max, Layout::ChannelsLast, {Window{2, 2}, Window{2, 2}});
+  spec.nan = NanMode::Ignore;
+  PoolingOp op =
+      createPool(builder, loc, spec, argument("tensor<1x8x8x4xf32>"));
+  op->setDiscardableAttr("host.note", builder.getUnitAttr());
+  EXPECT_TRUE(op.hasOnlyClauses({"kernel", "strides", "nan", "divisor"}));
+  EXPECT_FALSE(op.hasOnlyClauses({"kernel", "strides", "divisor"}));
+}

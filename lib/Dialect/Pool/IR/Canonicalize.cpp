@@ -42,8 +42,12 @@ static LogicalResult foldIdentity(PoolingOp op, PatternRewriter &rewriter) {
   };
   if (op.getDirection() != Direction::Forward || op->getNumResults() != 1 ||
       input.getType() != op->getResult(0).getType() || spec.isAdaptive() ||
-      !llvm::all_of(spec.windows, isTrivial) || spec.kind == Kind::Lp ||
-      spec.divisor.constant != 1 || spec.quantization.requantizes())
+      !llvm::all_of(spec.windows, isTrivial) || spec.form() == Form::Norm ||
+      spec.divisor.constant != 1 || spec.quantization.requantizes() ||
+      !op.hasOnlyClauses({"kernel", "strides", "dilations", "pad_begin",
+                          "pad_end", "auto_pad", "rounding", "divisor", "nan",
+                          "empty_value", "is_unsigned", "input_zero_point",
+                          "output_zero_point", "scale", "int_rounding"}))
     return failure();
   rewriter.replaceOp(op, input);
   return success();
@@ -83,8 +87,6 @@ static LogicalResult resolveAdaptive(PoolingOp op, PatternRewriter &rewriter) {
 /// Whether taps that hold `stored` act just as padding does, even in a window
 /// that has no others.
 static bool actsAsPadding(const PoolSpec &spec, TypedAttr stored) {
-  if (spec.emptyValue)
-    return false;
   if (spec.selects())
     return spec.nan == NanMode::Propagate && !spec.quantization.requantizes() &&
            stored == spec.getEmptyValue(stored.getType());
@@ -103,7 +105,11 @@ static LogicalResult foldPad(PoolingOp op, PatternRewriter &rewriter) {
   PoolOperands roles = op.getRoles();
   auto pad = roles.image.getDefiningOp<tensor::PadOp>();
   if (!pad || pad.getNofold() || op.getDirection() != Direction::Forward ||
-      roles.indices || spec.isAdaptive() || spec.windows.front().isSame())
+      roles.indices || spec.isAdaptive() ||
+      !op.hasOnlyClauses({"kernel", "strides", "dilations", "pad_begin",
+                          "pad_end", "rounding", "divisor", "p", "nan",
+                          "is_unsigned", "input_zero_point",
+                          "output_zero_point", "scale", "int_rounding"}))
     return failure();
   TypedAttr stored;
   Value padding = pad.getConstantPaddingValue();

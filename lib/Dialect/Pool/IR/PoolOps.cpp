@@ -127,7 +127,7 @@ PoolingOp poolir::createGradient(OpBuilder &builder, Location loc,
   if (saved.indices)
     operands.indices =
         forward->getNumResults() ? forward->getResult(1) : saved.indices;
-  else if (spec.kind != Kind::Avg)
+  else if (spec.form() != Form::Sum)
     operands.savedInput = saved.image;
   return createPoolingOp(builder, loc, Direction::Gradient, spec, operands);
 }

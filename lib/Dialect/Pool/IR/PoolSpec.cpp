@@ -15,7 +15,7 @@ std::pair<int64_t, int64_t> Quantization::codeRange(Type type) const {
 
 PoolSpec::PoolSpec(Kind kind, Layout layout, unsigned spatialRank)
     : kind(kind), layout(layout), spatialRank(spatialRank) {
-  if (kind == Kind::Avg)
+  if (traitsOf(kind).countsTaps)
     divisor.taps = TapCount::Valid;
 }
 
@@ -45,7 +45,7 @@ TypedAttr PoolSpec::getEmptyValue(Type type) const {
     if (emptyValue)
       return FloatAttr::get(type,
                             cast<FloatAttr>(emptyValue).getValueAsDouble());
-    double extreme = kind == Kind::Max ? -HUGE_VAL : HUGE_VAL;
+    double extreme = picksGreatest() ? -HUGE_VAL : HUGE_VAL;
     return FloatAttr::get(type, selects() ? extreme : 0.0);
   }
   auto [lowest, highest] = quantization.codeRange(type);
@@ -53,7 +53,7 @@ TypedAttr PoolSpec::getEmptyValue(Type type) const {
   if (integer)
     code = integer.getInt();
   else if (selects())
-    code = kind == Kind::Max ? lowest : highest;
+    code = picksGreatest() ? lowest : highest;
   return IntegerAttr::get(
       type, APInt(64, code, true).trunc(type.getIntOrFloatBitWidth()));
 }
@@ -112,6 +112,19 @@ void poolir::detail::addSizeRule(Builder &builder, NamedAttrList &attrs,
     return attrs.append("auto_pad",
                         builder.getAttr<AutoPadAttr>(AutoPad::SameLower));
   }
+}
+
+bool PoolingOp::hasOnlyClauses(ArrayRef<StringRef> known) {
+  // The others are no clauses: they describe operands and bodies.
+  constexpr StringLiteral kAlways[] = {
+      "kind",    "layout",        "plan",         "operandSegmentSizes",
+      "pooling", "prologue_maps", "epilogue_maps"};
+  NamedAttrList clauses;
+  (*this)->getName().populateInherentAttrs(*this, clauses);
+  return llvm::all_of(clauses, [&](NamedAttribute clause) {
+    StringRef name = clause.getName();
+    return llvm::is_contained(kAlways, name) || llvm::is_contained(known, name);
+  });
 }
 
 PlanAttr PoolingOp::getPlanAttr() { return getClause<PlanAttr>(*this, "plan"); }
@@ -205,10 +218,10 @@ NamedAttrList poolir::detail::toAttributes(Builder &builder,
 
   attrs.append("kind", builder.getAttr<KindAttr>(spec.kind));
   const Divisor &divisor = spec.divisor;
-  bool isAverage = spec.kind == Kind::Avg;
-  if (divisor.taps && !(isAverage && divisor.taps == TapCount::Valid))
+  bool countsTaps = traitsOf(spec.kind).countsTaps;
+  if (divisor.taps && !(countsTaps && divisor.taps == TapCount::Valid))
     attrs.append("divisor", builder.getAttr<TapCountAttr>(*divisor.taps));
-  if (!divisor.taps && (isAverage || divisor.constant != 1))
+  if (!divisor.taps && (countsTaps || divisor.constant != 1))
     attrs.append("divisor", builder.getI64IntegerAttr(divisor.constant));
   if (spec.p != 2)
     attrs.append("p", builder.getF64FloatAttr(spec.p));

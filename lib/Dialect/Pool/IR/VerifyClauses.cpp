@@ -103,8 +103,8 @@ static LogicalResult verifyApplicability(PoolingOp op, const PoolSpec &spec,
   return failure(
       failed(verifyApplies(op, {"divisor"}, !spec.selects(), "on avg and lp",
                            onKind)) ||
-      failed(
-          verifyApplies(op, {"p"}, spec.kind == Kind::Lp, "on lp", onKind)) ||
+      failed(verifyApplies(op, {"p"}, spec.form() == Form::Norm, "on lp",
+                           onKind)) ||
       failed(verifyApplies(op, {"nan"}, spec.selects(), "on max and min",
                            onKind)) ||
       failed(
@@ -129,7 +129,7 @@ static LogicalResult verifyFormula(PoolingOp op, const PoolSpec &spec,
   if (spec.divisor.constant == 0)
     return op->emitOpError("expected a non-zero 'divisor', found 0");
   return verifyRange(op, "divisor", spec.divisor.constant,
-                     spec.kind == Kind::Lp ? 1 : -INT32_MAX, INT32_MAX);
+                     spec.form() == Form::Norm ? 1 : -INT32_MAX, INT32_MAX);
 }
 
 /// V4 and V7.
@@ -140,7 +140,7 @@ static LogicalResult verifyCodes(PoolingOp op, const PoolSpec &spec,
   if (auto real = dyn_cast_or_null<FloatAttr>(spec.emptyValue))
     return op->emitOpError() << "expected an integer 'empty_value' on integers"
                              << ", found " << real.getValueAsDouble();
-  if (spec.kind == Kind::Lp &&
+  if (spec.form() == Form::Norm &&
       quantization.rounding == IntRounding::DoubleRound)
     return op->emitOpError("expected 'int_rounding' double_round only on avg, "
                            "max and min, found it on lp");

@@ -170,7 +170,7 @@ static LogicalResult verifyIndices(PoolingOp op, const PoolSpec &spec) {
 /// B2.
 static LogicalResult verifySavedOperands(PoolingOp op, const PoolSpec &spec) {
   PoolOperands roles = op.getRoles();
-  if (spec.kind == Kind::Avg || roles.savedInput || roles.indices)
+  if (spec.form() == Form::Sum || roles.savedInput || roles.indices)
     return success();
   return op->emitOpError() << "expected 'input'"
                            << (spec.selects() ? " or 'indices'" : "")

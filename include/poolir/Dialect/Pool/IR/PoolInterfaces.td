@@ -23,6 +23,10 @@ def Pool_PoolingOp : OpInterface<"PoolingOp", [DestinationStyleOpInterface]> {
   let extraClassDeclaration = [{
     /// The attributes, with the defaults filled in.
     PoolSpec getSpec();
+    /// Whether each clause of the op is among `known`, but for its kind, layout
+    /// and plan. Code that gives the op's work to something else asks this, so
+    /// that it cannot drop a clause that was added after it.
+    bool hasOnlyClauses(::llvm::ArrayRef<::llvm::StringRef> known);
     /// The plan, or null before scheduling.
     std::optional<Plan> getPlan();
     void setPlan(const Plan &plan);

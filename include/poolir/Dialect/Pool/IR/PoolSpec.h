@@ -8,6 +8,7 @@
 #include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/IR/Dialect.h"
 #include "mlir/IR/OpImplementation.h"
+#include "poolir/Dialect/Pool/IR/Kinds.h"
 #include "poolir/Dialect/Pool/IR/Plan.h"
 #include "poolir/Geometry/Window.h"
 
@@ -108,7 +109,9 @@ struct PoolSpec {
 
   bool isAdaptive() const { return windows.empty(); }
   /// Whether the result is one of the taps: max and min.
-  bool selects() const { return kind == Kind::Max || kind == Kind::Min; }
+  bool selects() const { return form() == Form::Selection; }
+  Form form() const { return traitsOf(kind).form; }
+  bool picksGreatest() const { return traitsOf(kind).picksGreatest; }
   /// The rank of the operands.
   unsigned rank() const {
     return spatialRank + (layout == Layout::Blocked ? 3 : 2);

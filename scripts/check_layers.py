@@ -1,4 +1,4 @@
-"""Check that each library includes only its own headers and those of the libraries it links."""
+"""Check that each library includes only what it links, and has a folder of tests."""
 
 import re
 import sys
@@ -33,6 +33,11 @@ def main() -> None:
         for header in re.findall(r'#include "(.+)"', source.read_text())
         if (user := owner(source)) and (LIB / header).exists()
         if (used := owner(LIB / header)) and used not in reachable(user)
+    ]
+    faults += [
+        f"expected tests of lib/{folder.relative_to(LIB)} in test/{folder.relative_to(LIB)}"
+        for folder in libraries
+        if not (LIB.parent / "test" / folder.relative_to(LIB)).is_dir()
     ]
     sys.exit("\n".join(faults) or None)
 

@@ -12,7 +12,7 @@ endfunction()
 
 add_subdirectory(Geometry)
 add_subdirectory(Runtime)
-add_subdirectory(Dialect/Pool)
+add_subdirectory(Dialect/Pool/IR)
 add_subdirectory(Emit)
 add_subdirectory(Fuzz)
 

@@ -1,6 +1,6 @@
 // Stock mlir-opt, which knows no pool dialect, reads the result.
 // RUN: pool-opt %s --convert-pool-to-linalg | mlir-opt | FileCheck %s --implicit-check-not=tensor.pad
-// RUN: pool-opt %S/../../Dialect/Pool/Inputs/v1.mlir --convert-pool-to-linalg | mlir-opt -o /dev/null
+// RUN: pool-opt %S/../../Dialect/Pool/IR/Inputs/v1.mlir --convert-pool-to-linalg | mlir-opt -o /dev/null
 
 // CHECK-LABEL: @with_indices
 // CHECK-NOT: cf.assert

@@ -237,12 +237,7 @@ llvm::Error Program::exportFunctions(StringRef prefix) {
   if (llvm::Error error = checkExports(signatures, prefix, std::move(*taken)))
     return error;
   for (auto [number, name] : llvm::enumerate(names)) {
-    llvm::Function *function = module->getFunction(symbolOf(number));
-    function->setName(name);
-    // The object may be a whole program, but gives way to its caller's `main`.
-    if (prefix.str() + signatures[number].name == "main")
-      llvm::GlobalAlias::create(llvm::GlobalValue::WeakAnyLinkage, "main",
-                                function);
+    module->getFunction(symbolOf(number))->setName(name);
     signatures[number].name = name;
   }
   return llvm::Error::success();

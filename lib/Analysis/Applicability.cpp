@@ -110,13 +110,13 @@ bool poolir::isApplicable(const Problem &problem, Strategy strategy,
   case Strategy::Scalar:
     return lanes == LaneAxis::Channels;
   case Strategy::Window:
-    return lanes == LaneAxis::Channels ||
-           (lanes == LaneAxis::Taps && last.dilation <= kMaxPickedDilation);
+    return lanes == LaneAxis::Taps ? last.dilation <= kMaxPickedDilation
+                                   : lanes == LaneAxis::Channels;
   case Strategy::Direct:
-    return slides &&
-           (lanes == LaneAxis::Channels ||
-            (lanes == LaneAxis::Width && last.stride <= kMaxShuffledStride &&
-             last.kernel <= kMaxUnrolledTaps));
+    if (lanes == LaneAxis::Width)
+      return slides && last.stride <= kMaxShuffledStride &&
+             last.kernel <= kMaxUnrolledTaps;
+    return slides && lanes == LaneAxis::Channels;
   case Strategy::Buffered:
     return lanes != LaneAxis::Taps && last.span() <= kMaxBufferedSpan;
   case Strategy::Scan:
@@ -131,7 +131,7 @@ bool poolir::isApplicable(const Problem &problem, Strategy strategy,
 
 bool poolir::allowsScalable(const Problem &problem) {
   // A body may call a function of the C library, one lane at a time.
-  if (problem.hasPrologue || problem.hasEpilogue)
+  if (problem.hasBodies())
     return false;
   if (problem.spec.form() == Form::Norm)
     return problem.spec.p == 1 || problem.spec.p == 2;
@@ -187,67 +187,80 @@ bool poolir::allowsPhases(const Problem &problem) {
          problem.spec.windows.back().dilation == 1;
 }
 
-/// Whether the fields of `plan` suit its strategy.
+/// Whether each field that `plan` sets is one that its strategy reads, and that
+/// the problem allows.
 static bool hasFittingFields(const Problem &problem, const Plan &plan) {
+  using S = Strategy;
   unsigned last = problem.spec.spatialRank - 1;
-  Strategy strategy = plan.strategy;
-  bool isBuffered = strategy == Strategy::Buffered,
-       isScan = strategy == Strategy::Scan;
-  bool shares = strategy == Strategy::Direct || isBuffered;
-  bool packs = plan.lanes == LaneAxis::Width;
-  // Dilated taps are picked from vectors of several pixels.
-  if (plan.lanes == LaneAxis::Taps && !problem.spec.isAdaptive() &&
-      problem.spec.windows.back().dilation > 1 &&
-      pixelsPerVector(plan.width, problem.inner) < 2)
-    return false;
-  bool inRegisters = strategy == Strategy::Registers;
-  if (inRegisters) {
-    std::optional<KnownRow> row = KnownRow::of(problem, plan.width);
-    if (!row || !row->allowsRun(plan.run) || plan.columnTile)
-      return false;
-  }
-  if ((plan.run > 1 && !inRegisters) ||
-      (plan.rows > 1 &&
-       !((shares || inRegisters) && allowsSharing(problem, last - 1))) ||
-      (plan.columns > 1 && !(shares && allowsSharing(problem, last))) ||
-      (plan.taps > 1 && strategy != Strategy::Window))
-    return false;
-  if (int64_t phases = plan.phases;
-      phases > 1 &&
-      !(isBuffered && packs && allowsPhases(problem) &&
-        llvm::isPowerOf2_64(phases) && phases <= problem.maxTaps(last)))
-    return false;
-  if ((plan.optimistic &&
-       (!allowsOptimism(problem) || plan.scalable || isScan)) ||
-      (plan.scalable && (!allowsScalable(problem) || isScan)))
-    return false;
-  if ((plan.widened &&
-       (!allowsWidening(problem) || isScan || strategy == Strategy::Scalar)) ||
-      (plan.merged &&
-       !(strategy == Strategy::Scatter && packs && problem.inner == 1)) ||
-      (plan.isSparse() && !(isScan && allowsSparseScan(problem))) ||
-      (plan.line == ScanLine::First && !isScan) ||
-      (isScan && plan.lanes == LaneAxis::Taps &&
-       !(plan.isSparse() && allowsScanAlongTaps(problem, plan.width))))
-    return false;
+  bool packs = plan.lanes == LaneAxis::Width, fits = true;
+  auto field = [&](
+                   bool isSet, ArrayRef<S> readers,
+                   function_ref<bool()> isAllowed = [] { return true; }) {
+    if (isSet)
+      fits &= llvm::is_contained(readers, plan.strategy) && isAllowed();
+  };
+  field(plan.run > 1, S::Registers);
+  field(plan.taps > 1, S::Window);
+  field(plan.rows > 1, {S::Direct, S::Buffered, S::Registers},
+        [&] { return allowsSharing(problem, last - 1); });
+  field(plan.columns > 1, {S::Direct, S::Buffered},
+        [&] { return allowsSharing(problem, last); });
+  field(plan.phases > 1, S::Buffered, [&] {
+    return packs && allowsPhases(problem) && llvm::isPowerOf2_64(plan.phases) &&
+           plan.phases <= problem.maxTaps(last);
+  });
+  field(plan.optimistic,
+        {S::Scalar, S::Window, S::Direct, S::Buffered, S::Registers},
+        [&] { return allowsOptimism(problem) && !plan.scalable; });
+  field(
+      plan.scalable,
+      {S::Scalar, S::Window, S::Direct, S::Buffered, S::Registers, S::Scatter},
+      [&] { return allowsScalable(problem); });
+  field(plan.widened, {S::Window, S::Direct, S::Buffered, S::Registers},
+        [&] { return allowsWidening(problem); });
+  field(plan.merged, S::Scatter, [&] { return packs && problem.inner == 1; });
+  field(plan.line == ScanLine::First, S::Scan);
+  field(plan.isSparse(), S::Scan, [&] { return allowsSparseScan(problem); });
+  return fits;
+}
+
+/// Whether `plan` has what its strategy cannot do without.
+static bool hasNeededFields(const Problem &problem, const Plan &plan) {
+  bool alongTaps = plan.lanes == LaneAxis::Taps;
   // Tiles bound the scratch space.
-  if ((isBuffered || isScan) &&
-      (!plan.columnTile ||
-       (plan.lanes == LaneAxis::Channels && !plan.channelTile)))
-    return false;
-  return !isScan ||
-         (plan.width > 1 && scanNumbers(problem, plan) <= kMaxExtent);
+  bool hasTiles =
+      plan.columnTile && (plan.lanes != LaneAxis::Channels || plan.channelTile);
+  switch (plan.strategy) {
+  case Strategy::Window:
+    // Dilated taps are picked from vectors of several pixels.
+    return !alongTaps || problem.spec.isAdaptive() ||
+           problem.spec.windows.back().dilation == 1 ||
+           pixelsPerVector(plan.width, problem.inner) > 1;
+  case Strategy::Buffered:
+    return hasTiles;
+  case Strategy::Registers: {
+    std::optional<KnownRow> row = KnownRow::of(problem, plan.width);
+    return row && row->allowsRun(plan.run) && !plan.columnTile;
+  }
+  case Strategy::Scan:
+    if (alongTaps &&
+        !(plan.isSparse() && allowsScanAlongTaps(problem, plan.width)))
+      return false;
+    return hasTiles && plan.width > 1 &&
+           scanNumbers(problem, plan) <= kMaxExtent;
+  default:
+    return true;
+  }
 }
 
 bool poolir::isApplicable(const Problem &problem, const Plan &plan) {
-  if (!problem.isOneKernel() && plan.strategy != Strategy::Scalar)
-    return false;
   int64_t planes = plan.planes;
+  if (plan.strategy == Strategy::Scalar ? planes != 0 : !problem.isOneKernel())
+    return false;
   if (planes &&
-      (!allowsPlanes(problem, planes) || plan.strategy == Strategy::Scalar ||
-       plan.streaming || plan.partTaps))
+      (!allowsPlanes(problem, planes) || plan.streaming || plan.partTaps))
     return false;
   Problem solved = planes ? problem.acrossPlanes(planes) : problem;
   return isApplicable(solved, plan.strategy, plan.lanes) &&
-         hasFittingFields(solved, plan);
+         hasFittingFields(solved, plan) && hasNeededFields(solved, plan);
 }

@@ -29,7 +29,8 @@ fix_style() {
 check_style() {
   local check failed=()
   for check in "build/venv/bin/ruff format --check ." "build/venv/bin/ruff check ." \
-    build/venv/bin/mypy "build/venv/bin/python scripts/check_layers.py" "format_cpp --dry-run --Werror" \
+    build/venv/bin/mypy "build/venv/bin/python scripts/check_"{layers,planner}.py \
+    "format_cpp --dry-run --Werror" \
     tidy_bench tidy_build; do
     echo "lint: $check"
     $check || failed+=("$check;")

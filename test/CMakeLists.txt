@@ -14,7 +14,12 @@ add_subdirectory(Geometry)
 add_subdirectory(Runtime)
 add_subdirectory(Dialect/Pool/IR)
 add_subdirectory(Emit)
+add_subdirectory(Schedule)
 add_subdirectory(Fuzz)
+
+# The benchmark's calibration and its test ask the planner through this.
+add_poolir_test_program(pool-candidates ${PROJECT_SOURCE_DIR}/bench/calibrate/candidates.cpp)
+target_link_libraries(pool-candidates PRIVATE poolir::Pipelines)
 
 # lit finds every .mlir and .test file below this folder.
 if(POOLIR_BUILD_TOOLS)

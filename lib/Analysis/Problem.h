@@ -93,6 +93,7 @@ struct Problem {
   bool mayBeCut(unsigned axis) const;
   /// Whether the only window along `axis` is the whole input.
   bool isWhole(unsigned axis) const;
+  bool hasBodies() const { return hasPrologue || hasEpilogue; }
   /// Whether a plane is known to have a single window.
   bool hasOneWindow() const {
     return llvm::count(output, 1) == spec.spatialRank;

@@ -27,6 +27,8 @@ struct Emitter : ImplicitLocOpBuilder {
 
   /// Whether each bound that is promised of an Index is asserted at run time.
   bool checksPromises = false;
+  /// Whether loops and branches are left out, because the code will be dropped.
+  bool skipsBodies = false;
 };
 
 class Index {

@@ -15,7 +15,7 @@ Values foldRange(Emitter &b, ArrayRef<Index> begins, ArrayRef<Index> ends,
     low = std::max(low, begin.low());
   for (const Index &end : ends)
     high = std::min(high, end.high() - 1);
-  if (low > high)
+  if (low > high || b.skipsBodies)
     return initial;
   if (begins.size() == 1 && ends.size() == 1 && (ends[0] - begins[0]).is(1))
     return body(begins[0], initial);
@@ -96,6 +96,8 @@ void forRanges(Emitter &b, ArrayRef<Span> ranges,
 
 void ifElse(Emitter &b, Value condition, function_ref<void()> yes,
             function_ref<void()> no) {
+  if (b.skipsBodies)
+    return;
   if (!condition || matchPattern(condition, m_One()))
     return yes();
   if (matchPattern(condition, m_Zero()))

@@ -1,4 +1,4 @@
-//===- Machine.cpp - What the heuristics know of a CPU --------------------===//
+//===- Machine.cpp - What the planner knows of a CPU ----------------------===//
 
 #include "Schedule/Machine.h"
 
@@ -42,7 +42,13 @@ Machine Machine::of(const Target &target) {
   machine.vectorBits = target.vectorBits;
   machine.registers = isArm || target.vectorBits == 512 ? 32 : 16;
   machine.hasScalableVectors = target.hasScalableVectors;
-  machine.hasMasks = machine.hasPermutes = target.hasMasks;
+  machine.hasMasks = target.hasMasks;
+  machine.family = isArm                      ? Family::Neon
+                   : target.vectorBits == 512 ? Family::Avx512
+                   : target.vectorBits == 256 ? Family::Avx2
+                                              : Family::Sse;
+  machine.addressRegisters = isArm ? 22 : 9;
+  machine.convertedBytes = machine.registers == 32 ? 8 : 4;
   machine.hasNativeMax = target.hasNativeMax;
   machine.hasNativeF16 = target.hasNativeF16;
   machine.hasStreamingStores = target.hasStreamingStores;

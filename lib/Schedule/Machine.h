@@ -1,4 +1,4 @@
-//===- Machine.h - What the heuristics know of a CPU ------------*- C++ -*-===//
+//===- Machine.h - What the planner knows of a CPU --------------*- C++ -*-===//
 //
 // A plan follows from a problem and a machine alone. It never depends on the
 // number of threads, so neither does the order of a float sum (V6).
@@ -8,7 +8,8 @@
 #ifndef POOLIR_SCHEDULE_MACHINE_H
 #define POOLIR_SCHEDULE_MACHINE_H
 
-#include "Analysis/Problem.h"
+#include "Schedule/Units.h"
+#include "poolir/Geometry/Window.h"
 #include "poolir/Schedule/Target.h"
 
 namespace poolir {
@@ -23,20 +24,30 @@ struct Caches {
   int64_t lastBytes = int64_t(32) << 20;
 };
 
+/// The CPUs that share a column of Weights.def.
+enum class Family : uint8_t { Sse, Avx2, Avx512, Neon };
+
 struct Machine {
   /// Caches come from the operating system for `host`, and otherwise from the
   /// CPU's name.
   static Machine of(const Target &target);
 
+  /// How many vector registers hold `bytes`.
+  int64_t registersFor(int64_t bytes) const {
+    return ceilDiv(bytes * 8, vectorBits);
+  }
+
+  Family family = Family::Sse;
   /// The size of a vector register; its least size if it is scalable.
   int64_t vectorBits = 128;
   int64_t registers = 16;
+  /// The scalar registers that a loop has left for addresses.
+  int64_t addressRegisters = 9;
+  /// The widest integers that vectors convert to floats, in bytes.
+  int64_t convertedBytes = 4;
   bool hasScalableVectors = false;
   /// Whether a load or a store of fixed size can take a mask at no cost.
   bool hasMasks = false;
-  /// Whether one instruction picks any lanes of two whole vectors. Otherwise
-  /// only shuffles within groups of kShuffleBytes are cheap.
-  bool hasPermutes = false;
   bool hasNativeMax = false;
   bool hasNativeF16 = false;
   /// Whether correcting a product by fused operations beats a division.
@@ -45,6 +56,12 @@ struct Machine {
   /// Whether two rows may stream into one cache line at little cost.
   bool streamsPartialLines = false;
   Caches caches;
+
+  // These two come from the options.
+  /// The least memory traffic that is worth a task.
+  int64_t taskBytes = 0;
+  /// The room for a row buffer in the first cache.
+  int64_t scratchBytes = 0;
 };
 
 } // namespace poolir

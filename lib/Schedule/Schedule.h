@@ -1,14 +1,14 @@
-//===- Schedule.h - From a problem and a machine to a plan ------*- C++ -*-===//
+//===- Schedule.h - Giving each op its plan ---------------------*- C++ -*-===//
 
 #ifndef POOLIR_SCHEDULE_SCHEDULE_H
 #define POOLIR_SCHEDULE_SCHEDULE_H
 
-#include "Schedule/Machine.h"
-#include "mlir/IR/PatternMatch.h"
+#include "Schedule/Search.h"
+#include "llvm/ADT/StringMap.h"
 
 namespace poolir {
 
-/// The only place that decides how an op is computed.
+/// Decomposes ops into kernels, and has a plan searched for each.
 class Scheduler {
 public:
   /// Reads the options of any pass or pipeline that has the schedule's.
@@ -19,33 +19,27 @@ public:
                   options.scratchBytes);
   }
 
-  /// With `acrossPlanes`, the plan transposes planes into channels.
-  Plan plan(const Problem &problem, bool acrossPlanes) const;
-
-  /// Decomposes `op`, gives each part a plan, and returns the parts.
-  llvm::SmallVector<PoolingOp> schedule(mlir::RewriterBase &rewriter,
-                                        PoolingOp op) const;
+  /// Schedules each op under `root`.
+  void scheduleAll(mlir::Operation *root);
 
   Machine machine;
-  /// The strategy to use wherever it applies.
-  std::optional<Strategy> forced = {};
-  int64_t taskBytes = 0;
-  /// The room for a row buffer in the first cache; 0 leaves it to the machine.
-  int64_t scratchBytes = 0;
+  /// Whether to emit a remark for each candidate.
+  bool explains = false;
 
 private:
   static llvm::Expected<Scheduler> create(llvm::Expected<Target> target,
                                           llvm::StringRef strategy,
                                           int64_t vectorBits, int64_t taskBytes,
                                           int64_t scratchBytes);
+  void schedule(mlir::RewriterBase &rewriter, PoolingOp op);
+  Choice choose(PoolingOp kernel, std::optional<Strategy> wanted,
+                bool withRemarks);
+
+  /// The strategy to use wherever it applies.
+  std::optional<Strategy> forced;
+  /// Networks repeat their layers.
+  llvm::StringMap<Choice> chosen;
 };
-
-/// `plan` with its unrolling decided.
-Plan withUnrolling(const Problem &problem, Plan plan);
-
-/// Schedules each op under `root`, or reports why there is no scheduler.
-mlir::LogicalResult scheduleAll(llvm::Expected<Scheduler> scheduler,
-                                mlir::Operation *root);
 
 } // namespace poolir
 

@@ -9,11 +9,14 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Schedule/Planner.h"
+#include "Schedule/Remarks.h"
+#include "Schedule/Schedule.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "poolir/Passes.h"
 
 using namespace mlir;
@@ -31,8 +34,8 @@ Scheduler::create(llvm::Expected<Target> target, StringRef strategy,
     return llvm::createStringError("expected '" + name + "' to be " + expected +
                                    ", found " + found);
   };
-  Scheduler scheduler{Machine::of(*target), symbolizeStrategy(strategy),
-                      taskBytes, scratchBytes};
+  Scheduler scheduler;
+  scheduler.forced = symbolizeStrategy(strategy);
   if (!scheduler.forced && strategy != "auto")
     return refuse(
         "strategy",
@@ -44,71 +47,77 @@ Scheduler::create(llvm::Expected<Target> target, StringRef strategy,
     return refuse("task-bytes", "from 0 to 2^30", Twine(taskBytes));
   if (scratchBytes < 0 || scratchBytes > kMaxExtent)
     return refuse("scratch-bytes", "from 0 to 2^30", Twine(scratchBytes));
-  if (vectorBits)
-    scheduler.machine.vectorBits = vectorBits;
+  Machine &machine = scheduler.machine = Machine::of(*target);
+  machine.vectorBits = vectorBits ? vectorBits : machine.vectorBits;
+  machine.taskBytes = taskBytes;
+  // The other half of the cache holds the rows that are being read.
+  machine.scratchBytes =
+      scratchBytes ? scratchBytes : machine.caches.firstBytes / 2;
   return scheduler;
 }
 
-SmallVector<PoolingOp> Scheduler::schedule(RewriterBase &rewriter,
-                                           PoolingOp op) const {
-  Scheduler chosen = *this;
-  if (PlanAttr stored = op.getPlanAttr()) {
-    std::optional<Plan> plan = stored.getPlan();
-    if (plan && plan->strategy == Strategy::Scalar)
-      return {op};
-    if (!plan || !Problem(op).isOneKernel()) {
-      emitRemark(op.getLoc())
-          << "planning this op anew, because its plan "
-          << (plan ? "is for one kernel, and it takes several"
-                   : "is not of this release");
-      chosen.forced = plan ? plan->strategy : stored.getHint();
-      rewriter.modifyOpInPlace(op, [&] { op->removeAttr("plan"); });
-    }
-  }
-  // The scalar strategy is for reading, so it shows the op as it was written.
-  SmallVector<PoolingOp> kernels = {op};
-  auto isScattered = [&](const Problem &problem) {
-    return chosen.plan(problem, /*acrossPlanes=*/false).strategy ==
-           Strategy::Scatter;
-  };
-  if (chosen.forced != Strategy::Scalar)
-    kernels = decompose(rewriter, op, isScattered);
-  if (!chosen.forced)
-    for (PoolingOp kernel : std::exchange(kernels, {}))
-      kernels.append(swapAdaptiveGradient(rewriter, kernel));
-  SmallVector<PoolingOp> planned;
-  auto attach = [&](PoolingOp kernel, bool acrossPlanes) {
-    if (!kernel.getPlan())
-      rewriter.modifyOpInPlace(kernel, [&] {
-        kernel.setPlan(chosen.plan(Problem(kernel), acrossPlanes));
-      });
-    planned.push_back(kernel);
-  };
-  for (PoolingOp kernel : kernels) {
-    Problem problem(kernel);
-    std::optional<SizeBounds> bounds;
-    if (!kernel.getPlan())
-      bounds = boundsForPlanes(Planner(chosen, problem));
-    auto [within, beyond] = bounds ? splitBySize(rewriter, kernel, *bounds)
-                                   : SizeVersions{{}, kernel};
-    if (within)
-      attach(within, /*acrossPlanes=*/true);
-    if (beyond)
-      attach(beyond, /*acrossPlanes=*/false);
-  }
-  return planned;
+Choice Scheduler::choose(PoolingOp kernel, std::optional<Strategy> wanted,
+                         bool withRemarks) {
+  Search search(kernel, machine, wanted);
+  std::string key =
+      (wanted ? stringifyStrategy(*wanted) : "").str() + search.fingerprint();
+  if (auto known = chosen.find(key); known != chosen.end() && !withRemarks)
+    return known->second;
+  Choice choice = chosen[key] = search.run();
+  if (withRemarks)
+    explain(kernel.getLoc(), search, choice, machine);
+  return choice;
 }
 
-LogicalResult scheduleAll(llvm::Expected<Scheduler> scheduler,
-                          Operation *root) {
-  if (!scheduler)
-    return emitError(root->getLoc(), toString(scheduler.takeError()));
+void Scheduler::schedule(RewriterBase &rewriter, PoolingOp op) {
+  std::optional<Strategy> wanted = forced;
+  if (PlanAttr stored = op.getPlanAttr()) {
+    std::optional<Plan> plan = stored.getPlan();
+    if (plan &&
+        (plan->strategy == Strategy::Scalar || Problem(op).isOneKernel()))
+      return;
+    emitRemark(op.getLoc()) << "planning this op anew, because its plan "
+                            << (plan ? "is for one kernel, and it takes several"
+                                     : "is not of this release");
+    wanted = plan ? plan->strategy : stored.getHint();
+    rewriter.modifyOpInPlace(op, [&] { op->removeAttr("plan"); });
+  }
+
+  // The scalar strategy is for reading, so it shows the op as it was written.
+  SmallVector<PoolingOp> kernels = {op};
+  if (wanted != Strategy::Scalar)
+    kernels = decompose(rewriter, op, [&](PoolingOp gradient) {
+      Choice choice = choose(gradient, wanted, /*withRemarks=*/false);
+      bool isStatic = !ShapedType::isDynamicShape(Problem(gradient).input);
+      return (choice.small && isStatic ? choice.small->plan : choice.plan)
+                 .strategy == Strategy::Scatter;
+    });
+  if (!wanted)
+    for (PoolingOp kernel : std::exchange(kernels, {}))
+      kernels.append(swapAdaptiveGradient(rewriter, kernel));
+
+  auto attach = [&](PoolingOp kernel, const Plan &plan) {
+    if (kernel)
+      rewriter.modifyOpInPlace(kernel, [&] { kernel.setPlan(plan); });
+  };
+  for (PoolingOp kernel : kernels) {
+    Choice choice = choose(kernel, wanted, explains);
+    if (choice.small) {
+      auto [within, beyond] =
+          splitBySize(rewriter, kernel, choice.small->bounds);
+      attach(within, choice.small->plan);
+      kernel = beyond;
+    }
+    attach(kernel, choice.plan);
+  }
+}
+
+void Scheduler::scheduleAll(Operation *root) {
   SmallVector<PoolingOp> ops;
   root->walk([&](PoolingOp op) { ops.push_back(op); });
   IRRewriter rewriter(root->getContext());
   for (PoolingOp op : ops)
-    scheduler->schedule(rewriter, op);
-  return success();
+    schedule(rewriter, op);
 }
 
 namespace {
@@ -117,9 +126,15 @@ struct SchedulePass : impl::PoolScheduleBase<SchedulePass> {
   friend Scheduler;
 
   void runOnOperation() override {
-    if (failed(scheduleAll(Scheduler::fromOptions(*this), getOperation())))
-      signalPassFailure();
+    llvm::Expected<Scheduler> scheduler = Scheduler::fromOptions(*this);
+    if (!scheduler) {
+      emitError(getOperation()->getLoc(), toString(scheduler.takeError()));
+      return signalPassFailure();
+    }
+    scheduler->explains = remarks;
+    scheduler->scheduleAll(getOperation());
   }
 };
 } // namespace
+
 } // namespace poolir

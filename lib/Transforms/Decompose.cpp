@@ -83,22 +83,40 @@ static Value forwardInput(PartsBuilder &parts) {
                      cast<ShapedType>(parts.roles.image.getType()).getShape());
 }
 
+/// Puts the question about a gradient with indices that stands in no block.
+static bool wouldScatter(PartsBuilder &parts, const PoolSpec &spec,
+                         Type indexType, ScatterTest isScattered) {
+  const PoolOperands &roles = parts.roles;
+  auto pooled = cast<ShapedType>(roles.pooled.getType());
+  Type type = isa<TensorType>(pooled)
+                  ? Type(RankedTensorType::get(pooled.getShape(), indexType))
+                  : MemRefType::get(pooled.getShape(), indexType);
+  Location loc = parts.b.getLoc();
+  Block operands;
+  OpBuilder builder(loc.getContext());
+  OwningOpRef<PoolingOp> gradient = createPoolingOp(
+      builder, loc, Direction::Gradient, spec,
+      {roles.image, roles.pooled, operands.addArgument(type, loc)},
+      parts.fusion);
+  return isScattered(*gradient);
+}
+
 /// The gradient of a max or min from its input: find the winners again, and
 /// send the output gradient to them. A gather wants the smallest indices, and a
 /// scatter those that need no decoding.
 static void searchThenRoute(PartsBuilder &parts, ScatterTest isScattered) {
   Emitter &b = parts.b;
   const PoolOperands &roles = parts.roles;
-  Problem route = parts.problem;
-  PoolSpec &spec = route.spec;
+  PoolSpec spec = parts.problem.spec;
   spec.indexEncoding = IndexEncoding::Window;
-  route.indexType = b.getIntegerType(spec.kernelTaps() <= UINT8_MAX ? 8 : 32);
-  bool byPosition = spec.isAdaptive() || isScattered(route);
+  Type indexType = b.getIntegerType(spec.kernelTaps() <= UINT8_MAX ? 8 : 32);
+  bool byPosition =
+      spec.isAdaptive() || wouldScatter(parts, spec, indexType, isScattered);
   if (byPosition) {
     spec.indexEncoding = IndexEncoding::Plane;
-    route.indexType = b.getI32Type();
+    indexType = b.getI32Type();
   }
-  Value indices = parts.temporaries.create(roles.pooled, route.indexType);
+  Value indices = parts.temporaries.create(roles.pooled, indexType);
   PoolingOp search = parts.add(Direction::Forward, spec,
                                {forwardInput(parts), indices, indices},
                                {{}, {}, /*indicesOnly=*/true});
@@ -164,9 +182,7 @@ decomposeOnce(RewriterBase &rewriter, PoolingOp op, ScatterTest isScattered) {
         llvm_unreachable("the gradient of a sum is one kernel");
       }
     });
-  // The others only gain speed, and an op that has a plan runs by that.
-  if (op.getPlan())
-    return {};
+  // The others only gain speed.
   if (mayBeGlobal(op, problem))
     return apply(testForGlobal);
   if (std::optional<PoolSpec> mirrored = mirror(op, problem))

@@ -135,7 +135,7 @@ static SmallVector<PoolingOp> swapSizes(RewriterBase &rewriter, PoolingOp op) {
 SmallVector<PoolingOp> swapAdaptiveGradient(RewriterBase &rewriter,
                                             PoolingOp op) {
   Problem problem(op);
-  if (op.getPlan() || !hasShortAdaptiveRuns(problem))
+  if (!hasShortAdaptiveRuns(problem))
     return {op};
   if (problem.inner > kPackedChannels || !op.hasPureBufferSemantics() ||
       (problem.input.back() >= 0 && problem.output.back() >= 0))

@@ -8,10 +8,8 @@
 
 namespace poolir {
 
-struct Problem;
-
 /// Whether a gradient with indices will be scattered.
-using ScatterTest = llvm::function_ref<bool(const Problem &)>;
+using ScatterTest = llvm::function_ref<bool(PoolingOp)>;
 
 /// Replaces `op` by ops that are one kernel each, and returns them. That is
 /// `op` itself if it already is one.

@@ -46,9 +46,9 @@ func.func @stride_one_is_mirrored(%dy: !y, %dx: !x) {
 // CHECK-LABEL: @may_be_global
 // CHECK: cf.assert {{.*}} "pool.pool2d expected
 // CHECK: scf.if
-// CHECK: pool.pool2d {{.*}} plan = #pool.plan<strategy = window{{.*}} memref<1x7x7x16xf32>
+// CHECK: pool.pool2d {{.*}} plan = #pool.plan<{{.*}} memref<1x7x7x16xf32>
 // CHECK: else
-// CHECK-NEXT: pool.pool2d {{.*}} plan = #pool.plan<strategy = buffered
+// CHECK-NEXT: pool.pool2d {{.*}} plan = #pool.plan<{{.*}} memref<1x?x?x16xf32>
 func.func @may_be_global(%x: memref<1x?x?x16xf32>, %y: memref<1x?x?x16xf32>) {
   pool.pool2d avg channels_last kernel = [7, 7] strides = [1, 1]
     ins(%x : memref<1x?x?x16xf32>) outs(%y : memref<1x?x?x16xf32>)

@@ -74,7 +74,9 @@ def test_a_frame_beyond_the_limit_is_refused():
       return %z : {pooled}
     }}"""
     command = [BIN / "pool-compile", "--kernels=freestanding", "--target=x86-64-v4", "--emit=asm"]
-    done = subprocess.run(command, input=text, capture_output=True, text=True)
+    done = subprocess.run(
+        [*command, "--options=strategy=window"], input=text, capture_output=True, text=True
+    )
     assert done.returncode == 1
     assert "expected stack frames of at most 12288 bytes" in done.stderr
     assert "pool_kernel_0:" in run(*command, "--options=fuse=off", stdin=text)

@@ -5,9 +5,12 @@
 
 include "poolir/Passes/Options.td"
 
-defvar Pool_DecomposeDialects = [
+// Scheduling emits each candidate, so it needs all that the lowering does.
+defvar Pool_KernelDialects = [
   "::mlir::affine::AffineDialect", "::mlir::cf::ControlFlowDialect",
-  "::mlir::math::MathDialect", "::mlir::scf::SCFDialect"];
+  "::mlir::func::FuncDialect", "::mlir::LLVM::LLVMDialect",
+  "::mlir::math::MathDialect", "::mlir::scf::SCFDialect",
+  "::mlir::vector::VectorDialect"];
 
 def PoolFuse : Pass<"pool-fuse"> {
   let summary = "Moves the elementwise ops around a pooling into it";
@@ -43,11 +46,14 @@ def PoolSchedule : Pass<"pool-schedule"> {
   let description = [{
     First rewrites each op that takes several kernels into one op for each, as
     [architecture.md](architecture.md#decomposing) lists. Then attaches a
-    `#pool.plan` to each op that has none. The plan holds all that the lowering
+    `#pool.plan` to each op that has none: the candidate that costs least by
+    [the cost model](planner.md). The plan holds all that the lowering
     needs to know about the target.
   }];
-  let options = Pool_ScheduleOptions;
-  let dependentDialects = Pool_DecomposeDialects;
+  let options = Pool_ScheduleOptions # [
+    Option<"remarks", "remarks", "bool", "false",
+           "Print each candidate plan with its cost">];
+  let dependentDialects = Pool_KernelDialects;
 }
 
 def ConvertPoolToAffine : Pass<"convert-pool-to-affine"> {
@@ -61,8 +67,7 @@ def ConvertPoolToAffine : Pass<"convert-pool-to-affine"> {
   let options = Pool_ScheduleOptions # [
     Option<"checkBounds", "check-bounds", "bool", "false",
            "Assert at run time each bound on an index that the lowering assumes">];
-  let dependentDialects = Pool_DecomposeDialects # [
-    "::mlir::LLVM::LLVMDialect", "::mlir::vector::VectorDialect"];
+  let dependentDialects = Pool_KernelDialects;
 }
 
 def ConvertPoolToRuntime : Pass<"convert-pool-to-runtime", "::mlir::ModuleOp"> {

@@ -7,8 +7,7 @@
 //   cf.assert ...                       for each dynamic size
 //   affine.parallel (%task) { ... }     the strategy's loops, on vectors
 //
-// An op without a plan is scheduled first. From there on nothing is decided:
-// the emitters in lib/Kernels follow the plan.
+// An op without a plan is scheduled first. The emitters are in lib/Kernels.
 //
 //===----------------------------------------------------------------------===//
 
@@ -60,8 +59,12 @@ struct PoolToAffinePass : impl::ConvertPoolToAffineBase<PoolToAffinePass> {
   friend Scheduler;
 
   void runOnOperation() override {
-    if (failed(scheduleAll(Scheduler::fromOptions(*this), getOperation())))
+    llvm::Expected<Scheduler> scheduler = Scheduler::fromOptions(*this);
+    if (!scheduler) {
+      emitError(getOperation()->getLoc(), toString(scheduler.takeError()));
       return signalPassFailure();
+    }
+    scheduler->scheduleAll(getOperation());
     WalkResult planned = getOperation()->walk([&](PoolingOp op) -> WalkResult {
       if (!op.hasPureBufferSemantics())
         return op.emitOpError(

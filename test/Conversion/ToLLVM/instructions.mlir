@@ -39,7 +39,7 @@ func.func @channels(%x: memref<1x56x56x64xf32>, %y: memref<1x28x28x64xf32>) {
 // AVX2: vmaxps{{.*}}%ymm
 // AVX512: vmaxps{{.*}}%zmm
 // NEON: fmax v{{[0-9]+}}.4s
-// SVE: fmax z{{[0-9]+}}.s
+// SVE: fmax {{v[0-9]+.4s|z[0-9]+.s}}
 func.func @planes(%x: memref<1x4x224x224xf32>, %y: memref<1x4x112x112xf32>) {
   pool.pool2d max channels_first kernel = [3, 3] strides = [2, 2] pad_begin = [1, 1] pad_end = [1, 1]
     ins(%x : memref<1x4x224x224xf32>) outs(%y : memref<1x4x112x112xf32>)

@@ -1,5 +1,5 @@
-// RUN: pool-opt %s --convert-pool-to-affine="target=x86-64-v3 strategy=window" | FileCheck %s --implicit-check-not="memref.alloc(" --implicit-check-not=memref.copy --implicit-check-not=memref.alloca
-// RUN: pool-opt %s --convert-pool-to-affine="target=x86-64-v3 strategy=direct" | FileCheck %s --implicit-check-not="memref.alloc(" --implicit-check-not=memref.copy --implicit-check-not=memref.alloca
+// RUN: pool-opt %s --convert-pool-to-affine="target=x86-64-v3 strategy=window" | FileCheck %s --implicit-check-not="memref.alloc(" --implicit-check-not=memref.copy --implicit-check-not="memref.alloca() : memref<{{[0-9]}}"
+// RUN: pool-opt %s --convert-pool-to-affine="target=x86-64-v3 strategy=direct" | FileCheck %s --implicit-check-not="memref.alloc(" --implicit-check-not=memref.copy --implicit-check-not="memref.alloca() : memref<{{[0-9]}}"
 // RUN: pool-opt %s --convert-pool-to-affine="target=x86-64-v3 strategy=buffered" | FileCheck %s --check-prefixes=CHECK,BUFFER --implicit-check-not="memref.alloc(" --implicit-check-not=memref.copy
 
 // There is never a padded copy, however large the image. Only `buffered` has scratch

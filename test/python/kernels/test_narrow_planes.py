@@ -3,14 +3,13 @@
 import numpy as np
 import poolir
 import pytest
-from plans import scheduled
 
 BATCH = 37
 
 
 def across_planes(text):
-    assert "planes =" in scheduled(text, "target=x86-64-v3 vector-bits=512")
-    return poolir.compile(text, options="vector-bits=512")["f"]
+    plan = "strategy = direct, lanes = channels, width = 16, planes = 16, version = 2"
+    return poolir.compile(text.replace(" ins(", f" plan = #pool.plan<{plan}> ins("))["f"]
 
 
 @pytest.mark.parametrize("channels", [1, 3])

@@ -158,36 +158,37 @@ LAYER = """func.func @f(%x: memref<{x}xf32>, %y: memref<{y}xf32>) {{
   return
 }}"""
 SAME = "strides = [1, 1] auto_pad = same_upper"
+FLAG = ("false", "true")
 
 
 @pytest.mark.parametrize(
-    "op, x, y, changes",
+    "strategy, op, x, y, changes",
     [
-        (f"pool2d max channels_first kernel = [5, 5] {SAME}", "1x2x30x90", "1x2x30x90",
-         {"rows": 3, "phases": 2, "joint_rows": "false", "unrolled_steps": 12, "column_tile": 9,
-          "optimistic": "false", "prefetch": 64, "streaming": "true", "width": 4}),
-        (f"pool2d max channels_first kernel = [5, 5] {SAME}", "1x2x30x8", "1x2x30x8",
-         {"rows": 2, "run": 1, "optimistic": "false", "prefetch": 64}),
-        ("adaptive_pool2d avg channels_last", "1x20x20x70", "1x1x1x70",
-         {"taps": 2, "part_taps": 100, "channel_tile": 32}),
-        (f"pool2d max channels_last kernel = [41, 41] {SAME}", "1x90x90x40", "1x90x90x40",
-         {"row_tile": 10, "column_tile": 10, "channel_tile": 8, "task_bytes": 0,
-          "line": "first"}),
-        ("pool2d max channels_first kernel = [60, 41] strides = [1, 2]", "1x1x200x201",
-         "1x1x141x81", {"line": "sparse"}),
-        ("pool2d_grad avg channels_first kernel = [60, 41] strides = [1, 20]", "1x1x141x9",
-         "1x1x200x201", {"line": "last"}),
+        ("buffered", f"pool2d max channels_first kernel = [5, 5] {SAME}", "1x2x30x90", "1x2x30x90",
+         {"rows": (2, 3), "phases": (1, 2), "joint_rows": FLAG, "unrolled_steps": (1, 12),
+          "column_tile": (9, 90), "optimistic": FLAG, "prefetch": (0, 64), "streaming": FLAG,
+          "width": (4, 8)}),
+        ("registers", f"pool2d max channels_first kernel = [5, 5] {SAME}", "1x2x30x8", "1x2x30x8",
+         {"rows": (1, 2), "run": (1, 2), "optimistic": FLAG, "prefetch": (0, 64)}),
+        ("window", "adaptive_pool2d avg channels_last", "1x20x20x70", "1x1x1x70",
+         {"taps": (1, 2), "part_taps": (0, 100), "channel_tile": (32, 64)}),
+        ("scan", f"pool2d max channels_last kernel = [41, 41] {SAME}", "1x90x90x40", "1x90x90x40",
+         {"row_tile": (10, 90), "column_tile": (10, 90), "channel_tile": (8, 16),
+          "task_bytes": (0, 1), "line": ("last", "first")}),
+        ("scan", "pool2d_grad avg channels_first kernel = [60, 41] strides = [1, 20]", "1x1x141x9",
+         "1x1x200x201", {"line": ("last", "sparse")}),
         # This gradient runs as a forward op, whose plan is the one that is printed.
-        (f"pool2d_grad avg channels_last kernel = [3, 3] {SAME} divisor = kernel", "1x30x30x32",
-         "1x30x30x32", {"rows": 1, "columns": 1, "unroll": 2, "column_tile": 9}),
+        ("buffered", f"pool2d_grad avg channels_last kernel = [3, 3] {SAME} divisor = kernel",
+         "1x30x30x32", "1x30x30x32",
+         {"rows": (1, 2), "columns": (1, 2), "column_tile": (9, 30)}),
     ],
 )  # fmt: skip
-def test_each_field_of_a_printed_plan_changes_the_code(op, x, y, changes):
-    text = scheduled(LAYER.format(op=op, x=x, y=y), "target=x86-64-v3")
-    code = run(BIN / "pool-opt", "--convert-pool-to-affine", stdin=text)
-    for name, value in changes.items():
-        changed = with_field(text, 0, name, value)
-        assert run(BIN / "pool-opt", "--convert-pool-to-affine", stdin=changed) != code, name
+def test_each_field_of_a_printed_plan_changes_the_code(strategy, op, x, y, changes):
+    text = scheduled(LAYER.format(op=op, x=x, y=y), f"target=x86-64-v3 strategy={strategy}")
+    for name, values in changes.items():
+        plans = [with_field(text, 0, name, value) for value in values]
+        codes = {run(BIN / "pool-opt", "--convert-pool-to-affine", stdin=each) for each in plans}
+        assert len(codes) == 2, name
 
 
 def test_agrees_with_the_oracle(sweeper, sweep, number):

@@ -70,6 +70,11 @@ def test_is_planned_anew_with_its_strategy(suffix):
     done = subprocess.run(
         [*command, "--pool-schedule=target=x86-64-v4"], capture_output=True, text=True, check=True
     )
-    strategies = re.compile(r"#pool\.plan<strategy = (\w+)")
-    assert strategies.findall(done.stdout) == strategies.findall(stored)
-    assert done.stdout.count("version = ") == done.stderr.count("remark: planning this op anew")
+
+    def strategies(text):
+        """Of each function, since an op of dynamic size may get two versions."""
+        return [set(re.findall(r"plan<strategy = (\w+)", f)) for f in text.split("func.func")]
+
+    assert strategies(done.stdout) == strategies(stored)
+    assert done.stdout.count("version = ") == done.stdout.count("#pool.plan")
+    assert done.stderr.count("remark: planning this op anew") == stored.count("#pool.plan")

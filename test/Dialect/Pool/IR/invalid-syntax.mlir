@@ -240,3 +240,23 @@ func.func @segments_without_gradient(%dy: memref<1x1x1x1xf32>, %dx: memref<1x2x2
     operandSegmentSizes = array<i32: 0, 1, 0, 1>}> : (memref<1x1x1x1xf32>, memref<1x2x2x1xf32>) -> ()
   return
 }
+
+// -----
+
+// expected-error@+1 {{expected a field of a plan, found 'colums'}}
+#misspelt = #pool.plan<strategy = direct, lanes = channels, colums = 2, version = 2>
+
+// -----
+
+// expected-error@+1 {{expected a value of 'optimistic' such as false, found 1}}
+#number_for_flag = #pool.plan<strategy = direct, lanes = channels, optimistic = 1, version = 2>
+
+// -----
+
+// expected-error@+1 {{expected 'lanes' in a plan, found none}}
+#incomplete = #pool.plan<strategy = direct, version = 2>
+
+// -----
+
+// expected-error@+1 {{expected 'rows' once, found it twice}}
+#repeated = #pool.plan<strategy = direct, lanes = channels, rows = 2, rows = 3, version = 2>

@@ -90,7 +90,7 @@ def Pool_PlanAttr : AttrDef<Pool_Dialect, "Plan"> {
   let description = [{
     `--pool-schedule` writes a plan and `--convert-pool-to-affine` follows it.
     A plan changes speed and the order of float sums, and nothing else.
-    [architecture.md](architecture.md#glossary) defines the words used here.
+    [glossary.md](glossary.md) defines the words used here.
 
 
     A plan belongs to one release, which its `version` names. It is 2 now. Of a

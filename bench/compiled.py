@@ -84,10 +84,15 @@ def compile_layer(text: str, problem: Problem) -> Callable[..., object]:
     return _poolir().compile(text, target=machine.target, options=problem.options)["layer"]
 
 
-def prepare(problem: Problem) -> Iterator[Call]:
-    function = compile_layer(module_text(problem), problem)
+def call_of(text: str, problem: Problem) -> Call:
+    """The function of `text`, over the problem's buffers."""
+    function = compile_layer(text, problem)
     inputs, outputs = problem.buffers()
-    yield Call(functools.partial(function, *inputs, *outputs), activate=use_threads(problem))
+    return Call(functools.partial(function, *inputs, *outputs), activate=use_threads(problem))
+
+
+def prepare(problem: Problem) -> Iterator[Call]:
+    yield call_of(module_text(problem), problem)
 
 
 def prepare_compilation(problem: Problem) -> Iterator[Call]:

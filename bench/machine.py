@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 TARGETS = ("host", "x86-64-v3")
+_LANES = {"x86-64": 4, "x86-64-v3": 8, "x86-64-v4": 16, "aarch64": 4}
 
 # ONNX Runtime, ncnn, MNN and XNNPACK have no such switch, and keep their widest vectors.
 _AVX2_SWITCHES = {
@@ -44,4 +45,4 @@ def native_block() -> int:
 
 def block() -> int:
     """The f32 lanes of the target's vectors."""
-    return native_block() if target == "host" else 8
+    return native_block() if target == "host" else _LANES[target]

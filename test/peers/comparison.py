@@ -65,4 +65,6 @@ def assert_near(ours, theirs, bounds, codes=0):
 def assert_agrees(pooling, x, theirs, codes=0):
     """`codes` is the slack that V7 leaves a peer that rounds integers through floats."""
     print(pooling, x.shape, x.dtype)
-    assert_near(api.pool(pooling, x), theirs, oracle.pool(pooling, x), codes)
+    # A peer may multiply by a reciprocal, so its average of an exact sum may be a bit off.
+    bounds = oracle.pool(pooling, x, rounds_correctly=False)
+    assert_near(api.pool(pooling, x), theirs, bounds, codes)

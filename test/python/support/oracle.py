@@ -146,7 +146,7 @@ def reduce_integers(pooling, taps, divisor):
 
 
 @np.errstate(all="ignore")
-def pool(pooling, x):
+def pool(pooling, x, rounds_correctly=True):
     """The bounds on the forward result."""
     integer = is_integer(x.dtype)
     shape, empty = output_shape(pooling, x.shape), empty_value(pooling, x.dtype)
@@ -169,7 +169,7 @@ def pool(pooling, x):
     if pooling.kind in ("max", "min"):
         return Bounds.exactly(first)
     bounds = Bounds.around(first, second, x.dtype)
-    is_open = filled & (np.isnan(exact) | (pooling.kind == "lp"))
+    is_open = filled & (np.isnan(exact) | (pooling.kind == "lp") | (not rounds_correctly))
     return Bounds(*(np.where(is_open, side, exact) for side in (bounds.low, bounds.high)))
 
 

@@ -28,7 +28,9 @@ static bool isUnpooled(const PoolSpec &spec, unsigned axis) {
 static void setAxis(const PoolSpec &spec, unsigned axis, int64_t side,
                     int64_t &input, int64_t &output) {
   if (spec.isAdaptive()) {
-    input = input > 0 ? input : std::max(side + 2, output * side / 4);
+    input = input > 0
+                ? input
+                : std::max(side + 2, std::max<int64_t>(output, 0) * side / 4);
     output = output > 0 ? output : int64_t(double(input) / kAdaptiveTaps) + 1;
     return;
   }

@@ -175,9 +175,10 @@ void Stepper::setForward(Plan &plan) const {
     int64_t run = problem.maxTaps(last) == problem.input[last]
                       ? problem.maxTaps()
                       : problem.maxTaps(last);
-    int64_t taps = run * problem.inner / plan.width;
-    plan.unroll = groupFor(packs ? std::max<int64_t>(taps, 1) : vectors,
-                           packs ? std::max<int64_t>(sums / 2, 2) : sums);
+    plan.unroll =
+        packs ? groupFor(std::max<int64_t>(run * problem.inner / plan.width, 1),
+                         std::max<int64_t>(sums / 2, 2))
+              : groupFor(vectors, sums);
     // Several taps at a time are read in the order of memory, in all channels.
     if (!packs && run >= kUsualGroup * kUsualGroup) {
       plan.taps = kUsualGroup;

@@ -230,9 +230,13 @@ void BlockCounter::countVector(Operation *op) {
       })
       .Case([&](vector::FromElementsOp joined) {
         // `permute` spells one instruction as lanes that are picked one by one.
-        if (joined.getOperand(0).getDefiningOp<vector::ExtractOp>())
-          return add(Unit::Permute);
-        tally[Unit::MoveLane] += lanes;
+        // No instruction picks among several registers.
+        if (!joined.getOperand(0).getDefiningOp<vector::ExtractOp>())
+          tally[Unit::MoveLane] += lanes;
+        else if (registers(joined) > 1)
+          tally[Unit::ByLane] += lanes;
+        else
+          add(Unit::Permute);
       })
       .Case([&](vector::CreateMaskOp) { add(Unit::MaskResize); })
       .Case([&](vector::GatherOp) { tally[Unit::ByLane] += lanes; })

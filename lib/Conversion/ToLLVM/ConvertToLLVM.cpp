@@ -100,23 +100,30 @@ static void storeBitsAsIntegers(ModuleOp module) {
   });
 }
 
-/// Shuffles bf16 as its bits. Where the CPU has bf16 instructions, LLVM aborts
-/// on some shuffles of that type whose length is no power of two.
-static void shuffleBitsAsIntegers(ModuleOp module) {
-  module.walk([](LLVM::ShuffleVectorOp shuffle) {
-    if (!getElementTypeOrSelf(shuffle.getType()).isBF16())
+/// Loads, shuffles and stores vectors of bf16 as their bits. Without bf16
+/// instructions LLVM moves them lane by lane, and with them it aborts on some
+/// shuffles whose length is no power of two.
+static void moveBitsAsIntegers(ModuleOp module) {
+  auto bitsOf = [](Type type) -> Type {
+    auto vector = dyn_cast<VectorType>(type);
+    return vector && vector.getElementType().isBF16()
+               ? vector.clone(IntegerType::get(type.getContext(), 16))
+               : Type();
+  };
+  module.walk([&](Operation *op) {
+    if (!isa<LLVM::LoadOp, LLVM::ShuffleVectorOp, LLVM::StoreOp>(op))
       return;
-    ImplicitLocOpBuilder b(shuffle.getLoc(), shuffle);
-    auto bitsOf = [&](Value lanes) -> Value {
-      return LLVM::BitcastOp::create(
-          b, cast<VectorType>(lanes.getType()).clone(b.getI16Type()), lanes);
-    };
-    Value first = bitsOf(shuffle.getV1()), second = bitsOf(shuffle.getV2());
-    Value bits =
-        LLVM::ShuffleVectorOp::create(b, first, second, shuffle.getMask());
-    shuffle.replaceAllUsesWith(
-        LLVM::BitcastOp::create(b, shuffle.getType(), bits).getResult());
-    shuffle.erase();
+    ImplicitLocOpBuilder b(op->getLoc(), op);
+    for (OpOperand &operand : op->getOpOperands())
+      if (Type bits = bitsOf(operand.get().getType()))
+        operand.set(b.createOrFold<LLVM::BitcastOp>(bits, operand.get()));
+    b.setInsertionPointAfter(op);
+    for (Value result : op->getResults())
+      if (Type bits = bitsOf(result.getType())) {
+        auto lanes = LLVM::BitcastOp::create(b, result.getType(), result);
+        result.replaceAllUsesExcept(lanes, lanes);
+        result.setType(bits);
+      }
   });
 }
 
@@ -249,7 +256,7 @@ struct ConvertPass : impl::PoolConvertToLLVMBase<ConvertPass> {
         failed(runPipeline(manager, module)) ||
         failed(verifyConverted(module)) || failed(verifyNames(module)))
       return signalPassFailure();
-    shuffleBitsAsIntegers(module);
+    moveBitsAsIntegers(module);
     storeBitsAsIntegers(module);
     keepStoresWhole(module);
     checkAllocations(module);

@@ -43,7 +43,7 @@ static Error checkRunnable(const Image &image) {
   for (StringRef mode : {"+soft-float", "+16bit-mode", "+32bit-mode"})
     if (is_contained(split(image.features, ','), mode))
       return refuse(mode.drop_front());
-  StringMap<bool> present = sys::getHostCPUFeatures();
+  static const StringMap<bool> present = sys::getHostCPUFeatures();
   for (const SubtargetFeatureKV &feature : info->getEnabledProcessorFeatures())
     if (auto found = present.find(feature.Key);
         found != present.end() && !found->second)

@@ -39,11 +39,15 @@ static void initializeBackEnds() {
 
 static Expected<poolir::Target> lookUp(StringRef name) {
   if (name == "host") {
-    SubtargetFeatures features;
-    for (const auto &feature : sys::getHostCPUFeatures())
-      features.AddFeature(feature.first(), feature.second);
-    return poolir::Target{sys::getProcessTriple(), sys::getHostCPUName().str(),
-                          features.getString()};
+    // Asking the CPU is slow in a virtual machine.
+    static const poolir::Target host = [] {
+      SubtargetFeatures features;
+      for (const auto &feature : sys::getHostCPUFeatures())
+        features.AddFeature(feature.first(), feature.second);
+      return poolir::Target{sys::getProcessTriple(),
+                            sys::getHostCPUName().str(), features.getString()};
+    }();
+    return host;
   }
   SmallVector<StringRef> names;
   for (const NamedTarget &named : kNamedTargets) {

@@ -59,6 +59,20 @@ static bool isAccess(Operation *op) {
              memref::PrefetchOp>(op);
 }
 
+static bool isRounding(Operation *op) {
+  return isa<math::CeilOp, math::FloorOp, math::RoundOp, math::RoundEvenOp,
+             math::TruncOp>(op);
+}
+
+/// Whether each lane of `op` is a call of the C library.
+static bool callsLibrary(Operation *op) {
+  if (!isa<math::MathDialect>(op->getDialect()) || isRounding(op))
+    return isa<RemFOp>(op);
+  return isa<FloatType>(getElementTypeOrSelf(op->getResult(0))) &&
+         !isa<math::AbsFOp, math::ClampFOp, math::CopySignOp, math::FmaOp,
+              math::RsqrtOp, math::SqrtOp>(op);
+}
+
 namespace {
 /// Counts the ops of one block.
 struct BlockCounter {
@@ -241,11 +255,7 @@ void BlockCounter::countVector(Operation *op) {
       .Case([&](vector::CreateMaskOp) { add(Unit::MaskResize); })
       .Case([&](vector::GatherOp) { tally[Unit::ByLane] += lanes; })
       .Default([&](Operation *) {
-        if (isa<math::MathDialect>(op->getDialect()) &&
-            isa<FloatType>(getElementTypeOrSelf(type)))
-          tally[Unit::Call] += lanes;
-        else
-          add(Unit::IntegerArithmetic);
+        add(isRounding(op) ? Unit::Convert : Unit::IntegerArithmetic);
       });
 }
 
@@ -274,17 +284,17 @@ void BlockCounter::count(Operation *op) {
         tally[Unit::MaskedStore] += registers(store.getValueToStore());
       })
       .Case([&](memref::PrefetchOp) { tally[Unit::Prefetch] += 1; })
-      .Case<memref::AllocOp, memref::DeallocOp, math::PowFOp>([&](auto) {
-        tally[Unit::Call] +=
-            op->getNumResults() ? double(lanesOf(op->getResultTypes()[0])) : 1;
-      })
+      .Case<memref::AllocOp, memref::DeallocOp>(
+          [&](auto) { tally[Unit::Call] += 1; })
       .Case([&](scf::IfOp) { tally[Unit::Branch] += 1; })
       .Default([&](Operation *) {
         if (op->getNumRegions() > 0 || op->getNumResults() == 0 ||
             isa<ConstantOp>(op) || picksLane(op))
           return;
         Type type = op->getResultTypes().front();
-        if (isa<VectorType>(type))
+        if (callsLibrary(op))
+          tally[Unit::Call] += double(lanesOf(type));
+        else if (isa<VectorType>(type))
           countVector(op);
         else if (!isa<MemRefType>(type))
           countScalar(op);

@@ -64,6 +64,20 @@ TEST_F(WorkTest, MultipliesABlockByItsLoopsAndRegisters) {
   EXPECT_EQ(work[Unit::SplitLoad], 0);
 }
 
+TEST_F(WorkTest, CountsLibraryCallsAlikeForScalarsAndVectors) {
+  Tally work = count(R"(
+    affine.for %i = 0 to 3 {
+      %s = memref.load %x[%i] : memref<?xf32>
+      %v = vector.load %x[%i] : memref<?xf32>, vector<8xf32>
+      %0 = math.sin %s : f32
+      %1 = math.sin %v : vector<8xf32>
+      %2 = math.roundeven %s : f32
+      %3 = math.roundeven %v : vector<8xf32>
+    })");
+  EXPECT_EQ(work[Unit::Call], 3 * (1 + 8));
+  EXPECT_EQ(work[Unit::Convert], 3);
+}
+
 TEST_F(WorkTest, CountsAnInvariantOpWhereLLVMHoistsIt) {
   Tally work = count(R"(
     affine.for %i = 0 to 3 {

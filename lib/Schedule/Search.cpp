@@ -46,6 +46,16 @@ static int64_t pixelsOf(const PoolSpec &spec, const CallSizes &sizes) {
   return inPlane(sizes.image) + inPlane(sizes.pooled);
 }
 
+/// A plan serves any number of threads. This turns its time on one into the
+/// geometric mean of that and its time on a few, if the op has work for them.
+double Search::idleFactor(const Work &work) const {
+  constexpr int64_t kThreads = 4;
+  int64_t wanted =
+      machine.taskBytes ? problem.leastBytes() / machine.taskBytes : 1;
+  wanted = std::clamp<int64_t>(wanted, 1, kThreads);
+  return std::sqrt(double(wanted) / double(std::min(work.mostTasks, wanted)));
+}
+
 /// The product of the times at `rungs`, so that each size counts alike.
 double Search::score(const Candidate &candidate, Rungs rungs) const {
   double product = 1;
@@ -56,6 +66,7 @@ double Search::score(const Candidate &candidate, Rungs rungs) const {
              mostTransposedPixels(candidate.plan, problem, machine)))
       return HUGE_VAL;
     product *= (candidate.costs[rung].time() + 1) *
+               idleFactor(candidate.works[rung]) *
                (1 + kDoubt * double(candidate.steps)) *
                (1 + double(candidate.works[rung].codeSize) / kDoublingSize);
   }

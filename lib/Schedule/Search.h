@@ -53,6 +53,7 @@ private:
   using Rungs = Interval<size_t>;
 
   const Candidate &count(const Plan &plan, int64_t steps);
+  double idleFactor(const Work &work) const;
   double score(const Candidate &candidate, Rungs rungs) const;
   const Candidate *bestOf(bool transposes, Rungs rungs) const;
   void climb(const Candidate *best, Rungs rungs, int64_t limit);

@@ -100,9 +100,11 @@ SmallVector<Work, 0> Trial::count(Plan plan, const Machine &machine,
     // The count takes every op with a region for a loop or a branch.
     copy->remove();
     WorkCounter counter(block, machine);
-    for (const CallSizes &each : sizes)
+    for (const CallSizes &each : sizes) {
       works.push_back(
           counter.count(shapesAt(each), kSamples / int64_t(sizes.size())));
+      works.back().mostTasks = b.mostTasks;
+    }
     block.push_back(copy);
   }
   while (Operation *last = copy->getPrevNode())

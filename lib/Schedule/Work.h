@@ -27,6 +27,8 @@ struct Work {
   Tally traffic;
   /// The ops of all blocks, whether they run or not.
   int64_t codeSize = 0;
+  /// The most threads that could share it.
+  int64_t mostTasks = 1;
 };
 
 /// Counts a function of loops on vectors and memrefs, for any sizes.

@@ -152,6 +152,7 @@ void forEachTask(Emitter &b, ArrayRef<Index> counts, const Index &bytes,
   Index items = productOf(counts);
   if (items.is(0) || bytes.is(0))
     return;
+  b.mostTasks = items.high();
   Index wanted = taskBytes ? floorDiv(bytes, taskBytes) : 1;
   // An even number of tasks divides well among few threads.
   if (taskBytes > 1)

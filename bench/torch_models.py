@@ -23,7 +23,8 @@ os.environ["POOLIR_CACHE_DIR"] = ""
 import poolir.torch
 import torch
 import torchvision
-from poolir import _kernels
+from poolir import _core, _kernels
+from poolir.torch import _planner
 from torch import Tensor, nn
 
 from bench import layers
@@ -104,7 +105,8 @@ def _check(step: Step, tolerance: float, count: int | None = None) -> None:
 
 def _start_afresh() -> None:
     """Earlier layers would use up the kernels for exact sizes, unlike in a program of its own."""
-    _kernels._variants.clear()
+    _kernels._sets.clear()
+    _core.torch_set_planner(_planner.Plan)
 
 
 def _sample_tiny(number: int, trains: bool, least: float) -> float:

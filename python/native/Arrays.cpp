@@ -93,11 +93,30 @@ nb::object poolir::viewDLPack(nb::handle value) {
   return view;
 }
 
+bool poolir::overlap(nb::handle first, nb::handle second) {
+  auto bounds = [](PyArrayObject *array) {
+    char *low = PyArray_BYTES(array), *high = low + PyArray_ITEMSIZE(array);
+    for (int dim = 0; dim < PyArray_NDIM(array); ++dim) {
+      npy_intp reach =
+          (PyArray_DIM(array, dim) - 1) * PyArray_STRIDE(array, dim);
+      (reach < 0 ? low : high) += reach;
+    }
+    return std::pair(low, high);
+  };
+  auto [low, high] = bounds(asArray(first));
+  auto [otherLow, otherHigh] = bounds(asArray(second));
+  return low < otherHigh && otherLow < high &&
+         nb::cast<bool>(nb::module_::import_("numpy").attr("shares_memory")(
+             first, second));
+}
+
 namespace {
 class Fingerprint {
 public:
   /// Fails on a value of an unknown type, or one that is nested too deeply.
   bool add(PyObject *value, int depth);
+  /// Fails on all but None and a plain NumPy array.
+  bool addArray(PyObject *value);
 
   llvm::SmallVector<char, 1024> bytes;
 
@@ -107,20 +126,17 @@ private:
     bytes.append(first, first + size);
   }
   void addWord(int64_t word) { addBytes(&word, sizeof(word)); }
-  bool addArray(PyArrayObject *array);
   bool addItems(PyObject *container, int depth);
 };
 } // namespace
 
-bool Fingerprint::addArray(PyArrayObject *array) {
-  int rank = PyArray_NDIM(array);
-  addWord(rank << 2 | PyArray_ISWRITEABLE(array) << 1 |
-          PyArray_ISNOTSWAPPED(array));
-  addWord(PyArray_TYPE(array));
-  addBytes(PyArray_SHAPE(array), rank * sizeof(npy_intp));
-  addBytes(PyArray_STRIDES(array), rank * sizeof(npy_intp));
-  // An array of lower rank is no image but an argument, whose values matter.
-  return rank >= 4;
+bool Fingerprint::addArray(PyObject *value) {
+  bool isArray = PyArray_CheckExact(value);
+  PyArrayObject *array = poolir::asArray(value);
+  addWord(isArray
+              ? PyArray_TYPE(array) * (NPY_MAXDIMS + 1) + PyArray_NDIM(array)
+              : -1);
+  return isArray || value == Py_None;
 }
 
 bool Fingerprint::addItems(PyObject *container, int depth) {
@@ -168,8 +184,6 @@ bool Fingerprint::add(PyObject *value, int depth) {
   if (is(PyTuple_Check(value) || PyList_CheckExact(value), '(') ||
       is(PyDict_CheckExact(value), '{'))
     return addItems(value, depth);
-  if (is(PyArray_Check(value), 'a'))
-    return addArray(reinterpret_cast<PyArrayObject *>(value));
   if (is(PyFloat_Check(value) || PyArray_IsScalar(value, Floating), 'f')) {
     double real = PyFloat_AsDouble(value);
     addBytes(&real, sizeof(real));
@@ -179,8 +193,10 @@ bool Fingerprint::add(PyObject *value, int depth) {
          add(nb::int_(nb::handle(value)).ptr(), depth);
 }
 
-nb::bytes poolir::fingerprint(nb::handle value) {
+nb::bytes poolir::fingerprint(const nb::tuple &arrays, nb::handle arguments) {
   Fingerprint print;
-  bool isKnown = print.add(value.ptr(), 0);
+  bool isKnown = print.add(arguments.ptr(), 0);
+  for (nb::handle array : arrays)
+    isKnown &= print.addArray(array.ptr());
   return nb::bytes(print.bytes.data(), isKnown ? print.bytes.size() : 0);
 }

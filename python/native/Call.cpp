@@ -40,18 +40,8 @@ PyFunction::PyFunction(std::shared_ptr<LoadedProgram> program, size_t number)
     resultTypes.push_back(toDtype(parameter));
 }
 
-static PyArrayObject *asArray(nb::handle object) {
-  return reinterpret_cast<PyArrayObject *>(object.ptr());
-}
-
 static PyArray_Descr *asDescr(nb::handle dtype) {
   return reinterpret_cast<PyArray_Descr *>(dtype.ptr());
-}
-
-static nb::object checked(PyObject *object) {
-  if (!object)
-    throw nb::python_error();
-  return nb::steal(object);
 }
 
 static std::string spell(nb::handle object) { return nb::str(object).c_str(); }
@@ -154,23 +144,6 @@ static void checkArray(const Parameter &parameter, nb::handle dtype,
   if (parameter.isWritten && !PyArray_ISWRITEABLE(array))
     throw nb::value_error(
         (role.expected() + "to be writable, found it read-only").c_str());
-}
-
-static bool overlap(nb::handle first, nb::handle second) {
-  auto bounds = [](PyArrayObject *array) {
-    char *low = PyArray_BYTES(array), *high = low + PyArray_ITEMSIZE(array);
-    for (int dim = 0; dim < PyArray_NDIM(array); ++dim) {
-      npy_intp reach =
-          (PyArray_DIM(array, dim) - 1) * PyArray_STRIDE(array, dim);
-      (reach < 0 ? low : high) += reach;
-    }
-    return std::pair(low, high);
-  };
-  auto [low, high] = bounds(asArray(first));
-  auto [otherLow, otherHigh] = bounds(asArray(second));
-  return low < otherHigh && otherLow < high &&
-         nb::cast<bool>(nb::module_::import_("numpy").attr("shares_memory")(
-             first, second));
 }
 
 void Frame::addArray(const Parameter &parameter, nb::handle dtype,

@@ -93,7 +93,6 @@ NB_MODULE(_core, module) {
   nb::set_leak_warnings(false);
   module.attr("MAX_PARAMETER") = kMaxWindowParameter;
   module.attr("MAX_EXTENT") = kMaxExtent;
-  module.attr("MAX_ELEMENTS") = kMaxElements;
   module.attr("MAX_THREADS") = static_cast<int>(POOLRT_MAX_THREADS);
   nb::class_<PyFunction>(module, "Function", "A compiled function.")
       .def("__call__", &PyFunction::call, "arguments"_a,
@@ -103,12 +102,6 @@ NB_MODULE(_core, module) {
   module.def("describe_host", describeHost);
   module.def("view_dlpack", viewDLPack, "value"_a.none());
   module.def("fingerprint", fingerprint);
-  module.def("output_size", [](int64_t input, int64_t kernel, int64_t stride,
-                               int64_t dilation, int64_t padBegin,
-                               int64_t padEnd, uint8_t rule) {
-    return Window{kernel, stride, dilation, padBegin, padEnd, SizeRule(rule)}
-        .outputSize(input);
-  });
   module.def("set_num_threads", poolrt_set_num_threads);
   module.def("get_num_threads", poolrt_get_num_threads);
   module.def("opt_main", runTool<optMain>);

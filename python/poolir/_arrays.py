@@ -40,12 +40,3 @@ def check_dtype(name: str, dtype: np.dtype[Any], *allowed: str) -> None:
 def check_shape(name: str, found: tuple[int | None, ...], shape: tuple[int | None, ...]) -> None:
     if found != shape:
         raise ValueError(f"expected {name} to have shape {shape}, found {found}")
-
-
-def is_strided_view(array: Array) -> bool:
-    """Whether the array has gaps, but a kernel can still walk it in place."""
-    return (
-        not array.flags.c_contiguous
-        and array.strides[-1] == array.itemsize
-        and all(stride > 0 and stride % array.itemsize == 0 for stride in array.strides)
-    )

@@ -1,86 +1,94 @@
-"""Running an op on arrays. A call like an earlier one skips the checks of its arguments."""
+"""Running an op on arrays. A call like an earlier one, of any size, skips the checks here."""
 
-from collections.abc import Callable, Sequence
+import functools
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
-from poolir import _core
+from poolir import _arguments, _core
 from poolir._arrays import Array, as_array
-from poolir._kernels import kernel_for, remember
-from poolir._ops import Op
+from poolir._geometry import Layout, Sliding
+from poolir._kernels import kernel_for, kernel_set, remember
+from poolir._ops import Pooling
 
 MAX_CALLS = 256
 
-_Call = Callable[[Sequence[Any]], Any]
-
-
-def _bind(op: Op, names: tuple[str, ...]) -> _Call:
-    """A function of the named arrays that runs the op. Each case is spelled out, for speed."""
-    kernel, empty = kernel_for(op), np.empty
-    first, *others = (names.index(operand.name) for operand in op.inputs)
-    out_at, indices_at = names.index("out"), names.index("indices")
-    shape: Any = op.outputs[0].shape
-    dtype, *index_dtypes = (operand.dtype for operand in op.outputs)
-
-    def call(arrays: Sequence[Any]) -> Any:
-        out = arrays[out_at]
-        if out is None:
-            out = empty(shape, dtype)
-        if index_dtypes:
-            indices = arrays[indices_at]
-            if indices is None:
-                indices = empty(shape, index_dtypes[0])
-            kernel(arrays[first], out, indices)
-            return out, indices
-        if others:
-            kernel(arrays[first], arrays[others[0]], out)
-        else:
-            kernel(arrays[first], out)
-        return out
-
-    return call
+_ENCODINGS = ("plane", "tensor", "window")
 
 
 class Dispatcher:
-    """Runs the ops of one builder, whose leading parameters are the arrays called `names`.
+    """Runs the ops of one builder.
 
-    All but the first `required` of those may be None.
+    `arrays` names the builder's leading parameters, and says whether each is an image. All but
+    the first `required` may be None.
     """
 
-    def __init__(self, build: Callable[..., Op], names: tuple[str, ...], required: int = 1) -> None:
-        self._build = build
-        self._names = names
-        self._optional = names[required:]
-        self._calls: dict[bytes, _Call] = {}
+    def __init__(
+        self, build: Callable[..., Pooling], arrays: Mapping[str, bool], required: int = 1
+    ) -> None:
+        self._build, self._arrays, self._required = build, arrays, required
+        self._calls: dict[bytes, _core.BoundCall] = {}
 
-    def run(self, given: tuple[Any, ...], arguments: tuple[object, ...]) -> Any:
-        call = self._calls.get(_core.fingerprint((given, arguments)))
-        try:
-            return (call or self._prepare(given, arguments))(given)
-        except ValueError:
-            self._refuse_overlap(self._as_arrays(given))
-            raise
+    def run(
+        self,
+        given: tuple[Any, ...],
+        arguments: tuple[Any, ...],
+        output_size: object = None,
+        input_shape: object = None,
+    ) -> Any:
+        """`arguments` are those of `_bind`, unchecked."""
+        if call := self._calls.get(_core.fingerprint(given, arguments)):
+            return call.run(given, output_size, input_shape)
+        arrays = tuple(
+            None if value is None and place >= self._required else np.asarray(as_array(name, value))
+            for place, (name, value) in enumerate(zip(self._arrays, given, strict=False))
+        )
+        key = _core.fingerprint(every := arrays + given[len(arrays) :], arguments)
+        call = self._calls.get(key) or self._bind(arrays, *arguments)
+        if key:
+            remember(self._calls, key, call, MAX_CALLS)
+        results = call.run(every, output_size, input_shape)
+        if (out := given[len(arrays) - 1]) is None:
+            return results
+        return (out, results[1]) if isinstance(results, tuple) else out
 
-    def _as_arrays(self, given: tuple[Any, ...]) -> list[Array | None]:
-        return [
-            None if value is None and name in self._optional else as_array(name, value)
-            for name, value in zip(self._names, given, strict=True)
+    def _bind(
+        self,
+        arrays: tuple[Array | None, ...],
+        rank: int,
+        windows: tuple[object, ...] | None,
+        layout: object,
+        index_encoding: object,
+        *others: object,
+    ) -> _core.BoundCall:
+        """`windows` are the arguments of sliding ones, and `others` the builder's last."""
+        given = {n: a for n, a in zip(self._arrays, arrays, strict=True) if a is not None}
+        first = next(iter(given))
+        axes = Layout.parse(layout, rank).axes_of(first, dimensions := given[first].ndim)
+        for name, array in given.items():
+            if array.ndim != dimensions:
+                raise ValueError(
+                    f"expected {name} to have {dimensions} dimensions, found shape {array.shape}"
+                )
+        pooling = self._build(
+            *(None if each is None else each.dtype.newbyteorder("=") for each in arrays),
+            Sliding.parse(rank, *windows) if windows else None,
+            _arguments.choice("index_encoding", index_encoding, _ENCODINGS),
+            *others,
+        )
+        # Indices that are returned come last, and are never given.
+        named = {**self._arrays, "indices": False}
+        operands = [
+            (list(named).index(role.name), role.dtype, role.group == "outs")
+            for role in pooling.roles
         ]
-
-    def _prepare(self, given: tuple[Any, ...], arguments: tuple[object, ...]) -> _Call:
-        arrays = self._as_arrays(given)
-        key = _core.fingerprint((arrays, arguments))
-        if call := self._calls.get(key):
-            return call
-        call = _bind(self._build(*arrays, *arguments), self._names)
-        return remember(self._calls, key, call, MAX_CALLS) if key else call
-
-    def _refuse_overlap(self, arrays: list[Array | None]) -> None:
-        """Name an overlap, which the kernel finds but knows only by its position."""
-        others = dict(zip(self._names, arrays, strict=True))
-        out = others.pop("out")
-        for name, array in others.items():
-            if out is not None and array is not None and np.shares_memory(out, array):
-                message = f"expected out to be apart from {name}, found an overlap"
-                raise ValueError(message) from None
+        return _core.bind_call(
+            kernel_set(pooling),
+            functools.partial(kernel_for, pooling),
+            list(axes),
+            int(pooling.numbering),
+            not pooling.kind,
+            list(named.items()),
+            operands,
+        )

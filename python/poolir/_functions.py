@@ -2,20 +2,15 @@
 
 import functools
 import inspect
-import re
 from collections.abc import Callable, Sequence
 from typing import Any, Concatenate, ParamSpec, TypeVar, Unpack, cast
 
 import numpy as np
 
 from poolir import _arguments, _builders
-from poolir._arrays import Array, DLPackArray, as_array
-from poolir._builders import Request
+from poolir._arrays import Array, DLPackArray
 from poolir._dispatch import Dispatcher
-from poolir._geometry import Layout, parse_windows, pooled_shape
-from poolir._kernels import kernel_for
-from poolir._lifting import Lift, is_lifted
-from poolir._ops import Op
+from poolir._geometry import Layout, Sliding, pooled_shape
 from poolir._options import Options
 
 Sizes = int | Sequence[int]
@@ -24,47 +19,23 @@ Padding = int | str | Sequence[int | Sequence[int]]
 _Parameters = ParamSpec("_Parameters")
 _Result = TypeVar("_Result")
 
-
-def _verified(build: Callable[..., Op]) -> Callable[..., Op]:
-    """Let the compiler check a builder's ops. Its messages lose their place in our own text."""
-
-    def build_and_verify(*arguments: object) -> Op:
-        op = build(*arguments)
-        try:
-            kernel_for(op)
-        except ValueError as error:
-            message = re.search(r"error: .*?(expected .*)", str(error))
-            raise ValueError(message[1] if message else str(error)) from None
-        return op
-
-    return build_and_verify
+run_forward = Dispatcher(_builders.forward, {"x": True, "out": False}).run
+_run_gradient = Dispatcher(
+    _builders.gradient, {"dy": False, "x": True, "indices": False, "out": True}
+).run
+_run_unpool = Dispatcher(
+    _builders.unpool, {"values": False, "indices": False, "out": True}, required=2
+).run
 
 
-run_forward = Dispatcher(_verified(_builders.forward), ("x", "out", "indices")).run
-run_gradient = Dispatcher(_verified(_builders.gradient), ("dy", "x", "indices", "out")).run
-_run_unpool = Dispatcher(_verified(_builders.unpool), ("values", "indices", "out"), required=2).run
-
-
-def _lift_request(name: str, array: object, request: Request) -> tuple[Lift, Request]:
-    rank, kind, windows, layout, index_encoding, options = request
-    lift = Lift(rank, name, as_array(name, array).shape, layout)
-    return lift, (lift.rank, kind, lift.windows(windows), lift.layout, index_encoding, options)
-
-
-def _forward(x: object, out: object, request: Request, return_indices: bool) -> Any:
-    if not is_lifted(request[0], x):
-        return run_forward((x, out, None), (request, return_indices))
-    lift, request = _lift_request("x", x, request)
-    return lift.run(run_forward, {"x": x, "out": out, "indices": None}, (request, return_indices))
-
-
-def _gradient(arrays: tuple[object, ...], request: Request, input_shape: object) -> Array:
-    if not is_lifted(request[0], arrays[0]):
-        return cast("Array", run_gradient(arrays, (request, input_shape)))
-    lift, request = _lift_request("dy", arrays[0], request)
-    shape = None if input_shape is None else lift.shape("input_shape", input_shape)
-    named = dict(zip(("dy", "x", "indices", "out"), arrays, strict=True))
-    return cast("Array", lift.run(run_gradient, named, (request, shape)))
+def _gradient(
+    arrays: tuple[object, ...], arguments: tuple[Any, ...], output_size: object, input_shape: object
+) -> Array:
+    if input_shape is None and arrays[1] is None:
+        raise ValueError("expected x or input_shape, found neither")
+    if input_shape is not None and type(input_shape) is not tuple:
+        input_shape = _arguments.shape("input_shape", input_shape)
+    return cast("Array", _run_gradient(arrays, arguments, output_size, input_shape))
 
 
 def with_rank(
@@ -110,8 +81,8 @@ def pool(
     and their indices, in the encoding "plane", "tensor" or "window".
     """
     windows = (kernel, strides, padding, dilations, rounding)
-    request = (rank, kind, windows, layout, index_encoding, options)
-    return _forward(x, out, request, return_indices)
+    arguments = (rank, windows, layout, index_encoding, kind, options, return_indices)
+    return run_forward((x, out, None), arguments)
 
 
 def adaptive_pool(
@@ -131,8 +102,8 @@ def adaptive_pool(
 
     The other arguments and the results are those of `pool2d`.
     """
-    request = (rank, kind, (output_size,), layout, index_encoding, options)
-    return _forward(x, out, request, return_indices)
+    arguments = (rank, None, layout, index_encoding, kind, options, return_indices)
+    return run_forward((x, out, None), arguments, output_size)
 
 
 def pool_grad(
@@ -160,8 +131,8 @@ def pool_grad(
     "avg", and for "max" and "min" when the forward call's `indices` are given.
     """
     windows = (kernel, strides, padding, dilations, rounding)
-    request = (rank, kind, windows, layout, index_encoding, options)
-    return _gradient((dy, x, indices, out), request, input_shape)
+    arguments = (rank, windows, layout, index_encoding, kind, options)
+    return _gradient((dy, x, indices, out), arguments, None, input_shape)
 
 
 def adaptive_pool_grad(
@@ -180,8 +151,8 @@ def adaptive_pool_grad(
     **options: Unpack[Options],
 ) -> Array:
     """Return the gradient of `x` under adaptive pooling, as `pool2d_grad` does for windows."""
-    request = (rank, kind, (output_size,), layout, index_encoding, options)
-    return _gradient((dy, x, indices, out), request, input_shape)
+    arguments = (rank, None, layout, index_encoding, kind, options)
+    return _gradient((dy, x, indices, out), arguments, output_size, input_shape)
 
 
 def unpool(
@@ -205,13 +176,12 @@ def unpool(
     Indices in the encoding "window" need the windows of the forward call.
     """
     windows = (kernel, strides, padding, dilations, rounding)
-    if not is_lifted(rank, values):
-        arguments = (rank, output_size, windows, layout, index_encoding)
-        return cast("Array", _run_unpool((values, indices, out), arguments))
-    lift = Lift(rank, "values", as_array("values", values).shape, layout)
-    lifted = (lift.rank, lift.sizes("output_size", output_size), lift.windows(windows), lift.layout)
-    named = {"values": values, "indices": indices, "out": out}
-    return cast("Array", lift.run(_run_unpool, named, (*lifted, index_encoding)))
+    if kernel is None and repr(windows) != repr((None, None, 0, 1, "floor")):
+        raise ValueError(
+            "expected a kernel with strides, padding, dilations or rounding, found none"
+        )
+    arguments = (rank, None if kernel is None else windows, layout, index_encoding)
+    return cast("Array", _run_unpool((values, indices, out), arguments, output_size))
 
 
 def output_shape(
@@ -230,12 +200,10 @@ def output_shape(
     shape = _arguments.shape("input_shape", input_shape)
     is_volume = len(shape) == 3 and np.shape(kernel) == (3,)
     other_axes = 3 if layout == "blocked" else 0 if len(shape) < 3 or is_volume else 2
-    lift = Lift(min(max(len(shape) - other_axes, 1), 3), "input_shape", shape, layout)
-    windows = parse_windows(
-        lift.rank, lift.windows((kernel, strides, padding, dilations, rounding))
-    )
-    image = lift.shape("input_shape", shape)
-    return lift.lowered(pooled_shape("input_shape", image, Layout(lift.layout, lift.rank), windows))
+    rank = min(max(len(shape) - other_axes, 1), 3)
+    axes = Layout.parse(layout, rank).axes_of("input_shape", len(shape))
+    windows = Sliding.parse(rank, kernel, strides, padding, dilations, rounding)
+    return cast("tuple[int, ...]", pooled_shape("input_shape", shape, axes, windows))
 
 
 pool1d = with_rank(pool, 1)

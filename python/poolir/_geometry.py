@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
+from typing import Any
 
 from poolir import _arguments, _core
-from poolir._core import MAX_ELEMENTS, MAX_EXTENT, MAX_PARAMETER
+from poolir._core import MAX_EXTENT, MAX_PARAMETER
 
 Shape = tuple[int | None, ...]
 """None stands for a size that is only known at run time."""
@@ -13,10 +14,6 @@ Shape = tuple[int | None, ...]
 # In the order of the compiler's size rules.
 _ROUNDINGS = ("floor", "ceil", "ceil_keep")
 _AUTO_PADS = ("same_upper", "same_lower")
-
-
-def known_elements(shape: Shape) -> int:
-    return math.prod(size for size in shape if size is not None)
 
 
 @dataclass(frozen=True)
@@ -36,40 +33,18 @@ class Layout:
         first = 1 if self.name == "channels_last" else 2
         return range(first, first + self.rank)
 
-    @property
-    def channel_axis(self) -> int:
-        return self.rank + 1 if self.name == "channels_last" else 1
-
-    def spatial(self, shape: Shape) -> Shape:
-        return shape[self.axes.start : self.axes.stop]
-
-    def resized(self, shape: Shape, spatial: Sequence[int | None]) -> Shape:
-        return (*shape[: self.axes.start], *spatial, *shape[self.axes.stop :])
-
-    def check(self, name: str, shape: Shape) -> None:
+    def axes_of(self, name: str, dimensions: int) -> range:
+        """The spatial axes of an array, which may lack batch and channels."""
+        if dimensions == self.rank and self.name != "blocked":
+            return range(self.rank)
         expected = self.rank + (3 if self.name == "blocked" else 2)
-        if len(shape) != expected:
+        if dimensions != expected:
             plain = "" if self.name == "blocked" else f", or {self.rank} without batch and channels"
             raise ValueError(
                 f"expected {name} to have {expected} dimensions for {self.rank}-D pooling in the "
-                f"layout {self.name!r}{plain}, found shape {shape}"
+                f"layout {self.name!r}{plain}, found {dimensions}"
             )
-        if any(size is not None and not 1 <= size <= MAX_EXTENT for size in self.spatial(shape)):
-            raise ValueError(
-                f"expected {name} to have spatial sizes from 1 to {MAX_EXTENT}, found shape {shape}"
-            )
-        if known_elements(shape) > MAX_ELEMENTS:
-            raise ValueError(
-                f"expected {name} to have at most {MAX_ELEMENTS} elements, found shape {shape}"
-            )
-
-    def check_plane(self, shape: Shape) -> None:
-        """The limit on ops with indices or adaptive windows."""
-        if known_elements(self.spatial(shape)) > MAX_EXTENT:
-            raise ValueError(
-                f"expected at most {MAX_EXTENT} elements in a plane with indices or adaptive "
-                f"windows, found shape {shape}"
-            )
+        return self.axes
 
 
 @dataclass(frozen=True)
@@ -88,7 +63,7 @@ class Sliding:
         rank: int,
         kernel: object,
         strides: object,
-        padding: object,
+        padding: Any,
         dilations: object,
         rounding: object,
     ) -> "Sliding":
@@ -98,6 +73,8 @@ class Sliding:
             if rule != "floor":
                 raise ValueError(f"expected no rounding with padding={padding!r}, found {rule!r}")
             rule, padding = mode, 0
+        if rank == 1 and _arguments.is_sequence(padding) and len(padding) == 2:
+            padding = [padding]
         pads = [
             _arguments.integers("padding", pair, 2, 0, MAX_PARAMETER)
             for pair in _arguments.spread("padding", padding, rank)
@@ -126,20 +103,17 @@ class Sliding:
     def spans(self) -> tuple[int, ...]:
         return tuple((k - 1) * d + 1 for k, d in zip(self.kernel, self.dilations, strict=True))
 
-    def pooled_sizes(self, spatial: Shape) -> Shape:
+    @property
+    def per_axis(self) -> list[tuple[int, ...]]:
+        """The fields of each axis, in the order of the compiler's `Window`."""
         rule = (_ROUNDINGS + _AUTO_PADS).index(self.rule)
-        lists = (self.kernel, self.strides, self.dilations, self.pad_begin, self.pad_end)
-        sizes = tuple(
-            None if size is None else _core.output_size(size, k, s, d, begin, end, rule)
-            for size, k, s, d, begin, end in zip(spatial, *lists, strict=True)
-        )
-        if any(size is not None and size < 1 for size in sizes):
-            raise ValueError(
-                f"expected a window that fits the padded input, found kernel {self.kernel} "
-                f"spanning {self.spans} for the spatial size {spatial} with padding "
-                f"{tuple(zip(self.pad_begin, self.pad_end, strict=True))}"
-            )
-        return sizes
+        return [(*fields, rule) for fields in zip(*astuple(self)[:-1], strict=True)]
+
+    def reordered(self, axes: Sequence[int]) -> "Sliding":
+        """The windows of these axes. A series becomes the one row of an image."""
+        rows = [(1, 1, 1, 0, 0)] * (len(axes) == 1) + [self.per_axis[a][:-1] for a in axes]
+        kernel, strides, dilations, begin, end = zip(*rows, strict=True)
+        return Sliding(kernel, strides, dilations, begin, end, self.rule)
 
     def clauses(self, axis: int | None = None) -> list[str]:
         """The clauses of a pooling op or, given an axis, of `pool.output_size`."""
@@ -163,30 +137,15 @@ class Adaptive:
 
     sizes: Shape
 
-    @staticmethod
-    def parse(rank: int, output_size: object) -> "Adaptive":
-        return Adaptive(_arguments.integers("output_size", output_size, rank, 1, MAX_EXTENT))
-
-    def pooled_sizes(self, spatial: Shape) -> Shape:
-        return self.sizes
-
-    def clauses(self) -> list[str]:
-        return []
-
 
 Windows = Sliding | Adaptive
 
 
-def parse_windows(rank: int, arguments: tuple[object, ...]) -> Windows:
-    """Parse an output size alone, or the five arguments of sliding windows."""
-    return (Adaptive if len(arguments) == 1 else Sliding).parse(rank, *arguments)
-
-
-def pooled_shape(name: str, shape: Shape, layout: Layout, windows: Windows) -> Shape:
-    """Check the shape of the image called `name`, and return its shape after pooling."""
-    layout.check(name, shape)
-    if isinstance(windows, Adaptive):
-        layout.check_plane(shape)
-    pooled = layout.resized(shape, windows.pooled_sizes(layout.spatial(shape)))
-    layout.check("the result", pooled)
-    return pooled
+def pooled_shape(
+    name: str, shape: Shape, axes: Sequence[int], windows: Windows, limits_plane: bool = False
+) -> Shape:
+    """Check the shape of the image called `name`, and return its shape after pooling `axes`."""
+    per_axis, sizes = (
+        (windows.per_axis, ()) if isinstance(windows, Sliding) else ([], windows.sizes)
+    )
+    return _core.pooled_shape(per_axis, limits_plane, name, shape, list(axes), sizes)

@@ -1,13 +1,14 @@
-"""The bounded cache of compiled kernels."""
+"""The bounded caches of compiled kernels."""
 
+import re
 from collections.abc import Hashable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from poolir import _core
 from poolir._compile import compile, compiler_lock
-from poolir._ops import Op
+from poolir._ops import Pooling
 
-MAX_KERNELS = 256
+MAX_KERNELS = 1024
 MAX_SHAPES = 3
 """How many exact shapes an op with one channel count gets kernels for. Others share one."""
 MAX_CHANNEL_COUNTS = 8
@@ -17,7 +18,7 @@ _Key = TypeVar("_Key", bound=Hashable)
 _Value = TypeVar("_Value")
 
 _kernels: dict[str, _core.Function] = {}
-_variants: dict[str, set[str]] = {}
+_sets: dict[Pooling, _core.KernelSet] = {}
 
 
 def remember(cache: dict[_Key, _Value], key: _Key, value: _Value, limit: int) -> _Value:
@@ -28,23 +29,23 @@ def remember(cache: dict[_Key, _Value], key: _Key, value: _Value, limit: int) ->
         return cache.setdefault(key, value)
 
 
-def _choose_text(op: Op) -> str:
-    """Go from any sizes, to these channels, to these sizes, while each step has room."""
-    open_axes = (0, *op.layout.axes)
-    text = op.with_open_sizes((*open_axes, op.layout.channel_axis)).kernel_text()
-    steps = ((op.with_open_sizes(open_axes), MAX_CHANNEL_COUNTS), (op, MAX_SHAPES))
-    for narrower, limit in steps:
-        specialised = narrower.kernel_text()
-        variants = remember(_variants, text, set(), 4 * MAX_KERNELS)
-        if specialised not in variants and len(variants) >= limit:
-            break
-        variants.add(specialised)
-        text = specialised
-    return text
+def kernel_set(pooling: Pooling) -> _core.KernelSet:
+    """What works out the op's shapes and picks among its kernels: native/KernelSet.h."""
+    windows = pooling.windows.per_axis if pooling.windows else []
+    new = _core.kernel_set(windows, bool(pooling.numbering), MAX_CHANNEL_COUNTS, MAX_SHAPES)
+    return remember(_sets, pooling, new, MAX_KERNELS)
 
 
-def kernel_for(op: Op) -> _core.Function:
-    """Return a function that takes the op's operands, compiling it if need be."""
-    with compiler_lock:
-        text = _choose_text(op)
-        return _kernels.get(text) or remember(_kernels, text, compile(text)["kernel"], MAX_KERNELS)
+def kernel_for(pooling: Pooling, *form: Any) -> _core.Function:
+    """Return a function that takes the operands of `pooling.op(*form)`.
+
+    The compiler checks the op. Its messages lose their place in our own text.
+    """
+    text = pooling.op(*form).kernel_text()
+    try:
+        with compiler_lock:
+            known = _kernels.get(text)
+            return known or remember(_kernels, text, compile(text)["kernel"], MAX_KERNELS)
+    except ValueError as error:
+        message = re.search(r"error: .*?(expected .*)", str(error))
+        raise ValueError(message[1] if message else str(error)) from None

@@ -1,13 +1,14 @@
 """One op of the pool dialect with its operands, and its text."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from poolir._arrays import ELEMENTS, Array, is_strided_view
-from poolir._geometry import Layout, Shape
+from poolir._arrays import ELEMENTS
+from poolir._geometry import Layout, Shape, Sliding, Windows, pooled_shape
 
 
 @dataclass(frozen=True)
@@ -19,21 +20,11 @@ class Operand:
     shape: Shape
     dtype: np.dtype[Any]
     is_strided: bool = False
-    fixed_axes: Sequence[int] = ()  # Those whose sizes no kernel should leave open.
-
-    @staticmethod
-    def of(name: str, group: str, array: Array) -> "Operand":
-        return Operand(name, group, array.shape, array.dtype, is_strided_view(array))
 
     def type(self, container: str) -> str:
         sizes = "x".join("?" if size is None else str(size) for size in self.shape)
         strides = f", strided<[{'?, ' * (len(self.shape) - 1)}1]>" if self.is_strided else ""
         return f"{container}<{sizes}x{ELEMENTS[self.dtype.name]}{strides}>"
-
-    def with_open_sizes(self, axes: Sequence[int]) -> "Operand":
-        opened = set(axes) - set(self.fixed_axes)
-        sizes = (None if axis in opened else size for axis, size in enumerate(self.shape))
-        return replace(self, shape=tuple(sizes))
 
 
 @dataclass(frozen=True)
@@ -41,20 +32,11 @@ class Op:
     """An op whose shapes have been checked. The ranges of its options are the verifier's."""
 
     head: str  # Everything up to the operands.
-    layout: Layout
     operands: tuple[Operand, ...]
-
-    @property
-    def inputs(self) -> list[Operand]:
-        return [operand for operand in self.operands if operand.group != "outs"]
 
     @property
     def outputs(self) -> list[Operand]:
         return [operand for operand in self.operands if operand.group == "outs"]
-
-    def with_open_sizes(self, axes: Sequence[int]) -> "Op":
-        """The same op for any sizes on `axes`."""
-        return replace(self, operands=tuple(each.with_open_sizes(axes) for each in self.operands))
 
     def text(self, container: str) -> str:
         """The op on tensors or memrefs that are named as its operands, without result types."""
@@ -70,3 +52,49 @@ class Op:
         """A function @kernel that takes each operand as a memref."""
         parameters = ", ".join(f"%{each.name}: {each.type('memref')}" for each in self.operands)
         return f"func.func @kernel({parameters}) {{\n  {self.text('memref')}\n  return\n}}\n"
+
+
+class Role(NamedTuple):
+    """An operand without its sizes."""
+
+    name: str
+    group: str
+    is_image: bool  # Or else it has the pooled shape.
+    dtype: np.dtype[Any]
+
+
+class Numbering(IntEnum):
+    """The axes that an op's indices and ties count through, as in native/Arrangement.h."""
+
+    NONE = 0
+    PLANE = 1
+    TENSOR = 2
+
+
+@dataclass(frozen=True)
+class Pooling:
+    """An op for operands of any size and layout."""
+
+    name: str  # With {} for the number of spatial axes.
+    kind: str
+    windows: Sliding | None
+    clauses: tuple[str, ...]
+    roles: tuple[Role, ...]
+    numbering: Numbering = Numbering.NONE
+
+    def op(
+        self, layout: str, spatial: Sequence[int], image: Shape, pooled: Shape, strided: int = 0
+    ) -> Op:
+        """`spatial` is the order of the windows' axes. `strided` has a bit for each operand."""
+        windows = self.windows.reordered(spatial).clauses() if self.windows else []
+        words = [f"pool.{self.name.format(max(len(spatial), 2))}", self.kind, layout]
+        operands = (
+            Operand(name, group, image if is_image else pooled, dtype, bool(strided >> at & 1))
+            for at, (name, group, is_image, dtype) in enumerate(self.roles)
+        )
+        return Op(" ".join(filter(None, [*words, *windows, *self.clauses])), tuple(operands))
+
+    def on(self, layout: Layout, image: Shape, windows: Windows) -> Op:
+        """The op on a dense batch of 2-D or 3-D images."""
+        pooled = pooled_shape("x", image, layout.axes, windows, bool(self.numbering))
+        return self.op(layout.name, range(layout.rank), image, pooled)

@@ -75,9 +75,9 @@ def test_a_signal_handler_raises_while_planning(error, enabled, monkeypatch, req
     def handle(*_):
         raise error("from the handler")
 
-    def signal_and_compile(op, compile_=_planner.kernel_for):
+    def signal_and_compile(*op, compile_=_planner.kernel_for):
         os.kill(os.getpid(), signal.SIGUSR1)
-        return compile_(op)
+        return compile_(*op)
 
     monkeypatch.setattr(_planner, "kernel_for", signal_and_compile)
     previous = signal.signal(signal.SIGUSR1, handle)

@@ -2,6 +2,7 @@
 
 import re
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -10,12 +11,12 @@ import pytest
 import torch
 import torchvision
 from commands import run
-from poolir.torch import _dispatcher
+from poolir.torch import _planner
 from torch import nn
 from torch.autograd import forward_ad
 from torch.nn import functional
 from torch.utils._python_dispatch import TorchDispatchMode
-from torch_runs import take_runs
+from torch_runs import forget_plans, take_runs
 
 SCATTER = "PyTorch scatters faster"
 X = torch.randn(2, 8, 24, 24, generator=torch.Generator().manual_seed(0))
@@ -147,7 +148,7 @@ def test_values_indices_strides_and_errors_are_pytorchs(rng, any_size):
     else:
         ours, reasons = agree(results)
         assert ours or reasons
-        assert reasons <= {"global", "a window holds only padding", "unusual strides", SCATTER}
+        assert reasons <= {"a window holds only padding", "unusual strides", SCATTER}
 
 
 @pytest.mark.parametrize("rank", [1, 2, 3])
@@ -165,8 +166,8 @@ def test_unpooling(rank):
     [
         (lambda: halve(X[:1, :1]), "small"),
         (lambda: halve(X[:0]), "empty"),
-        (lambda: halve(X.long()), "not a floating-point tensor"),
-        (lambda: functional.adaptive_avg_pool2d(X, 1), "global"),
+        (lambda: halve(X.long()), "no kernel for the dtype"),
+        (lambda: functional.adaptive_avg_pool2d(X[..., ::2], 1), "unusual strides"),
         (lambda: functional.max_pool2d(X, 2, 1, 1, 25), "a window holds only padding"),
         (
             lambda: functional.fractional_max_pool2d(X, 2, 9, _random_samples=torch.zeros(2, 8, 2)),
@@ -187,26 +188,68 @@ def test_the_report_counts_calls(enabled):
         halve(X)
     entry = ("max_pool2d", "float32 2x8x24x24, kernel 2x2", "poolir", "", 3)
     assert poolir.torch.report() == poolir.torch.report() == (entry,)
-    assert "float32 2x8x24x24, kernel 2x2  3      poolir" in str(poolir.torch.report())
+    assert re.search(r"kernel 2x2  3      \d+\.\d{3}  poolir", str(poolir.torch.report()))
 
 
-def test_plans_are_bounded_and_their_counts_kept(enabled, monkeypatch):
-    monkeypatch.setattr(_dispatcher, "MAX_PLANS", 4)
-    for size in range(2, 20):
-        halve(torch.ones(1, 1, 3, size))
-    assert len(poolir._core.torch_take_counts(False)) <= 4
-    assert len(poolir.torch.report()) >= 14
+def test_the_report_has_the_time_of_every_call(enabled):
+    start = time.perf_counter()
+    halve(X), halve(X[:1, :1])
+    seconds = [entry.seconds for entry in poolir.torch.report()]
+    assert len(seconds) == 2 and min(seconds) > 0
+    assert sum(seconds) < time.perf_counter() - start
+
+
+def test_the_report_is_bounded_and_counts_every_call(enabled):
+    for size in range(2, 5002):
+        halve(torch.ones(1, 1, 2, 2).expand(size // 100 + 1, size % 100 + 1, 2, 2)[..., :2])
+    report = poolir.torch.report()
+    assert len(report) <= 4100 and report[-1].problem == "other problems"
+    assert sum(entry.calls for entry in report) == 5000
+
+
+def test_new_sizes_do_not_return_to_python(enabled, monkeypatch):
+    forget_plans()
+    for size in range(100, 105):
+        functional.max_pool1d(torch.ones(1, 64, size), 2)
+    monkeypatch.setattr(_planner.Plan, "__init__", None)
+    for size in range(105, 125):
+        x = torch.arange(64.0 * size).view(1, 64, size)
+        assert functional.max_pool1d(x, 2).equal(x[..., 1::2])
+    assert take_runs() == (["max_pool1d"] * 25, set())
+
+
+@pytest.mark.parametrize("dtype", [torch.uint8, torch.int8, torch.int16, torch.int32])
+@pytest.mark.parametrize("rank", [2, 3])
+@pytest.mark.parametrize("with_indices", [False, True])
+def test_integer_maxima(dtype, rank, with_indices):
+    x = (X * 3).to(torch.int32).to(dtype).view(2, 8, *{2: [24, 24], 3: [4, 12, 12]}[rank])
+    x[0, 0] = torch.iinfo(dtype).min
+    pool = getattr(functional, f"max_pool{rank}d")
+    ours, reasons = agree(lambda: pool(x, 3, 2, 1, return_indices=with_indices))
+    assert len(ours) == 1 and not reasons
+
+
+@pytest.mark.parametrize("shape", [(2, 64, 40), (64, 9, 9), (2, 64, 7, 7), (2, 32, 3, 6, 6)])
+@pytest.mark.parametrize("channels_last", [False, True])
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_global_averages(shape, channels_last, dtype):
+    x = torch.rand(shape, dtype=dtype)
+    if channels_last and len(shape) > 3:
+        x = x.movedim(1, -1).contiguous().movedim(-1, 1)
+    rank = 2 if shape[0] == 64 else len(shape) - 2
+    assert agree(getattr(functional, f"adaptive_avg_pool{rank}d"), x, 1) == (["mean.dim"], set())
 
 
 @pytest.mark.parametrize("axes", [None, (), 1, (2, 3), (-1, -2)])
 @pytest.mark.parametrize("dtype", [None, torch.float64])
 @pytest.mark.parametrize("keepdim", [False, True])
-def test_mean_stays_pytorchs(axes, dtype, keepdim, enabled):
+def test_other_means_stay_pytorchs(axes, dtype, keepdim, enabled):
     # The form with `out` has no kernel of ours.
     expected = torch.mean(X, axes, keepdim, dtype=dtype, out=torch.empty(0, dtype=dtype))
-    torch.testing.assert_close(X.mean(axes, keepdim, dtype=dtype), expected, rtol=0, atol=0)
     is_pooling = (axes, dtype, keepdim) == ((-1, -2), None, True)
-    assert take_runs() == ([], {"global"} if is_pooling else set())
+    found = X.mean(axes, keepdim, dtype=dtype)
+    torch.testing.assert_close(found, expected, rtol=0, atol=1e-6 * is_pooling)
+    assert take_runs() == (["mean.dim"] * is_pooling, set())
 
 
 def tangent(x):
@@ -288,7 +331,7 @@ def test_the_report_has_every_pooling_of_a_model(name, size, count):
     assert sum(entry.calls for entry in poolir.torch.report()) == count
     ours, reasons = take_runs()
     assert ours
-    assert reasons <= {"small", "global"}
+    assert reasons <= {"small"}
 
 
 def test_the_manuals_examples():

@@ -63,7 +63,7 @@ def test_random_layers(rng, any_size):
         x = x.contiguous(memory_format=FORMATS[x.dim()])
     compare(f"{name}{rank}d", x, random_keywords(rng, name, rank))
     ours, reasons = take_runs()
-    assert (len(ours), reasons) in ((2, set()), (0, {"global"}))
+    assert (len(ours), reasons) in ((2, set()), (1, set()))
 
 
 @pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])

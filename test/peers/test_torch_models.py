@@ -44,7 +44,7 @@ def test_replace_pooling(rank, any_size):
     assert sum(type(each).__module__.startswith("poolir") for each in model.modules()) == 5
     x = torch.rand(2, 2, *[11] * rank)
     torch.testing.assert_close(step(model, x), step(stock, x))
-    assert len(take_runs()[0]) == 8
+    assert len(take_runs()[0]) == 9
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")

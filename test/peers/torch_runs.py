@@ -1,7 +1,8 @@
 """Seeing where PyTorch's poolings ran."""
 
 import poolir.torch
-from poolir.torch import _dispatcher
+from poolir import _core, _kernels
+from poolir.torch import _planner
 
 
 def take_runs():
@@ -12,5 +13,6 @@ def take_runs():
 
 
 def forget_plans():
-    _dispatcher._collect_counts(forget=True)
+    _kernels._sets.clear()
+    _core.torch_set_planner(_planner.Plan)
     take_runs()

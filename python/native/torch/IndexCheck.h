@@ -8,9 +8,10 @@
 #ifndef POOLIR_PYTHON_NATIVE_TORCH_INDEXCHECK_H
 #define POOLIR_PYTHON_NATIVE_TORCH_INDEXCHECK_H
 
+#include "llvm/ADT/SmallVector.h"
+
 #include <cstdint>
 #include <tuple>
-#include <vector>
 
 namespace poolir::libtorch {
 
@@ -40,7 +41,7 @@ struct IndexCheck {
 
   int64_t planes, channels;
   /// Two or three.
-  std::vector<Axis> axes;
+  llvm::SmallVector<Axis, 3> axes;
 };
 
 } // namespace poolir::libtorch

@@ -195,12 +195,12 @@ bool Tensor::hasMemory() const {
   }
   auto bytes = static_cast<int64_t>(api->elementBytes(dtype()));
   // PyTorch adds the offset even to a null pointer.
-  return end * bytes <= get(api->storageBytes, handle.get()) &&
+  return end * bytes <= storageBytes() &&
          llvm::bit_cast<int64_t>(data()) != offset * bytes;
 }
 
-bool Tensor::isFreed() const {
-  return get(api->storageBytes, handle.get()) == 0;
+int64_t Tensor::storageBytes() const {
+  return get(api->storageBytes, handle.get());
 }
 
 void Tensor::checkBounds() const { adopt(api->unsqueeze(handle.get(), 0)); }

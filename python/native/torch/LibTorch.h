@@ -56,7 +56,7 @@ public:
   bool hasNames() const;
   /// Whether the storage holds every element. It may have been freed or shrunk.
   bool hasMemory() const;
-  bool isFreed() const;
+  int64_t storageBytes() const;
   /// Throws PyTorch's error for a view that reaches past its storage, if so.
   void checkBounds() const;
 

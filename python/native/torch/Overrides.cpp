@@ -6,15 +6,17 @@
 // with indices.
 //
 // adaptive_avg_pool2d and 3d cannot be treated so, because a kernel of the C
-// interface would fix their symbolic output sizes. For the report, their global
-// case is counted where it arrives, in `mean`.
+// interface would fix their symbolic output sizes. Their global case is taken
+// where it arrives, in `mean`.
 //
 //===----------------------------------------------------------------------===//
 
 #include "../Bindings.h"
 #include "../Guarded.h"
+#include "Counts.h"
 #include "StockOps.h"
 #include "llvm/ADT/DenseSet.h"
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/BuryPointer.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -32,7 +34,7 @@ enum class Role : uint8_t {
   Backward,
   /// PyTorch defines it by other ops, so it sees tensors of every kind.
   Composite,
-  /// PyTorch turns a global average into it. We only count those calls.
+  /// PyTorch turns a global average into it. Other means stay PyTorch's.
   Mean
 };
 
@@ -137,19 +139,43 @@ static bool isGlobalAverage(llvm::ArrayRef<Argument> arguments) {
 }
 
 /// The plan to follow, or null if the call is none of our business.
-static std::shared_ptr<Plan> planCall(const char *name, Role role,
-                                      llvm::ArrayRef<Argument> arguments) {
+static std::shared_ptr<const libtorch::Plan> planCall(Role role, Call &call) {
+  llvm::ArrayRef<Argument> arguments = call.arguments;
   if (scope == Scope::HandedBack ||
       (role == Role::Mean && !isGlobalAverage(arguments)) ||
       llvm::any_of(arguments, [](const Argument &argument) {
         return argument.tensor && !argument.tensor.isDefined();
       }))
     return nullptr;
-  bool isAsked = settleClaim(role, arguments);
-  if (!(isAsked || isEnabled) ||
+  call.isAsked = settleClaim(role, arguments);
+  if (!(call.isAsked || isEnabled) ||
       (role == Role::Composite && !arguments[0].tensor.isPlainInference()))
     return nullptr;
-  return findPlan(name, isAsked, arguments);
+  return findPlan(call);
+}
+
+/// `callStock` makes the call by PyTorch's own kernel.
+static void serve(const char *name, Role role,
+                  llvm::ArrayRef<Argument> arguments, uint64_t *stack,
+                  llvm::function_ref<void()> callStock) {
+  Call call{name, role == Role::Backward, /*isAsked=*/false, arguments};
+  std::shared_ptr<const libtorch::Plan> plan = planCall(role, call);
+  auto handBack = [&] {
+    llvm::SaveAndRestore inner(scope, plan ? Scope::HandedBack : scope);
+    llvm::SaveAndRestore composite(isInComposite, role == Role::Composite);
+    callStock();
+  };
+  if (!plan)
+    return handBack();
+
+  bool isPrivate = call.isBackward ? scope == Scope::Asked : isInComposite;
+  libtorch::Problem problem(*plan, call);
+  std::string reason =
+      problem.run(isPrivate ? Indices::Private : Indices::Public, stack);
+  // A call that PyTorch refuses is counted too.
+  llvm::scope_exit counted([&] { count(plan, problem, reason); });
+  if (!reason.empty())
+    handBack();
 }
 
 template <size_t Number>
@@ -157,22 +183,8 @@ static void kernel(uint64_t *stack, uint64_t /*inputs*/, uint64_t /*outputs*/) {
   constexpr auto op = std::get<Number>(kOps);
   using Type = typename decltype(op)::Type;
   typename Type::Arguments arguments = Type::take(stack);
-  std::shared_ptr<Plan> plan = planCall(op.name, op.role, arguments);
-  if (plan) {
-    bool isPrivate =
-        op.role == Role::Backward ? scope == Scope::Asked : isInComposite;
-    Outcome outcome =
-        plan->entry
-            ? plan->run(arguments,
-                        isPrivate ? Indices::Private : Indices::Public, stack)
-            : Outcome::AsPlanned;
-    ++plan->calls[size_t(outcome)];
-    if (plan->entry && outcome == Outcome::AsPlanned)
-      return;
-  }
-  llvm::SaveAndRestore inner(scope, plan ? Scope::HandedBack : scope);
-  llvm::SaveAndRestore composite(isInComposite, op.role == Role::Composite);
-  Type::call(stockFunctions[Number], arguments, stack);
+  serve(op.name, op.role, arguments, stack,
+        [&] { Type::call(stockFunctions[Number], arguments, stack); });
 }
 
 template <size_t Number>

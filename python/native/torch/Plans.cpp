@@ -5,212 +5,119 @@
 #include "../Bindings.h"
 #include "../Call.h"
 #include "../Guarded.h"
-#include "Seals.h"
-#include "Threads.h"
-#include "mlir/IR/BuiltinTypeInterfaces.h"
 #include "llvm/ADT/StringMap.h"
 
-#include <nanobind/stl/optional.h>
+#include <nanobind/stl/shared_ptr.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
-#include <sys/mman.h>
 
 namespace nb = nanobind;
 using namespace poolir;
 using namespace poolir::libtorch;
 
-/// From here on a new tensor asks for huge pages, as NumPy's arrays do.
-/// Otherwise its page faults can take several times as long as the kernel.
-constexpr int64_t kHugePagesFromBytes = 4 << 20;
+/// When there are this many plans, all are forgotten.
+constexpr size_t kMaxPlans = 1024;
 
-static void askForHugePages(const void *data, int64_t bytes) {
-  auto start = llvm::bit_cast<uintptr_t>(data);
-  uintptr_t aligned = llvm::alignTo(start, getpagesize());
-  madvise(llvm::bit_cast<void *>(aligned), start + bytes - aligned,
-          MADV_HUGEPAGE);
-}
-
-Outcome Plan::run(llvm::ArrayRef<Argument> arguments, Indices indices,
-                  uint64_t *stack) const {
-  // PyTorch's kernels notice a freed storage, but would read past a shrunk one,
-  // and crash in copying a strided view of a freed one.
-  for (const Operand &operand : operands)
-    if (const Tensor *input =
-            operand.source ? &arguments[*operand.source].tensor : nullptr)
-      if (!input->hasMemory() &&
-          (!input->isFreed() || (operand.isNew && input->data())))
-        input->checkBounds();
-  for (const Argument &argument : arguments) {
-    if (argument.tensor && !argument.tensor.hasMemory())
-      return Outcome::NoMemory;
-    if (argument.tensor && argument.tensor.hasNames())
-      return Outcome::Named;
-  }
-  llvm::SmallVector<Tensor, 3> allocated(operands.size());
-  llvm::SmallVector<int64_t, 24> slots;
-  for (auto [operand, tensor] : llvm::zip_equal(operands, allocated)) {
-    const Tensor *source =
-        operand.source ? &arguments[*operand.source].tensor : nullptr;
-    if (operand.isNew) {
-      tensor = Tensor::allocate(operand.dtype, operand.sizes, operand.strides);
-      if (tensor && operand.bytes >= kHugePagesFromBytes)
-        askForHugePages(tensor.data(), operand.bytes);
-      if (!tensor || (source && !tensor.copyFrom(*source)))
-        return Outcome::NoMemory;
-      source = &tensor;
-    }
-    slots.push_back(llvm::bit_cast<int64_t>(source->data()));
-  }
-  std::optional<size_t> given = indexCheck ? operands[1].source : std::nullopt;
-  if (given && indices == Indices::Public &&
-      (operands[1].isNew || !isSealed(arguments[*given].tensor, *indexCheck)) &&
-      !indexCheck->passes(llvm::bit_cast<const int64_t *>(slots[1])))
-    return Outcome::StrayIndex;
-  llvm::append_range(slots, openSizes);
-  if (callOnThreads(entry, slots.data()) != 0)
-    return Outcome::NoMemory;
-  // Not every library can take a copy-on-write tensor, so users get none.
-  if (indexCheck && !given && indices == Indices::Private)
-    seal(allocated.back(), indexCheck);
-  for (auto [operand, tensor] : llvm::zip_equal(operands, allocated))
-    if (!operand.source)
-      *stack++ = tensor.releaseToStack();
-  return Outcome::AsPlanned;
-}
-
-namespace {
-struct Table {
-  llvm::StringMap<std::shared_ptr<Plan>> byProblem;
-  std::vector<std::shared_ptr<Plan>> inOrder;
-};
-} // namespace
-
-using Integers = std::vector<int64_t>;
+using Table = llvm::StringMap<std::shared_ptr<const libtorch::Plan>>;
 
 static nb::handle planner;
 
-template <typename Value>
-static Value field(nb::handle object, const char *name) {
-  return nb::cast<Value>(object.attr(name));
+llvm::ArrayRef<int64_t> Call::outputSize() const {
+  bool isAdaptive = arguments.size() == 2 && !isBackward;
+  return isAdaptive ? arguments[1].integers : llvm::ArrayRef<int64_t>();
 }
 
-static IndexCheck readIndexCheck(nb::handle given) {
-  IndexCheck check{
-      field<int64_t>(given, "planes"), field<int64_t>(given, "channels"), {}};
-  for (const auto &axis : field<std::vector<Integers>>(given, "axes"))
-    check.axes.push_back(
-        {axis[0], axis[1], axis[2], axis[3], axis[4], axis[5]});
-  return check;
+/// The lists and numbers of a call that its plan depends on.
+static auto attributesOf(const Call &call) {
+  return llvm::make_filter_range(
+      call.arguments.drop_back(call.outputSize().empty() ? 0 : 1),
+      [](const Argument &argument) { return !argument.tensor; });
 }
 
-static std::shared_ptr<Plan> readPlan(const char *op, nb::handle given) {
-  auto plan = std::make_shared<Plan>();
+/// Gives Python's plan for `call` to `use`. A fault there must not fail a call
+/// that PyTorch can make.
+static void askPython(const Call &call,
+                      llvm::function_ref<void(nb::handle)> use) {
+  if (!Py_IsInitialized())
+    return;
+  runAside([&] {
+    try {
+      nb::list attributes;
+      for (const Argument &argument : attributesOf(call))
+        attributes.append(llvm::ArrayRef(argument.integers).vec());
+      use(callPython(planner,
+                     nb::make_tuple(call.op, call.isAsked, call.input().dtype(),
+                                    attributes)));
+    } catch (nb::python_error &error) {
+      error.discard_as_unraisable(planner);
+    } catch (const std::exception &error) {
+      PyErr_SetString(PyExc_RuntimeError, error.what());
+      PyErr_WriteUnraisable(planner.ptr());
+    }
+  });
+}
+
+SharedKernel libtorch::Plan::compile(const Call &call,
+                                     const KernelForm &form) const {
+  SharedKernel kernel;
+  askPython(call, [&](nb::handle given) {
+    nb::object function = callPython(given.attr("compile"), form.toPython());
+    if (!function.is_none())
+      kernel = nb::cast<const PyFunction &>(function).owner();
+  });
+  return kernel;
+}
+
+static std::shared_ptr<libtorch::Plan> readPlan(const char *op,
+                                                nb::handle given) {
+  auto plan = std::make_shared<libtorch::Plan>();
+  auto read = [&](const char *name, auto &field) {
+    field = nb::cast<std::decay_t<decltype(field)>>(given.attr(name));
+  };
   plan->op = op;
-  plan->problem = field<std::string>(given, "problem");
-  plan->reason = field<std::string>(given, "reason");
+  read("dtype", plan->dtype);
+  read("attributes", plan->attributes);
+  read("reason", plan->reason);
+  read("rank", plan->rank);
+  read("keeps_channels_last", plan->keepsChannelsLast);
   if (!plan->reason.empty())
     return plan;
-  const auto &kernel = field<const PyFunction &>(given, "kernel");
-  plan->program = kernel.owner();
-  plan->entry = kernel.entries().call;
-  for (auto [number, parameter] :
-       llvm::enumerate(kernel.signature().arguments)) {
-    nb::object operand = given.attr("operands")[number];
-    plan->operands.push_back(
-        {field<std::optional<size_t>>(operand, "source"),
-         field<bool>(operand, "is_new"), field<int32_t>(operand, "dtype"),
-         field<Integers>(operand, "sizes"), field<Integers>(operand, "strides"),
-         field<int64_t>(operand, "bytes")});
-    for (auto [declared, size] :
-         llvm::zip_equal(parameter.fields, field<Integers>(operand, "shape")))
-      if (mlir::ShapedType::isDynamic(declared))
-        plan->openSizes.push_back(size);
-  }
-  if (nb::object check = given.attr("index_check"); !check.is_none())
-    plan->indexCheck = std::make_shared<IndexCheck>(readIndexCheck(check));
+  read("kernels", plan->kernels);
+  read("least_work", plan->leastWork);
+  read("has_indices", plan->hasIndices);
+  read("is_mean", plan->isMean);
+  read("needs_whole_window", plan->needsWholeWindow);
   return plan;
 }
 
-static std::shared_ptr<Plan> askPython(const char *op, bool isAsked,
-                                       llvm::ArrayRef<Argument> arguments) {
-  try {
-    nb::list described;
-    for (const auto &[tensor, integers, isNone] : arguments)
-      described.append(tensor ? nb::make_tuple(tensor.dtype(),
-                                               tensor.sizes().vec(),
-                                               tensor.strides().vec())
-                              : nb::cast(llvm::ArrayRef(integers).vec()));
-    return readPlan(
-        op, callPython(planner, nb::make_tuple(op, isAsked, described)));
-  } catch (nb::python_error &error) {
-    // A fault in the planner must not fail a call that PyTorch can make.
-    error.discard_as_unraisable(planner);
-  } catch (const std::exception &error) {
-    PyErr_SetString(PyExc_RuntimeError, error.what());
-    PyErr_WriteUnraisable(planner.ptr());
-  }
-  return nullptr;
-}
-
-std::shared_ptr<Plan> libtorch::findPlan(const char *op, bool isAsked,
-                                         llvm::ArrayRef<Argument> arguments) {
-  llvm::SmallVector<int64_t, 64> words{llvm::bit_cast<int64_t>(op), isAsked};
-  auto add = [&](llvm::ArrayRef<int64_t> list) {
-    words.push_back(static_cast<int64_t>(list.size()));
-    llvm::append_range(words, list);
-  };
-  for (const auto &[tensor, integers, isNone] : arguments) {
-    if (!tensor) {
-      add(integers);
-      continue;
-    }
-    words.push_back(tensor.dtype());
-    add(tensor.sizes());
-    add(tensor.strides());
+std::shared_ptr<const libtorch::Plan> libtorch::findPlan(const Call &call) {
+  llvm::SmallVector<int64_t, 32> words{llvm::bit_cast<int64_t>(call.op),
+                                       call.isAsked, call.input().dtype()};
+  for (const Argument &argument : attributesOf(call)) {
+    words.push_back(static_cast<int64_t>(argument.integers.size()));
+    words.append(argument.integers);
   }
   llvm::StringRef key(reinterpret_cast<const char *>(words.data()),
                       words.size_in_bytes());
-  if (std::shared_ptr<Plan> known = Guarded<Table>()->byProblem.lookup(key))
+  if (std::shared_ptr<const libtorch::Plan> known =
+          Guarded<Table>()->lookup(key))
     return known;
 
-  std::shared_ptr<Plan> plan;
-  if (Py_IsInitialized())
-    runAside([&] { plan = askPython(op, isAsked, arguments); });
+  std::shared_ptr<const libtorch::Plan> plan;
+  askPython(call, [&](nb::handle given) { plan = readPlan(call.op, given); });
   if (!plan)
     return nullptr;
   Guarded<Table> table;
-  auto [entry, isNew] = table->byProblem.try_emplace(key, plan);
-  if (isNew)
-    table->inOrder.push_back(plan);
-  return entry->second;
-}
-
-static nb::list takeCounts(bool forget) {
-  std::vector<std::shared_ptr<Plan>> plans;
-  {
-    Guarded<Table> table;
-    plans = table->inOrder;
-    if (forget) {
-      table->byProblem.clear();
-      table->inOrder.clear();
-    }
-  }
-  nb::list counts;
-  for (const std::shared_ptr<Plan> &plan : plans) {
-    // In the order of `Outcome`.
-    const char *reasons[] = {plan->reason.c_str(), "no memory", "named",
-                             "an index is outside its window"};
-    for (auto [reason, count] : llvm::zip_equal(reasons, plan->calls))
-      if (int64_t calls = count.exchange(0))
-        counts.append(nb::make_tuple(plan->op, plan->problem, reason, calls));
-  }
-  return counts;
+  if (table->size() >= kMaxPlans)
+    table->clear();
+  return table->try_emplace(key, plan).first->second;
 }
 
 static void define(nb::module_ &module) {
-  module.def("torch_set_planner",
-             [](nb::object function) { planner = function.release(); });
-  module.def("torch_take_counts", takeCounts);
+  module.def("torch_set_planner", [](nb::object function) {
+    planner = function.release();
+    Guarded<Table>()->clear();
+  });
 }
 
 static const Bindings bindings(define);

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from poolir import _builders
 from poolir._arrays import CODES
-from poolir._geometry import Layout, Sliding, pooled_shape
-from poolir._ops import Op, Operand
-from poolir._options import value_clauses
+from poolir._geometry import Layout, Sliding
 from poolir.jax._pooling import Axis, Pooling, Unsuitable
 
 _MAX_SPATIAL_AXES = 3
@@ -56,24 +55,14 @@ def kernel_text(pooling: Pooling) -> str:
     layout, x_shape, spatial = _arrange(pooling.axes)
     _, kernel, strides, dilations, begin, end = zip(*spatial, strict=True)
     pads = tuple(zip(begin, end, strict=True))
+    dtype, kind = np.dtype(pooling.dtype), "avg" if pooling.kind == "sum" else pooling.kind
+    options = {"divisor": pooling.divisor} if kind == "avg" else {}
     try:
         windows = Sliding.parse(layout.rank, kernel, strides, pads, dilations, "floor")
-        y_shape = pooled_shape("x", x_shape, layout, windows)
         if pooling.is_gradient:
-            layout.check_plane(x_shape)
+            op = _builders.gradient(dtype, dtype, None, None, windows, "", kind, options)
+        else:
+            op = _builders.forward(dtype, None, windows, "", kind, options, False)
+        return op.on(layout, x_shape, windows).kernel_text()
     except ValueError as error:
         raise Unsuitable(f"past a limit: {error}") from None
-
-    dtype = np.dtype(pooling.dtype)
-    kind = "avg" if pooling.kind == "sum" else pooling.kind
-    options = {"divisor": pooling.divisor} if kind == "avg" else {}
-    clauses = " ".join(
-        [kind, layout.name, *windows.clauses(), *value_clauses(kind, dtype, options)]
-    )
-    name = f"pool.pool{layout.rank}d"
-    if pooling.is_gradient:
-        dy, dx = Operand("dy", "ins", y_shape, dtype), Operand("dx", "outs", x_shape, dtype)
-        searched = [] if kind == "avg" else [Operand("x", "input", x_shape, dtype)]
-        return Op(f"{name}_grad {clauses}", layout, (dy, *searched, dx)).kernel_text()
-    x, y = Operand("x", "ins", x_shape, dtype), Operand("y", "outs", y_shape, dtype)
-    return Op(f"{name} {clauses}", layout, (x, y)).kernel_text()

@@ -40,9 +40,9 @@ def _renumber(node: PoolingNode, indices: Array, crops: Sequence[int], shape: An
     return np.where(indices < 0, indices, flat)
 
 
-def _window_arguments(windows: Sliding | Adaptive) -> tuple[object, ...]:
+def _window_arguments(windows: Sliding | Adaptive) -> tuple[object, ...] | None:
     if isinstance(windows, Adaptive):
-        return (windows.sizes,)
+        return None
     if windows.rule.startswith("same"):
         return windows.kernel, windows.strides, windows.rule, windows.dilations, "floor"
     pads = tuple(zip(windows.pad_begin, windows.pad_end, strict=True))
@@ -54,8 +54,9 @@ def _pool(node: PoolingNode, x: Array) -> list[Array]:
     crops = [rules[axis].at(size) if axis in rules else 0 for axis, size in enumerate(x.shape)]
     cropped = x[tuple(slice(crop, None) for crop in crops)]
     windows = _window_arguments(node.windows)
-    request = (layout.rank, node.kind, windows, layout.name, "tensor", node.options)
-    results = _functions.run_forward((cropped, None, None), (request, node.has_indices))
+    arguments = (layout.rank, windows, layout.name, "tensor", node.kind, node.options)
+    sizes = node.windows.sizes if isinstance(node.windows, Adaptive) else None
+    results = _functions.run_forward((cropped, None, None), (*arguments, node.has_indices), sizes)
     if not node.has_indices:
         return [results]
     y, indices = results

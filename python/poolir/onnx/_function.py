@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from poolir import _builders
 from poolir._arrays import CODES, FLOATS, check_dtype
-from poolir._builders import pool_op, unpool_op
-from poolir._geometry import Shape, Sliding
+from poolir._geometry import Adaptive, Shape, Sliding, pooled_shape
 from poolir._ops import Op, Operand
 from poolir.onnx._nodes import CropRule, PoolingNode, without
 
@@ -172,12 +172,13 @@ class FunctionWriter:
 
     def _pool(self) -> tuple[Op, list[str]]:
         node = self._node
-        encoding = "tensor" if node.has_indices else None
-        node.layout.check("x", node.shape)
+        pooled_shape("x", node.shape, node.layout.axes, node.windows)
         x, sizes = self._take(self._x)
         x, offsets, left = self._crop(x, sizes)
-        image = replace(self._x, shape=_static(left))
-        op = pool_op(image, node.kind, node.layout, node.windows, node.options, encoding)
+        windows = node.windows if isinstance(node.windows, Sliding) else None
+        arguments = (windows, "tensor", node.kind, node.options, node.has_indices)
+        pooling = _builders.forward(self._x.dtype, None, *arguments)
+        op = pooling.on(node.layout, _static(left), node.windows)
         results = self._apply(op, [x], left)
         if node.has_indices and (node.is_column_major or any(offsets)):
             results[1] = self._renumber(op.outputs[1], offsets, left, sizes)
@@ -188,7 +189,9 @@ class FunctionWriter:
         if node.layout.rank > 3:
             raise ValueError(f"expected an input of 3 to 5 dimensions, found shape {node.shape}")
         indices = replace(self._x, name="indices", dtype=np.dtype(np.int64))
-        op = unpool_op(self._x, indices, node.unpooled_sizes(), node.layout, "tensor")
+        pooling = _builders.unpool(self._x.dtype, indices.dtype, None, None, "tensor")
+        image = (*node.shape[:2], *node.unpooled_sizes())
+        op = pooling.on(node.layout, image, Adaptive(node.shape[2:]))
         x, sizes = self._take(self._x)
         return op, self._apply(op, [x, self._take(indices)[0]], sizes)
 

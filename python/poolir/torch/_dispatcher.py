@@ -1,6 +1,5 @@
 """Our kernels in PyTorch's dispatcher: installing them, switching them, and what they have seen."""
 
-import itertools
 import warnings
 from collections.abc import Callable
 from typing import Any
@@ -12,25 +11,10 @@ from poolir._compile import compiler_lock
 from poolir._report import Entry, Log, Report
 from poolir.torch import _planner, _stock, _version
 
-MAX_PLANS = 1024
-"""When this many problems have been planned, all are forgotten, and their kernels freed."""
-
 _obstacle: str | None = None
 _replaced: list[str] = []
 _log = Log()
-_planned = itertools.count(1)
 _is_enabled = False
-
-
-def _collect_counts(forget: bool = False) -> None:
-    for op, problem, reason, calls in _core.torch_take_counts(forget):
-        _log.record(op, problem, "PyTorch" if reason else "poolir", reason, calls)
-
-
-def _plan(op: str, is_asked: bool, arguments: list[Any]) -> _planner.Plan:
-    if next(_planned) % MAX_PLANS == 0:
-        _collect_counts(forget=True)
-    return _planner.plan(op, is_asked, arguments)
 
 
 def _use_up_override_warning() -> None:
@@ -48,7 +32,7 @@ def _try_to_install() -> str:
         _stock.check_schemas()
         _replaced[:] = _stock.replaced_ops()
         _use_up_override_warning()
-        _core.torch_set_planner(_plan)
+        _core.torch_set_planner(_planner.Plan)
         ops = [op for op in _stock.SCHEMAS if op not in _replaced]
         _core.torch_install(torch._C.__file__, ops, _version.IS_TESTED)
     except RuntimeError as error:
@@ -107,6 +91,7 @@ def disable() -> _Switched:
 
 def report(clear: bool = False) -> Report:
     """Return which poolings ran where and why. With `clear`, the next report starts afresh."""
-    _collect_counts()
+    for op, problem, reason, calls, seconds in _core.torch_take_counts():
+        _log.record(op, problem, "PyTorch" if reason else "poolir", reason, calls, seconds)
     left = (Entry(op, "any", "PyTorch", _stock.REPLACED, 0) for op in _replaced)
     return Report((*_log.report(clear), *left))

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
+from torch._prims_common import suggest_memory_format
 
 from poolir.torch import _dispatcher
-from poolir.torch._calls import suggests_channels_last
 
 _CHANNELS_LAST = {4: torch.channels_last, 5: torch.channels_last_3d}
 
@@ -55,7 +55,7 @@ torch.library.define(
 
 
 def _is_channels_last(x: Tensor) -> bool:
-    return suggests_channels_last(x.shape, x.stride())
+    return suggest_memory_format(x) != torch.contiguous_format
 
 
 def _format(shape: Sequence[int], channels_last: bool) -> Any:

@@ -87,7 +87,7 @@ def test_pool2d(changes, cause):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"x": X[0, 0]}, r"3 dimensions .* or 1 without batch and channels, found shape \(4, 4\)"),
+        ({"x": X[0, 0]}, r"3 dimensions .* or 1 without batch and channels, found 2"),
         ({"x": [1.0, 2.0]}, "x to be a NumPy or DLPack array"),
         ({"kernel": (2, 2)}, "1 values in kernel"),
         ({"kernel": None}, "kernel"),

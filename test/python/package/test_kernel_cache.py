@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import poolir
 import pytest
-from poolir import _kernels
+from poolir import _dispatch, _functions, _kernels, _ops
 
 
 @pytest.fixture
@@ -15,7 +15,9 @@ def compiled(monkeypatch):
     """The texts that are compiled, starting from an empty cache."""
     texts = []
     monkeypatch.setattr(_kernels, "_kernels", {})
-    monkeypatch.setattr(_kernels, "_variants", {})
+    monkeypatch.setattr(_kernels, "_sets", {})
+    for run in (_functions.run_forward, _functions._run_gradient, _functions._run_unpool):
+        monkeypatch.setattr(run.__self__, "_calls", {})
     monkeypatch.setattr(_kernels, "MAX_SHAPES", 2)
     monkeypatch.setattr(_kernels, "MAX_CHANNEL_COUNTS", 2)
     monkeypatch.setattr(
@@ -41,6 +43,22 @@ def test_new_sizes_stop_compiling(compiled):
     for size in range(2, 40):
         check_row_sums((size % 3, 3, size, size))
     assert ["memref<?x3x?x?xf64>" in text for text in compiled] == [False, False, True]
+
+
+def test_new_sizes_do_not_return_to_python(compiled, monkeypatch):
+    for size in range(2, 5):
+        check_row_sums((1, 3, size, size))
+    monkeypatch.setattr(_ops.Pooling, "op", None)
+    monkeypatch.setattr(_dispatch.Dispatcher, "_bind", None)
+    for size in range(5, 20):
+        check_row_sums((size, 3, size, size))
+
+
+def test_new_output_sizes_stop_compiling(compiled):
+    for size in range(2, 12):
+        x = np.arange(3.0 * size)
+        assert poolir.adaptive_pool1d(x, "min", size).tolist() == x[::3].tolist()
+    assert len(compiled) == 3
 
 
 def test_new_channel_counts_stop_compiling(compiled):

@@ -13,6 +13,7 @@ namespace poolir {
 template <typename State>
 class Guarded {
 public:
+  State &operator*() const { return shared().state; }
   State *operator->() const { return &shared().state; }
 
 private:

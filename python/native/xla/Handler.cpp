@@ -10,9 +10,17 @@
 #include "../Aside.h"
 #include "../Bindings.h"
 #include "../Call.h"
+#include "../Guarded.h"
 #include "Ffi.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringMap.h"
 #include "llvm/ADT/Twine.h"
+
+#include <atomic>
+#include <chrono>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
 
 namespace nb = nanobind;
 using namespace poolir;
@@ -23,7 +31,11 @@ namespace {
 struct Kernel {
   std::shared_ptr<LoadedProgram> owner;
   const LoadedProgram::Function &function;
+  std::shared_ptr<std::atomic<int64_t>> nanoseconds;
 };
+
+/// The time of each kernel's calls since the last report, by its text.
+using Times = llvm::StringMap<std::shared_ptr<std::atomic<int64_t>>>;
 } // namespace
 
 /// The Python function from a kernel's text to its `Function`. Never released.
@@ -81,7 +93,15 @@ static Error *instantiate(const CallFrame *frame) {
       nb::object loaded =
           callPython(loadKernel, nb::make_tuple(nb::str(text.data, text.size)));
       const auto &function = nb::cast<const PyFunction &>(loaded);
-      request.state = new Kernel{function.owner(), function.entries()};
+      Guarded<Times> times;
+      // Executables that are gone leave nothing but their time behind.
+      for (auto &each : llvm::make_early_inc_range(*times))
+        if (each.second.use_count() == 1 && *each.second == 0)
+          times->erase(each.first());
+      auto time = times->try_emplace({text.data, text.size},
+                                     std::make_shared<std::atomic<int64_t>>(0));
+      request.state =
+          new Kernel{function.owner(), function.entries(), time.first->second};
     } catch (const std::exception &error) {
       failure = error.what();
     }
@@ -105,7 +125,8 @@ static Error *execute(const CallFrame *frame) {
       {sizeof request}, frame->context, Stage::Instantiate, &kernelType, {}};
   if (Error *error = frame->api->getState(&request))
     return error;
-  const auto &function = static_cast<Kernel *>(request.state)->function;
+  const Kernel &kernel = *static_cast<Kernel *>(request.state);
+  const auto &function = kernel.function;
 
   llvm::SmallVector<const Buffer *> buffers;
   for (const Buffers *list : {&frame->arguments, &frame->results})
@@ -120,7 +141,11 @@ static Error *execute(const CallFrame *frame) {
   llvm::SmallVector<int64_t> slots;
   for (const Buffer *buffer : buffers)
     slots.push_back(reinterpret_cast<int64_t>(buffer->data));
+  auto start = std::chrono::steady_clock::now();
   int32_t status = function.call(slots.data());
+  *kernel.nanoseconds +=
+      std::chrono::nanoseconds(std::chrono::steady_clock::now() - start)
+          .count();
   if (status < 0)
     return fail(*frame, ErrorCode::ResourceExhausted,
                 "out of memory for a kernel's temporary buffer");
@@ -139,8 +164,18 @@ static nb::dict getHandlers(nb::callable load) {
   return stages;
 }
 
+static std::vector<std::pair<std::string, double>> takeTimes() {
+  std::vector<std::pair<std::string, double>> seconds;
+  Guarded<Times> times;
+  for (auto &each : *times)
+    if (int64_t time = each.second->exchange(0))
+      seconds.emplace_back(each.first(), double(time) * 1e-9);
+  return seconds;
+}
+
 static void addFunctions(nb::module_ &module) {
   module.def("xla_handlers", getHandlers);
+  module.def("xla_take_times", takeTimes);
 }
 
 static const Bindings bindings(addFunctions);

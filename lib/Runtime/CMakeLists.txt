@@ -11,7 +11,7 @@ get_filename_component(include_dir ../../include ABSOLUTE)
 
 add_library(poolrt_objects OBJECT
   AxisMap.cpp Backward.cpp Parallel.cpp Plan.cpp Problem.cpp Status.cpp Sweep.cpp ThreadPool.cpp
-  Kernels/Avx2.cpp Kernels/Avx512.cpp Kernels/Baseline.cpp)
+  Kernels/Avx2.cpp Kernels/Avx512.cpp Kernels/Baseline.cpp System/Posix.cpp)
 target_include_directories(poolrt_objects PRIVATE ${include_dir})
 target_compile_features(poolrt_objects PRIVATE cxx_std_17)
 # Nothing may need the C++ library, so that a C compiler can link the result.

@@ -1,31 +1,18 @@
 //===- Parallel.cpp - The parallel-for and its settings -------------------===//
 
 #include "Parallel.h"
-#include "CpuQuota.h"
 #include "Status.h"
+#include "System/System.h"
 #include "ThreadPool.h"
 
 #include <algorithm>
 #include <atomic>
-#include <sched.h>
-#include <unistd.h>
 
 using namespace poolir::rt;
 
 /// Each is 0 until it is known.
 static std::atomic<int32_t> chosenThreads{0}, defaultThreads{0};
 static std::atomic<const poolrt_executor *> hostExecutor{nullptr};
-
-static int32_t availableCpus() {
-  long count = sysconf(_SC_NPROCESSORS_ONLN);
-#ifdef __linux__
-  cpu_set_t allowed;
-  if (sched_getaffinity(getpid(), sizeof allowed, &allowed) == 0)
-    count = CPU_COUNT(&allowed);
-  count = std::min(count, readCpuQuota());
-#endif
-  return int32_t(std::clamp<long>(count, 1, POOLRT_MAX_THREADS));
-}
 
 poolrt_status poolrt_set_num_threads(int32_t count) {
   if (count < 0 || count > POOLRT_MAX_THREADS)
@@ -44,7 +31,8 @@ int32_t poolrt_get_num_threads() {
     return count;
   if (int32_t count = defaultThreads)
     return count;
-  return defaultThreads = availableCpus();
+  return defaultThreads = int32_t(
+             std::clamp<int64_t>(sys::countCpus(), 1, POOLRT_MAX_THREADS));
 }
 
 poolrt_status poolrt_set_executor(const poolrt_executor *executor) {

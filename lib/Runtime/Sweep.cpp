@@ -3,9 +3,9 @@
 #include "Sweep.h"
 
 #include "Parallel.h"
+#include "System/System.h"
 
 #include <new>
-#include <sched.h>
 
 using namespace poolir;
 using namespace poolir::rt;
@@ -208,7 +208,7 @@ void Sweep::run(const Source &source, const Target &target) {
     while (slots[slot].taken.exchange(true, std::memory_order_acquire))
       if (++slot == slotCount) {
         slot = 0;
-        sched_yield();
+        sys::yield();
       }
     for (int64_t index = begin; index < end; ++index)
       kernel(plan, source, target, tileAt(index), slots[slot].scratch);

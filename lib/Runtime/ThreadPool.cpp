@@ -5,22 +5,17 @@
 // out steals from the far end of the other shares. The caller waits only for
 // workers that have joined in, never for one that is still waking up.
 //
-// This uses pthreads directly so that C programs need no C++ library.
-//
 //===----------------------------------------------------------------------===//
 
 #include "ThreadPool.h"
 
 #include "Cpu.h"
+#include "System/System.h"
 
 #include <algorithm>
 #include <atomic>
-#include <csignal>
-#include <ctime>
 #include <new>
 #include <optional>
-#include <pthread.h>
-#include <sched.h>
 
 using namespace poolir::rt;
 
@@ -30,23 +25,17 @@ constexpr size_t kCacheLine = 64;
 constexpr int64_t kChunksPerThread = 8;
 constexpr int64_t kSpinNanoseconds = 200'000;
 
-int64_t nanoseconds() {
-  timespec now{};
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return int64_t(now.tv_sec) * 1'000'000'000 + now.tv_nsec;
-}
-
 /// Polls `ready` for a short time. Yielding between bursts lets the thread
 /// that is being waited for run when CPUs are oversubscribed.
 template <typename Predicate>
 bool spinUntil(Predicate ready) {
-  for (int64_t deadline = 0;; sched_yield()) {
+  for (int64_t deadline = 0;; sys::yield()) {
     for (int step = 0; step < 256; ++step, relax())
       if (ready())
         return true;
     if (deadline == 0)
-      deadline = nanoseconds() + kSpinNanoseconds;
-    else if (nanoseconds() > deadline)
+      deadline = sys::nanoseconds() + kSpinNanoseconds;
+    else if (sys::nanoseconds() > deadline)
       return false;
   }
 }
@@ -58,27 +47,26 @@ public:
   void await(Predicate ready) {
     if (spinUntil(ready))
       return;
-    pthread_mutex_lock(&mutex);
+    monitor.lock();
     ++sleepers;
     while (!ready())
-      pthread_cond_wait(&condition, &mutex);
+      monitor.wait();
     --sleepers;
-    pthread_mutex_unlock(&mutex);
+    monitor.unlock();
   }
 
   void notify() {
     if (sleepers == 0)
       return;
-    // A sleeper holds the mutex from its last test until it waits.
-    pthread_mutex_lock(&mutex);
-    pthread_mutex_unlock(&mutex);
-    pthread_cond_broadcast(&condition);
+    // A sleeper holds the lock from its last test until it waits.
+    monitor.lock();
+    monitor.unlock();
+    monitor.wakeAll();
   }
 
 private:
   std::atomic<int32_t> sleepers{0};
-  pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-  pthread_cond_t condition = PTHREAD_COND_INITIALIZER;
+  sys::Monitor monitor;
 };
 
 /// A range of chunk numbers that can be taken from either end.
@@ -131,7 +119,6 @@ private:
   static int32_t admitted(uint64_t gate) { return uint16_t(gate / kAdmitted); }
   static int32_t inside(uint64_t gate) { return uint16_t(gate); }
 
-  void startWorkers(int32_t wanted);
   [[noreturn]] void serve();
   void work(int32_t self, int32_t threads);
 
@@ -152,8 +139,9 @@ void Pool::run(int32_t wanted, int64_t count, poolrt_task_fn task,
   if (busy.exchange(true, std::memory_order_acquire))
     return task(0, count, context);
   wanted = int32_t(std::min<int64_t>(wanted, count));
-  if (workers < wanted - 1)
-    startWorkers(wanted - 1);
+  // If the system refuses a thread, the pool makes do with those that it has.
+  while (workers < wanted - 1 && sys::startThread([] { pool.serve(); }))
+    ++workers;
   int32_t threads = std::min(wanted, workers + 1);
 
   int64_t chunks = std::min(count, threads * kChunksPerThread);
@@ -168,23 +156,6 @@ void Pool::run(int32_t wanted, int64_t count, poolrt_task_fn task,
   if (inside(gate) != 0)
     emptied.await([&] { return inside(gate) == 0; });
   busy.store(false, std::memory_order_release);
-}
-
-/// If the system refuses a thread, the pool makes do with those that it has.
-void Pool::startWorkers(int32_t wanted) {
-  // Workers inherit a full mask, so the host's signals never land on them.
-  sigset_t blocked, previous;
-  sigfillset(&blocked);
-  for (int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL})
-    sigdelset(&blocked, fault);
-  pthread_sigmask(SIG_SETMASK, &blocked, &previous);
-  auto entry = [](void *) -> void * { pool.serve(); };
-  for (pthread_t thread{}; workers < wanted; ++workers) {
-    if (pthread_create(&thread, nullptr, entry, nullptr) != 0)
-      break;
-    pthread_detach(thread);
-  }
-  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
 }
 
 void Pool::serve() {
@@ -217,7 +188,7 @@ void Pool::work(int32_t self, int32_t threads) {
 
 /// A child process has none of the workers, and may have inherited held locks.
 [[gnu::constructor]] void resetPoolAfterFork() {
-  pthread_atfork(nullptr, nullptr, [] { new (&pool) Pool(); });
+  sys::callAfterFork([] { new (&pool) Pool(); });
 }
 
 } // namespace

@@ -1,6 +1,6 @@
 //===- ParallelTest.cpp - The parallel-for --------------------------------===//
 
-#include "../../lib/Runtime/CpuQuota.h"
+#include "../../lib/Runtime/System/CpuQuota.h"
 #include "poolir/Runtime/poolrt.h"
 
 #include <atomic>

@@ -5,8 +5,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef POOLIR_LIB_RUNTIME_CPUQUOTA_H
-#define POOLIR_LIB_RUNTIME_CPUQUOTA_H
+#ifndef POOLIR_LIB_RUNTIME_SYSTEM_CPUQUOTA_H
+#define POOLIR_LIB_RUNTIME_SYSTEM_CPUQUOTA_H
 
 #include <algorithm>
 #include <climits>
@@ -137,4 +137,4 @@ inline long readCpuQuota(const char *process = "/proc/self") {
 
 } // namespace poolir::rt
 
-#endif // POOLIR_LIB_RUNTIME_CPUQUOTA_H
+#endif // POOLIR_LIB_RUNTIME_SYSTEM_CPUQUOTA_H

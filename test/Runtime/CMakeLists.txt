@@ -28,23 +28,42 @@ set_source_files_properties(DescriptorTest.cpp ParallelTest.cpp PROPERTIES COMPI
 add_test(NAME runtime COMMAND poolrt-test)
 set_tests_properties(runtime PROPERTIES TIMEOUT 300)
 
+# add_example(name source library output) links with the C driver, which shows that no C++ library
+# is needed.
+function(add_example name source library output)
+  add_executable(poolrt-${name} ../../examples/runtime/${source})
+  target_link_libraries(poolrt-${name} PRIVATE $<TARGET_LINKER_FILE:${library}> m pthread)
+  target_include_directories(poolrt-${name} PRIVATE ../../include)
+  add_dependencies(poolrt-${name} ${library})
+  set_target_properties(poolrt-${name} PROPERTIES BUILD_RPATH $<TARGET_FILE_DIR:${library}>)
+  add_test(NAME runtime-${name} COMMAND poolrt-${name})
+  set_tests_properties(runtime-${name} PROPERTIES PASS_REGULAR_EXPRESSION "${output}")
+endfunction()
+
+function(add_symbol_test name target expected forbidden)
+  add_test(NAME runtime-${name} COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM}
+    -DFILE=$<TARGET_FILE:${target}> -DEXPECTED=${expected} -DFORBIDDEN=${forbidden}
+    -P ${CMAKE_CURRENT_SOURCE_DIR}/CheckSymbols.cmake)
+endfunction()
+
 if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   return()
 endif()
 
-# The C driver links the example, which shows that no C++ library is needed.
 foreach(linkage static shared)
-  add_executable(poolrt-example-${linkage} ../../examples/runtime/max_backward.c)
-  target_link_libraries(poolrt-example-${linkage} PRIVATE
-    $<TARGET_FILE:poolrt_${linkage}> m pthread)
-  target_include_directories(poolrt-example-${linkage} PRIVATE ../../include)
-  add_dependencies(poolrt-example-${linkage} poolrt_${linkage})
-  set_target_properties(poolrt-example-${linkage} PROPERTIES
-    BUILD_RPATH $<TARGET_FILE_DIR:poolrt_shared>)
-  add_test(NAME runtime-example-${linkage} COMMAND poolrt-example-${linkage})
-  set_tests_properties(runtime-example-${linkage} PROPERTIES PASS_REGULAR_EXPRESSION
+  add_example(example-${linkage} max_backward.c poolrt_${linkage}
     "^output 2x2\n0 0 0 0\n0 1 0 2\n0 0 4 0\n3 0 0 0\nrefused: strides.1. is 0")
 endforeach()
+foreach(library static threads)
+  add_example(loop-${library} parallel_for.c poolrt_${library} "^sum 332833500")
+endforeach()
+
+# The whole archive gives a loop no gradient code, even if the linker drops nothing.
+if(NOT APPLE)
+  target_link_options(poolrt-loop-static PRIVATE LINKER:--no-gc-sections)
+endif()
+set(gradient_symbols "poolrt_backward|poolrt_output_shape|Sweep|Plan|AxisMap|Problem")
+add_symbol_test(loop-has-no-gradients poolrt-loop-static runOnPool ${gradient_symbols})
 
 set(few_problems POOLRT_TEST_PROBLEMS=100)
 

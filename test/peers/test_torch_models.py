@@ -100,7 +100,7 @@ def test_opcheck(pooling, memory_format):
     x = torch.rand(2, 3, 6, 7).contiguous(memory_format=memory_format).requires_grad_()
     torch.library.opcheck(torch.ops.poolir.pool.default, (x, *pooling))
     y, indices = torch.ops.poolir.pool(x, *pooling)
-    saved = (indices if pooling.index_encoding else None, x.shape, not x.is_contiguous())
+    saved = (x.detach(), indices if pooling.index_encoding else None)
     dy = torch.rand_like(y).requires_grad_()
     torch.library.opcheck(torch.ops.poolir.pool_grad.default, (dy, *saved, *pooling))
 

@@ -62,7 +62,13 @@ def test_samples(name, any_size, rng, pytestconfig):
             assert torch.autograd.gradcheck(function, sample.input, check_forward_ad=True, **checks)
             assert torch.autograd.gradgradcheck(function, sample.input, **checks)
         ours, reasons = take_runs()
-        assert reasons <= {"empty", "unusual strides", "a window holds only padding", UNPOOLING, SCATTER}
+        assert reasons <= {
+            "empty",
+            "unusual strides",
+            "a window holds only padding",
+            UNPOOLING,
+            SCATTER,
+        }
         checked += bool(ours or UNPOOLING in reasons)
         if checked == wanted:
             break

@@ -1,5 +1,6 @@
 """Our kernels in PyTorch's dispatcher: installing them, switching them, and what they have seen."""
 
+import importlib
 import warnings
 from collections.abc import Callable
 from typing import Any
@@ -8,6 +9,7 @@ import torch
 
 from poolir import _core
 from poolir._compile import compiler_lock
+from poolir._imports import when_imported
 from poolir._report import Entry, Log, Report
 from poolir.torch import _planner, _stock, _version
 
@@ -56,11 +58,21 @@ def run(function: Callable[..., Any], *arguments: object) -> Any:
     return _core.torch_call(function, *arguments)
 
 
+def _add_inductor_pass() -> None:
+    importlib.import_module("poolir.torch._inductor").add_pass()
+
+
+def is_enabled() -> bool:
+    return _is_enabled
+
+
 def _switch(on: bool) -> bool:
     """Return the state before."""
     global _is_enabled
     if on and (obstacle := _install()):
         raise RuntimeError(obstacle)
+    if on:
+        when_imported("torch._inductor", _add_inductor_pass)
     before, _is_enabled = _is_enabled, on
     _core.torch_set_enabled(on)
     return before

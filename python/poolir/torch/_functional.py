@@ -15,10 +15,11 @@ from poolir._functions import Sizes
 from poolir.torch import _compiled, _dispatcher
 
 _Function = Callable[..., Any]
+_Make = Callable[[int, _Function, _Function], _Function]
 _OutputSize = int | Sequence[int | None]
 
 
-def _max_pool(rank: int, stock: _Function) -> _Function:
+def _max_pool(rank: int, stock: _Function, call: _Function) -> _Function:
     def pool(
         input: Tensor,
         kernel_size: Sizes,
@@ -29,12 +30,12 @@ def _max_pool(rank: int, stock: _Function) -> _Function:
         return_indices: bool = False,
     ) -> Any:
         arguments = (input, kernel_size, stride, padding, dilation, ceil_mode, return_indices)
-        return _call(_compiled.max_pool, rank, stock, *arguments)
+        return call(_compiled.max_pool, rank, stock, *arguments)
 
     return pool
 
 
-def _avg_pool(rank: int, stock: _Function) -> _Function:
+def _avg_pool(rank: int, stock: _Function, call: _Function) -> _Function:
     def pool(
         input: Tensor,
         kernel_size: Sizes,
@@ -46,26 +47,26 @@ def _avg_pool(rank: int, stock: _Function) -> _Function:
     ) -> Tensor:
         windows = (kernel_size, () if stride is None else stride, padding, ceil_mode)
         override = () if divisor_override is None else (divisor_override,)
-        return _call(_compiled.avg_pool, rank, stock, input, *windows, count_include_pad, *override)
+        return call(_compiled.avg_pool, rank, stock, input, *windows, count_include_pad, *override)
 
     return pool
 
 
-def _adaptive_max_pool(rank: int, stock: _Function) -> _Function:
+def _adaptive_max_pool(rank: int, stock: _Function, call: _Function) -> _Function:
     def pool(input: Tensor, output_size: _OutputSize, return_indices: bool = False) -> Any:
-        return _call(_compiled.adaptive_max_pool, rank, stock, input, output_size, return_indices)
+        return call(_compiled.adaptive_max_pool, rank, stock, input, output_size, return_indices)
 
     return pool
 
 
-def _adaptive_avg_pool(rank: int, stock: _Function) -> _Function:
+def _adaptive_avg_pool(rank: int, stock: _Function, call: _Function) -> _Function:
     def pool(input: Tensor, output_size: _OutputSize) -> Tensor:
-        return _call(_compiled.adaptive_avg_pool, rank, stock, input, output_size)
+        return call(_compiled.adaptive_avg_pool, rank, stock, input, output_size)
 
     return pool
 
 
-def _lp_pool(rank: int, stock: _Function) -> _Function:
+def _lp_pool(rank: int, stock: _Function, call: _Function) -> _Function:
     def pool(
         input: Tensor,
         norm_type: float,
@@ -74,7 +75,7 @@ def _lp_pool(rank: int, stock: _Function) -> _Function:
         ceil_mode: bool = False,
     ) -> Tensor:
         arguments = (input, norm_type, kernel_size, stride, ceil_mode)
-        return _call(_compiled.lp_pool, rank, stock, *arguments)
+        return call(_compiled.lp_pool, rank, stock, *arguments)
 
     return pool
 
@@ -86,11 +87,21 @@ def _call(compiled: _Function, rank: int, stock: _Function, x: Tensor, *argument
     return stock(x, *arguments) if results is None else results
 
 
-def _define(make: Callable[[int, _Function], _Function], rank: int) -> _Function:
-    """PyTorch's function is looked up now, since a user may later put ours in its place."""
-    name = f"{make.__name__.removeprefix('_')}{rank}d"
-    stock = getattr(functional, name)
-    ours: Any = make(rank, stock)
+def name_of(make: _Make, rank: int) -> str:
+    return f"{make.__name__.removeprefix('_')}{rank}d"
+
+
+FAMILIES = (_max_pool, _avg_pool, _lp_pool, _adaptive_max_pool, _adaptive_avg_pool)
+STOCK = {
+    name: getattr(functional, name)
+    for name in (name_of(make, rank) for make in FAMILIES for rank in (1, 2, 3))
+}
+"""PyTorch's functions are looked up now, since a user may later put ours in their place."""
+
+
+def _define(make: _Make, rank: int) -> _Function:
+    stock = STOCK[name := name_of(make, rank)]
+    ours: Any = make(rank, stock, _call)
     ours.__name__ = ours.__qualname__ = name
     ours.__doc__ = f"torch.nn.functional.{name}, on poolir's kernels."
 
@@ -105,7 +116,7 @@ def _define(make: Callable[[int, _Function], _Function], rank: int) -> _Function
     return function
 
 
-def _in_each_rank(make: Callable[[int, _Function], _Function]) -> list[_Function]:
+def _in_each_rank(make: _Make) -> list[_Function]:
     return [_define(make, rank) for rank in (1, 2, 3)]
 
 

@@ -12,8 +12,6 @@ from torch._prims_common import suggest_memory_format
 
 from poolir.torch import _dispatcher
 
-_CHANNELS_LAST = {4: torch.channels_last, 5: torch.channels_last_3d}
-
 
 class Pooling(NamedTuple):
     """The attributes of the custom ops, in the order of `SCHEMA`."""
@@ -47,24 +45,21 @@ SCHEMA = (
     "bool count_include_pad, int? divisor_override, SymInt[] output_size, str index_encoding"
 )
 
-torch.library.define("poolir::pool", f"(Tensor x, {SCHEMA}) -> (Tensor, Tensor)")
+# Inductor may pass the operands in the format that suits their neighbours, and the results follow.
+_TAGS = (torch.Tag.flexible_layout,)
+
+torch.library.define("poolir::pool", f"(Tensor x, {SCHEMA}) -> (Tensor, Tensor)", tags=_TAGS)
 torch.library.define(
     "poolir::pool_grad",
-    f"(Tensor dy, Tensor? indices, SymInt[] shape, bool channels_last, {SCHEMA}) -> Tensor",
+    f"(Tensor dy, Tensor x, Tensor? indices, {SCHEMA}) -> Tensor",
+    tags=_TAGS,
 )
 
 
-def _is_channels_last(x: Tensor) -> bool:
-    return suggest_memory_format(x) != torch.contiguous_format
-
-
-def _format(shape: Sequence[int], channels_last: bool) -> Any:
-    return _CHANNELS_LAST[len(shape)] if channels_last else torch.contiguous_format
-
-
-def _empty(like: Tensor, shape: Sequence[int], channels_last: bool, dtype: Any = None) -> Tensor:
-    options = {"dtype": dtype or like.dtype, "device": like.device}
-    return torch.empty(shape, **options, memory_format=_format(shape, channels_last))
+def _empty(x: Tensor, shape: Sequence[int], dtype: Any = None) -> Tensor:
+    """In the format that PyTorch gives the results of `x`."""
+    options = {"dtype": dtype or x.dtype, "device": x.device}
+    return torch.empty(shape, **options, memory_format=suggest_memory_format(x))
 
 
 def _stock(pooling: Pooling, rank: int, suffix: str = "") -> tuple[Any, tuple[object, ...]]:
@@ -86,32 +81,31 @@ def _pool(x: Tensor, *attributes: Any) -> tuple[Tensor, Tensor]:
     op, windows = _stock(pooling, x.dim() - 2)
     results = _dispatcher.run(op, x, *(windows or [pooling.output_size]))
     y, *rest = results if isinstance(results, tuple) else [results]
-    memory_format = _format(x.shape, _is_channels_last(x))
-    y, *rest = (each.contiguous(memory_format=memory_format) for each in [y, *rest])
+    y, *rest = (each.contiguous(memory_format=suggest_memory_format(x)) for each in [y, *rest])
     return y, rest[0] if pooling.index_encoding else y.new_empty(0, dtype=torch.int64)
 
 
 def _fake_pool(x: Tensor, *attributes: Any) -> tuple[Tensor, Tensor]:
-    pooling, last = Pooling(*attributes), _is_channels_last(x)
-    shape = (*x.shape[:2], *pooling.pooled_sizes(x.shape[2:]))
-    y = _empty(x, shape, last)
+    pooling = Pooling(*attributes)
+    y = _empty(x, shape := (*x.shape[:2], *pooling.pooled_sizes(x.shape[2:])))
     if pooling.index_encoding:
-        return y, _empty(x, shape, last, torch.int64)
+        return y, _empty(x, shape, torch.int64)
     return y, y.new_empty(0, dtype=torch.int64)
 
 
-def _pool_grad(
-    dy: Tensor, indices: Tensor | None, shape: Sequence[int], last: bool, *attributes: Any
-) -> Tensor:
+def _pool_grad(dy: Tensor, x: Tensor, indices: Tensor | None, *attributes: Any) -> Tensor:
+    """It needs only the shape and the format of `x`.
+
+    But if `x` were not saved, Inductor would save the mask of a ReLU before it, which its code
+    for the CPU is very slow to store.
+    """
     op, windows = _stock(Pooling(*attributes), dy.dim() - 2, "_backward")
-    saved = () if indices is None else (indices,)
-    # Of the input, PyTorch's op reads only the shape and the format.
-    dx = _dispatcher.run(op, dy, _empty(dy, shape, last), *windows, *saved)
-    return dx.contiguous(memory_format=_format(shape, last))
+    dx = _dispatcher.run(op, dy, x, *windows, *(() if indices is None else (indices,)))
+    return dx.contiguous(memory_format=suggest_memory_format(x))
 
 
-def _fake_pool_grad(dy: Tensor, _: object, shape: Sequence[int], last: bool, *rest: Any) -> Tensor:
-    return _empty(dy, shape, last)
+def _fake_pool_grad(dy: Tensor, x: Tensor, *_: Any) -> Tensor:
+    return _empty(x, x.shape)
 
 
 def _only_first(ctx: Any, gradient: Tensor | None) -> tuple[object, ...]:
@@ -120,21 +114,21 @@ def _only_first(ctx: Any, gradient: Tensor | None) -> tuple[object, ...]:
 
 
 def _setup_pool(ctx: Any, inputs: tuple[Any, ...], output: tuple[Tensor, Tensor]) -> None:
-    ctx.pooling, ctx.image = Pooling(*inputs[1:]), (inputs[0].shape, _is_channels_last(inputs[0]))
-    ctx.save_for_backward(output[1] if ctx.pooling.index_encoding else None)
+    ctx.pooling = Pooling(*inputs[1:])
+    ctx.save_for_backward(inputs[0], output[1] if ctx.pooling.index_encoding else None)
     # Otherwise autograd fills a tensor with zeros as the gradient of the indices.
     ctx.set_materialize_grads(False)
 
 
 def _differentiate_pool(ctx: Any, dy: Tensor | None, _: object) -> tuple[object, ...]:
     if dy is not None:
-        dy = torch.ops.poolir.pool_grad(dy, *ctx.saved_tensors, *ctx.image, *ctx.pooling)
+        dy = torch.ops.poolir.pool_grad(dy, *ctx.saved_tensors, *ctx.pooling)
     return _only_first(ctx, dy)
 
 
 def _setup_pool_grad(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
-    ctx.pooling = Pooling(*inputs[4:])
-    ctx.save_for_backward(inputs[1])
+    ctx.pooling = Pooling(*inputs[3:])
+    ctx.save_for_backward(inputs[2])
 
 
 def _differentiate_pool_grad(ctx: Any, ddx: Tensor) -> tuple[object, ...]:

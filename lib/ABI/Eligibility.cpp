@@ -12,9 +12,6 @@ namespace poolir {
 
 /// Whether the code of `op` may call a routine such as powf.
 static bool needsLibm(PoolingOp op) {
-  PoolSpec spec = op.getSpec();
-  if (spec.kind == Kind::Lp && spec.p != 1 && spec.p != 2)
-    return true;
   auto check = [](Operation *inner) {
     bool isInstruction = isa<math::AbsFOp, math::AbsIOp, math::CopySignOp,
                              math::RsqrtOp, math::SqrtOp>(inner);

@@ -133,9 +133,8 @@ bool poolir::allowsScalable(const Problem &problem) {
   // A body may call a function of the C library, one lane at a time.
   if (problem.hasBodies())
     return false;
-  if (problem.spec.form() == Form::Norm)
-    return problem.spec.p == 1 || problem.spec.p == 2;
-  return isa<FloatType>(problem.element) || problem.exactQuotient();
+  return isa<FloatType>(problem.element) || problem.spec.form() == Form::Norm ||
+         problem.exactQuotient();
 }
 
 bool poolir::allowsSharing(const Problem &problem, unsigned axis) {

@@ -12,16 +12,20 @@
 // CHECK-NEXT:    %[[X:.*]] = "host.before"(%arg0)
 // CHECK-NEXT:    %[[Y:.*]] = call @pool_kernel_0(%[[X]], %arg1)
 // CHECK-NEXT:    %[[Z:.*]] = call @pool_kernel_0(%[[Y]], %arg1)
-// CHECK-NEXT:    pool.pool2d lp
+// CHECK-NEXT:    pool.fused pool2d lp
 func.func @main(%x: !x, %init: !x) -> !x {
   %0 = "host.before"(%x) : (!x) -> !x
   %1 = pool.pool2d max channels_last kernel = [3, 3] strides = [1, 1] auto_pad = same_upper
     ins(%0 : !x) outs(%init : !x) -> !x
   %2 = pool.pool2d max channels_last kernel = [3, 3] strides = [1, 1] auto_pad = same_upper
     ins(%1 : !x) outs(%init : !x) -> !x
-  // expected-remark@+1 {{pool.pool2d stays with the host: its kernel would need libm}}
-  %3 = pool.pool2d lp channels_last p = 1.5 kernel = [1, 1] strides = [1, 1]
-    ins(%2 : !x) outs(%init : !x) -> !x
+  // expected-remark@+1 {{pool.fused stays with the host: its kernel would need libm}}
+  %3 = pool.fused pool2d lp channels_last kernel = [1, 1] strides = [1, 1]
+    ins(%2 : !x) outs(%init : !x) epilogue {
+  ^bb0(%norm: f32):
+    %sine = math.sin %norm : f32
+    pool.yield %sine : f32
+  } -> !x
   return %3 : !x
 }
 

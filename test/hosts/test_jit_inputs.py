@@ -84,7 +84,10 @@ def test_a_function_may_have_the_name_of_a_routine_that_it_calls(name):
       %y = {step} ins(%x : {image}) outs(%init : {image}) -> {image}
       %other = tensor.empty() : {image}
       %z = {step} ins(%y : {image}) outs(%other : {image}) -> {image}
-      return %z : {image}
+      %ones = arith.constant dense<1.0> : {image}
+      %power = math.powf %ones, %z : {image}
+      %same = arith.mulf %z, %power : {image}
+      return %same : {image}
     }}"""
     x = np.random.default_rng(0).standard_normal((2, 16, 8, 8), np.float32)
     found = poolir.compile(text, options="task-bytes=1")[name](x)

@@ -24,7 +24,7 @@ def compile_kernels(cases, folder, options):
     flags = ["--kernels", "--prefix=net_", f"--options={options}", f"--host-module={folder}/host"]
     run(BIN / "pool-compile", *flags, "-o", folder / "kernels.o", stdin=text)
     needed = run("llvm-nm-22", "--undefined-only", "--just-symbol-name", folder / "kernels.o")
-    assert set(needed.split()) <= {"pow", "powf"}
+    assert not needed.split()
     run("cc", "-shared", folder / "kernels.o", "-lm", "-o", folder / "kernels.so")
     names = re.findall(r"callee = @(net_pool_kernel_\d+)", (folder / "host").read_text())
     return ctypes.CDLL(folder / "kernels.so"), names

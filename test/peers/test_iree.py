@@ -81,7 +81,6 @@ LP = """func.func @main(%x: tensor<1x2x1x1xTYPE>) -> tensor<1x2x1x1xTYPE> {
 
 
 def test_the_steps_as_commands(tmp_path):
-    """Here a pooling needs libm, and so stays with IREE."""
     host, code = tmp_path / "host.mlir", tmp_path / "kernels.o"
     text = LP.replace("TYPE", "f32")
     text = text.replace("POWER", "1.5") + text.replace("POWER", "2.0").replace("main", "norm")

@@ -64,6 +64,43 @@ static void addAsForward(PartsBuilder &parts, PoolSpec spec) {
             bodies.fusion);
 }
 
+/// The same op with shorter windows, if some taps are padding in all windows,
+/// and nothing counts or numbers those.
+static std::optional<PoolSpec> trimPads(PoolingOp op, const Problem &problem) {
+  PoolSpec spec = problem.spec;
+  if (problem.direction == Direction::Unpool ||
+      spec.divisor.taps.value_or(TapCount::Valid) != TapCount::Valid ||
+      spec.indexEncoding == IndexEncoding::Window)
+    return std::nullopt;
+  bool isTrimmed = false;
+  for (auto [window, input, output] :
+       llvm::zip(spec.windows, problem.input, problem.output)) {
+    if (ShapedType::isDynamic(input) || window.rule != SizeRule::Floor)
+      continue;
+    int64_t begin = window.padBegin,
+            lastStart = (output - 1) * window.stride - begin;
+    int64_t first = window.tapsWithin<int64_t>(lastStart, {0, input}).begin,
+            end = window.tapsWithin<int64_t>(-begin, {0, input}).end;
+    // Only a window that is mostly such taps repays another op.
+    if (first >= end || 2 * (end - first) > window.kernel)
+      continue;
+    Window shorter{end - first, window.stride, window.dilation,
+                   begin - first * window.dilation};
+    shorter.padEnd = std::max<int64_t>(shorter.leastInput(output) - input, 0);
+    if (shorter.padBegin < 0 || shorter.padEnd > kMaxWindowParameter ||
+        shorter.outputSize(input) != output)
+      continue;
+    window = shorter;
+    isTrimmed = true;
+  }
+  return isTrimmed && op.hasOnlyClauses({"kernel", "strides", "dilations",
+                                         "pad_begin", "pad_end", "rounding",
+                                         "divisor", "p", "nan", "empty_value",
+                                         "index_encoding", "unsigned"})
+             ? std::optional(spec)
+             : std::nullopt;
+}
+
 /// LLVM calls the C library for each lane of these functions. MLIR has
 /// polynomials for them that are accurate over the whole range (F4).
 static void expandMath(FusedOp op) {
@@ -183,6 +220,13 @@ decomposeOnce(RewriterBase &rewriter, PoolingOp op, ScatterTest isScattered) {
       }
     });
   // The others only gain speed.
+  if (std::optional<PoolSpec> trimmed = trimPads(op, problem))
+    return apply([&](PartsBuilder &parts) {
+      PoolingOp part =
+          parts.add(problem.direction, *trimmed, parts.roles, parts.fusion);
+      if (Attribute searched = op->getAttr(kSearchedAttrName))
+        part->setDiscardableAttr(kSearchedAttrName, searched);
+    });
   if (mayBeGlobal(op, problem))
     return apply(testForGlobal);
   if (std::optional<PoolSpec> mirrored = mirror(op, problem))

@@ -147,3 +147,21 @@ def test_a_winner_of_many_windows_gets_all_their_gradients(size, kernel, dtype):
         for at, shares in zip(winners[0], dy[0], strict=True)
     ]
     np.testing.assert_array_equal(api.gradient(pooling, dy, x)[0], expected)
+
+
+@pytest.mark.repeat(16, 400)
+def test_windows_far_longer_than_the_series(rng):
+    size, stride, dilation = rng.randint(1, 40), rng.randint(1, 3), rng.choice((1, 1, 2))
+    kernel = rng.randint(3 * size, 300)
+    span = (kernel - 1) * dilation + 1
+    begin = rng.choice((span - 1, 0, span // 2, rng.randint(0, span)))
+    pads = ((0, 0), (begin, max(span - begin - rng.randint(0, size), 0)))
+    kind = rng.choice(("max", "avg"))
+    divisor = rng.choice(("valid", "padded", "kernel", 3)) if kind == "avg" else None
+    windows = ((1, kernel), (1, stride), (1, dilation))
+    pooling = Pooling(kind, "channels_first", *windows, padding=pads, divisor=divisor)
+    x = numpy_generator(rng).integers(0, 9, (1, 2, 1, size)).astype(np.float32)
+    y = api.pool(pooling, x)
+    oracle.pool(pooling, x).check(y)
+    dy = np.ones_like(y)
+    oracle.gradient(pooling, dy, x).check(api.gradient(pooling, dy, x))

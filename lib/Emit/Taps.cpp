@@ -100,8 +100,12 @@ Bundle reduceRange(const Reduction &reduction, const Span &range, Lanes lanes,
   Index length = range.size();
   auto readSeveral = [&](const Index &first, int64_t count) {
     SmallVector<Bundle> bundles;
-    for (int64_t number = 0; number < count; ++number)
+    for (int64_t number = 0; number < count; ++number) {
       bundles.push_back(read(first + number));
+      // Choosing at once keeps few values in registers.
+      if (reduction.withIndices)
+        bundles = {combineBundles(reduction, bundles, order)};
+    }
     return combineBundles(reduction, bundles, order);
   };
   if (step > 1 && length.high() >= 2 * step) {

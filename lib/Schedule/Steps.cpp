@@ -95,6 +95,15 @@ struct Stepper {
   /// whole cells, whose pattern of taps is fixed.
   int64_t groupAlong(unsigned axis, int64_t usual) const;
   bool usesUnroll(Strategy strategy) const;
+  /// With several taps in a step, this sizes the tile of channels.
+  int64_t unrollWithTaps() const {
+    if (problem.indexType)
+      return 1;
+    return problem.inner < 0
+               ? 2
+               : int64_t(llvm::bit_ceil<uint64_t>(ceilDiv(
+                     std::min(vectors, kMaxTileVectors), kVectorsPerUnroll)));
+  }
   void setForward(Plan &plan) const;
   void setGradient(Plan &plan) const;
   void setLine(Plan &plan) const;
@@ -182,7 +191,7 @@ void Stepper::setForward(Plan &plan) const {
     // Several taps at a time are read in the order of memory, in all channels.
     if (!packs && run >= kUsualGroup * kUsualGroup) {
       plan.taps = kUsualGroup;
-      plan.unroll = std::min<int64_t>(plan.unroll, 2);
+      plan.unroll = unrollWithTaps();
     }
   }
 
@@ -284,7 +293,9 @@ SmallVector<Plan, 0> otherSteps(const Plan &plan, const Problem &problem,
   if (isWindow && !stepper.packs) {
     // Either the taps or the channels give a step its independent sums.
     vary(&Plan::taps, plan.taps == kUsualGroup ? 2 * kUsualGroup : kUsualGroup);
-    plans.back().unroll = std::min<int64_t>(plan.unroll, 2);
+    plans.back().unroll = stepper.unrollWithTaps();
+    vary(&Plan::taps, 1);
+    plans.back().unroll = groupFor(stepper.vectors, kIndependentSums);
   }
   if (plan.strategy == Strategy::Registers)
     vary(&Plan::run, plan.run * 2, plan.run / 2);

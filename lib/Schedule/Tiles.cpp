@@ -13,6 +13,8 @@ namespace poolir {
 constexpr int64_t kTileSpans = 4;
 /// The size to expect of a dynamic axis, and the vectors of dynamic channels.
 constexpr int64_t kLikelySize = 64, kLikelyChannelVectors = 16;
+/// Two pages ahead hides the memory's latency.
+constexpr int64_t kPrefetchBytes = 8192;
 
 int64_t bytesPerLane(const Problem &problem) {
   return std::max<int64_t>(bytesOf(problem.accumulator()),
@@ -48,6 +50,7 @@ struct Tiler {
         packs(plan.lanes != LaneAxis::Channels) {}
 
   void tileLongRows();
+  void tileWindow();
   void tileBuffer();
   void tileScan();
   void tileScatter();
@@ -70,6 +73,23 @@ struct Tiler {
 void Tiler::tileLongRows() {
   constexpr int64_t kMaxRowElements = int64_t(1) << 15, kLeastColumns = 64;
   plan.columnTile = std::max(kMaxRowElements / inner, kLeastColumns);
+}
+
+/// Tiles the channels, and prefetches the tile's later pixels if the image is
+/// in no cache.
+void Tiler::tileWindow() {
+  int64_t vectors = kMaxTileVectors;
+  if (std::min(plan.taps - 1, problem.inner) > 0) {
+    vectors = std::min(vectors, kVectorsPerUnroll * plan.unroll);
+    // Indices and their masks should stay in registers, and so should a
+    // prologue's per-channel operands.
+    if (problem.indexType || (problem.hasPrologue && problem.hasBroadcasts))
+      vectors = machine.registers / 8;
+  }
+  plan.channelTile = vectors * plan.width;
+  if (problem.leastImageBytes > caches.lastBytes / 2)
+    plan.prefetch =
+        ceilDiv(kPrefetchBytes / bytesOf(problem.sourceElement), inner) * inner;
 }
 
 /// Tiles the rows so that a tile fits the row buffer. There, n windows take
@@ -274,8 +294,6 @@ bool Tiler::wantsPrefetch() const {
 }
 
 Plan withTiles(Plan plan, const Problem &problem, const Machine &machine) {
-  // Two pages ahead hides the memory's latency.
-  constexpr int64_t kPrefetchBytes = 8192;
   plan.rowTile = plan.columnTile = plan.channelTile = 0;
   plan.partTaps = plan.prefetch = 0;
   plan.taskBytes = machine.taskBytes;
@@ -298,10 +316,8 @@ Plan withTiles(Plan plan, const Problem &problem, const Machine &machine) {
       break;
     }
     tiler.splitWindows();
-    plan.channelTile = tiler.packs ? 0 : kMaxTileVectors * plan.width;
-    // A prologue's per-channel operands should stay in registers.
-    if (plan.taps > 1 && problem.hasPrologue && problem.hasBroadcasts)
-      plan.channelTile = machine.registers / 8 * plan.width;
+    if (!tiler.packs)
+      tiler.tileWindow();
     break;
   case Strategy::Direct:
     tiler.tileLongRows();

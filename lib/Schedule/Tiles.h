@@ -13,6 +13,10 @@
 
 namespace poolir {
 
+/// A window with several `taps` in a step has this many vectors of channels in
+/// a tile, for each of its `unroll`.
+constexpr int64_t kVectorsPerUnroll = 4;
+
 /// The size of a lane: the accumulator's, or an index's if that is larger.
 int64_t bytesPerLane(const Problem &problem);
 

@@ -45,4 +45,22 @@ void prefetchInput(const Kernel &kernel, ArrayRef<Index> outer,
   }
 }
 
+void prefetchTap(const Kernel &kernel, ArrayRef<Index> outer,
+                 ArrayRef<Index> row, const Index &column,
+                 ArrayRef<Index> channels, Lanes lanes) {
+  if (!kernel.plan.prefetch)
+    return;
+  int64_t line = kCacheLine / bytesOf(kernel.problem.sourceElement);
+  for (int64_t lane = 0; lane < int64_t(channels.size()) * lanes.count;
+       lane += line) {
+    Index channel = channels[lane / lanes.count] + lane % lanes.count;
+    Index offset =
+        kernel.image.at(Place::inRow(outer, row, column, channel, lanes));
+    memref::PrefetchOp::create(kernel.b, kernel.image.flat,
+                               (offset + kernel.plan.prefetch).value(kernel.b),
+                               /*isWrite=*/false, /*localityHint=*/3,
+                               /*isDataCache=*/true);
+  }
+}
+
 } // namespace poolir

@@ -14,6 +14,12 @@ void prefetchInput(const Kernel &kernel, ArrayRef<Index> outer,
                    ArrayRef<Index> firstRow, size_t rows, const Index &first,
                    int64_t width);
 
+/// Fetches what lies the plan's distance ahead of one tap's vectors, which
+/// begin at `channels`.
+void prefetchTap(const Kernel &kernel, ArrayRef<Index> outer,
+                 ArrayRef<Index> row, const Index &column,
+                 ArrayRef<Index> channels, Lanes lanes);
+
 } // namespace poolir
 
 #endif // POOLIR_KERNELS_FORWARD_PREFETCH_H

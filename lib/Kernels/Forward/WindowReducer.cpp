@@ -131,6 +131,18 @@ void WindowReducer::reduceGroup(ArrayRef<Row> rows, const Index &first,
   for (int64_t column = 0; column < options.count; ++column)
     groups.emplace_back(kernel, first + column, packs ? width : 1);
 
+  if (packs) {
+    Lanes lanes = kernel.pixelLanes(width);
+    Bundle results = reduce(taps, groups.front(), Index(0), lanes);
+    // A row buffer can be read in its margins too.
+    bool isInterior =
+        options.interior && kernel.plan.strategy != Strategy::Buffered;
+    return withSimplestCounts(
+        kernel, groups.front(), isInterior, [&](const PixelGroup &group) {
+          for (size_t row = rows.size(); row-- > 0;)
+            finish(rows[row], group, 0, lanes, results[row]);
+        });
+  }
   auto reduceLanes = [&](ArrayRef<Index> firsts, Lanes lanes) {
     Bundle results = reduce(taps, groups.front(), firsts, lanes);
     for (size_t row = rows.size(); row-- > 0;)
@@ -139,10 +151,7 @@ void WindowReducer::reduceGroup(ArrayRef<Row> rows, const Index &first,
           finish(rows[row], group, channel, lanes,
                  results[(column * rows.size() + row) * firsts.size() + slot]);
   };
-  if (packs)
-    reduceLanes(Index(0), kernel.pixelLanes(width));
-  else if (options.loop &&
-           (options.step > 1 || hasOddVectors(kernel, channels)))
+  if (options.loop && (options.step > 1 || hasOddVectors(kernel, channels)))
     kernel.withAllVectors(channels, reduceLanes);
   else
     kernel.forEachVector(
@@ -189,6 +198,8 @@ void WindowReducer::reduceDirect(ArrayRef<Row> rows) const {
         Bundle bundle;
         for (const Index &first : firsts)
           bundle.append(readInput(lanes, row, column, first));
+        if (kernel.plan.strategy == Strategy::Window)
+          prefetchTap(kernel, outer, row, column, firsts, lanes);
         return bundle;
       });
     });

@@ -108,6 +108,30 @@ PixelGroup::PixelGroup(const Kernel &kernel, const Index &first, int64_t pixels)
                              integerLike(b, starts, 0));
 }
 
+void withSimplestCounts(const Kernel &kernel, const PixelGroup &group,
+                        bool isInterior,
+                        function_ref<void(const PixelGroup &)> body) {
+  // A shorter row has hardly a group without a border.
+  constexpr int64_t kLeastGroups = 4;
+  Emitter &b = kernel.b;
+  const Axis &axis = kernel.lastAxis();
+  std::optional<TapCount> taps = kernel.spec.divisor.taps;
+  if (group.pixels == 1 || !axis.window || !taps ||
+      axis.isCountUniform(*taps) ||
+      (!isInterior && axis.output.high() < kLeastGroups * group.pixels))
+    return body(group);
+  PixelGroup whole = group;
+  whole.counts = {{Index(axis.window->kernel).value(b, b.getI32Type())}, {}};
+  Span reach = axis.reach({group.first, group.first + group.pixels});
+  ifElse(
+      b,
+      isInterior ? Value()
+                 : both(b, isLess(b, -1, reach.begin),
+                        isLess(b, reach.end, axis.input + 1)),
+      [&] { body(whole); },
+      [&] { body(PixelGroup(kernel, group.first, group.pixels)); });
+}
+
 Bundle shuffleBundles(Emitter &b, ArrayRef<Bundle> pieces, int64_t count,
                       function_ref<int64_t(int64_t)> source) {
   Bundle result = pieces.front();

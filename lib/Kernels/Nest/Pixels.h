@@ -35,6 +35,13 @@ struct PixelGroup {
   WindowCounts counts;
 };
 
+/// Gives `body` the `group` whose results are to be finished. Away from the
+/// borders its lanes have one count, which is cheaper to divide by.
+/// `isInterior` promises that, and otherwise a long row tests for it.
+void withSimplestCounts(const Kernel &kernel, const PixelGroup &group,
+                        bool isInterior,
+                        function_ref<void(const PixelGroup &)> body);
+
 /// Each lane's pixel, counted from 0 in steps of `step`, as an i32 constant.
 Value pixelNumbers(const Kernel &kernel, int64_t pixels, int64_t step = 1);
 /// Each lane's channel within its pixel, as an i32 constant.

@@ -103,7 +103,7 @@ def Pool_PlanAttr : AttrDef<Pool_Dialect, "Plan"> {
     | `lanes` | | What the lanes run along: `channels`, `width` or `taps` |
     | `width` | 1 | The lanes of a vector |
     | `planes` | 0 | The planes to transpose into channels at a time; 0 is none |
-    | `unroll` | 1 | The vectors of a step: of channels, taps or a gradient's run in `window`; of channels in `direct`; of the row buffer's fill in `buffered`; of windows with indices in `registers` |
+    | `unroll` | 1 | The vectors of a step: of channels, taps or a gradient's run in `window`, where with several `taps` it sizes the tile; of channels in `direct`; of the row buffer's fill in `buffered`; of windows with indices in `registers` |
     | `rows`, `columns` | 1 | The windows of a step, or for a gradient its elements and cells |
     | `taps` | 1 | The taps of a step of `window` |
     | `unrolled_steps` | 1 | A row of up to so many steps has no loop |

@@ -205,7 +205,9 @@ Type Problem::accumulator() const {
   if (spec.selects())
     return comparesFloats ? builder.getF32Type() : element;
   double sum = maxMagnitude(*this, maxTaps());
-  unsigned bits = sum <= INT16_MAX ? 16 : sum <= INT32_MAX ? 32 : 64;
+  // Rounding adds less than one for each tap.
+  double most = hasNaturalSums() ? double(UINT16_MAX - maxTaps()) : INT16_MAX;
+  unsigned bits = sum <= most ? 16 : sum <= INT32_MAX ? 32 : 64;
   return builder.getIntegerType(bits);
 }
 

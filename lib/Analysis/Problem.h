@@ -120,6 +120,11 @@ struct Problem {
     return llvm::isa<mlir::FloatType>(element) && !comparesKeys;
   }
 
+  /// Whether integer sums are never negative, and so use their sign bit too.
+  bool hasNaturalSums() const {
+    return spec.quantization.isUnsigned && !spec.quantization.inputZeroPoint;
+  }
+
   /// The type in which taps are combined (V5).
   mlir::Type accumulator() const;
   /// The float type in which V7's quotient rounds exactly, or null if none,

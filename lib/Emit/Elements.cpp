@@ -293,42 +293,75 @@ static Value divideWide(Emitter &b, const Problem &problem, Value sum,
       select(b, isNegative, apply<MulIOp>(b, quotient, -1), quotient));
 }
 
+/// The high half of the product of unsigned i16 lanes and an i32 `factor`.
+static Value highProduct(Emitter &b, Value lanes, Value factor) {
+  Lanes shape = Lanes::of(lanes);
+  if (!shape.scalable)
+    return MulUIExtendedOp::create(
+               b, lanes, splat(b, shape, convert(b, factor, b.getI16Type())))
+        .getHigh();
+  // Upstream cannot lower that op on scalable vectors.
+  Value wide = ExtUIOp::create(b, shape.type(b.getI32Type()), lanes);
+  return convert(b, apply<ShRUIOp>(b, apply<MulIOp>(b, wide, factor), 16),
+                 b.getI16Type());
+}
+
 /// The most taps of an average of bytes whose quotient is the high half of one
 /// 16-bit product: 256 * 15 * 15 < 2^16.
 constexpr int64_t kMaxReciprocalCount = 15;
 
-/// Divides i16 magnitudes by a `count` of up to kMaxReciprocalCount. The
-/// reciprocal is rounded down, which one more in the dividend makes up for.
-static Value multiplyByReciprocal(Emitter &b, Value dividend, Value count) {
-  Value real = convert(b, apply<MaxSIOp>(b, count, 1), b.getF32Type());
-  Value reciprocal =
-      convert(b, apply<DivFOp>(b, floatLike(b, real, UINT16_MAX + 0.5), real),
-              b.getI32Type());
-  Lanes lanes = Lanes::of(dividend);
-  Value raised = apply<AddIOp>(b, dividend, 1);
-  if (!lanes.scalable)
-    return MulUIExtendedOp::create(
-               b, raised,
-               splat(b, lanes, convert(b, reciprocal, b.getI16Type())))
-        .getHigh();
-  // Upstream cannot lower that op on scalable vectors.
-  Value wide = ExtUIOp::create(b, lanes.type(b.getI32Type()), raised);
-  return convert(b, apply<ShRUIOp>(b, apply<MulIOp>(b, wide, reciprocal), 16),
-                 b.getI16Type());
+/// Divides the unsigned i16 `sum` plus `bias` by an i32 `count`, which is a
+/// scalar or at most kMaxReciprocalCount. A reciprocal that is rounded down
+/// needs one more in the dividend. With 16 significant bits, the nearest one is
+/// exact for every dividend (Robison).
+static Value multiplyByReciprocal(Emitter &b, Value sum, Value bias,
+                                  Value count, bool isSmall) {
+  Type i16 = b.getI16Type(), i32 = b.getI32Type();
+  count = apply<MaxSIOp>(b, count, 1);
+  auto plus = [&](Value increment) {
+    return apply<AddIOp>(b, sum,
+                         convert(b, apply<AddIOp>(b, bias, increment), i16));
+  };
+  Value one = integerLike(b, count, 1);
+  if (isSmall) {
+    Value real = convert(b, count, b.getF32Type());
+    Value reciprocal =
+        apply<DivFOp>(b, floatLike(b, real, UINT16_MAX + 0.5), real);
+    return highProduct(b, plus(one), convert(b, reciprocal, i32));
+  }
+  Value shift = apply<SubIOp>(b, integerLike(b, count, 31),
+                              math::CountLeadingZerosOp::create(b, count));
+  Value unit = apply<ShLIOp>(b, one, shift), scale = apply<ShLIOp>(b, unit, 16);
+  // Unlike an integer division, this one may be moved out of loops.
+  Value down = convert(
+      b,
+      apply<DivFOp>(b, convert(b, apply<SubIOp>(b, scale, 1), b.getF64Type()),
+                    convert(b, count, b.getF64Type())),
+      i32);
+  Value deficit = apply<SubIOp>(b, scale, apply<MulIOp>(b, down, count));
+  Value isDown = compare(b, CmpIPredicate::sle, deficit, unit);
+  Value increment = select(b, isDown, one, integerLike(b, count, 0));
+  Value reciprocal = apply<SubIOp>(b, apply<AddIOp>(b, down, 1), increment);
+  return apply<ShRUIOp>(b, highProduct(b, plus(increment), reciprocal),
+                        convert(b, shift, i16));
 }
 
 /// A plain average in the sum's own narrow type. It cannot saturate. LLVM turns
 /// a division by a constant into a multiplication itself.
 static Value divideByCount(Emitter &b, const Problem &problem, Value sum,
                            Value count, bool isConstant) {
-  const Quantization &quantization = problem.spec.quantization;
-  bool isSigned = !quantization.isUnsigned || quantization.inputZeroPoint != 0;
+  bool isSigned = !problem.hasNaturalSums();
   Value quotient = isSigned ? math::AbsIOp::create(b, sum) : sum;
-  Value narrow = convert(b, count, b.getI16Type());
-  if (quantization.rounding == IntRounding::HalfAway)
-    quotient = apply<AddIOp>(b, quotient, apply<ShRUIOp>(b, narrow, 1));
-  quotient = isConstant ? apply<DivUIOp>(b, quotient, narrow)
-                        : multiplyByReciprocal(b, quotient, count);
+  Value bias = problem.spec.quantization.rounding == IntRounding::HalfAway
+                   ? apply<ShRUIOp>(b, count, 1)
+                   : integerLike(b, count, 0);
+  Type i16 = b.getI16Type();
+  quotient =
+      isConstant
+          ? apply<DivUIOp>(b, apply<AddIOp>(b, quotient, convert(b, bias, i16)),
+                           convert(b, count, i16))
+          : multiplyByReciprocal(b, quotient, bias, count,
+                                 problem.maxTaps() <= kMaxReciprocalCount);
   if (isSigned)
     quotient =
         select(b, isBelow(b, sum, 0), apply<MulIOp>(b, quotient, -1), quotient);
@@ -354,6 +387,20 @@ Value divideToCode(Emitter &b, const Problem &problem, Value sum, Value divisor,
                    int64_t mostTaps, bool hasDoubles) {
   const Quantization &quantization = problem.spec.quantization;
   bool roundsTwice = quantization.rounding == IntRounding::DoubleRound;
+  if (getElementTypeOrSelf(sum).isInteger(16)) {
+    APInt count;
+    bool isConstant =
+        matchPattern(divisor, m_ConstantInt(&count)) && !count.isZero();
+    // Only the lanes of a vector repay a reciprocal of many digits.
+    bool isShared = Lanes::of(divisor).isScalar() && !Lanes::of(sum).isScalar();
+    if ((isConstant || isShared || problem.maxTaps() <= kMaxReciprocalCount) &&
+        hasDoubles && problem.spec.divisor.taps &&
+        !quantization.requantizes() && !roundsTwice &&
+        quantization.rounding != IntRounding::HalfEven)
+      return divideByCount(b, problem, sum, divisor, isConstant);
+    if (problem.hasNaturalSums())
+      sum = ExtUIOp::create(b, typeLike(sum, b.getI32Type()), sum);
+  }
   if (roundsTwice && matchPattern(divisor, m_One()) &&
       !getElementTypeOrSelf(sum).isInteger(64) &&
       !problem.element.isInteger(32))
@@ -362,14 +409,6 @@ Value divideToCode(Emitter &b, const Problem &problem, Value sum, Value divisor,
     return divideWide(b, problem, sum, divisor,
                       divideMagnitudes(b, quantization, sum, divisor));
 
-  APInt count;
-  bool isConstant =
-      matchPattern(divisor, m_ConstantInt(&count)) && !count.isZero();
-  if ((isConstant || problem.maxTaps() <= kMaxReciprocalCount) &&
-      problem.spec.divisor.taps && !quantization.requantizes() &&
-      !roundsTwice && quantization.rounding != IntRounding::HalfEven &&
-      getElementTypeOrSelf(sum).isInteger(16))
-    return divideByCount(b, problem, sum, divisor, isConstant);
   FloatType exact = problem.exactQuotient(mostTaps);
   Type real = exact ? exact : b.getF64Type();
   Value numerator =

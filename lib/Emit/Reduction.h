@@ -59,6 +59,10 @@ public:
 
   /// Whether taking a tap twice changes nothing.
   bool isIdempotent() const { return problem.spec.selects(); }
+  /// Whether a tap can be taken out again, exactly, by a subtraction.
+  bool isInvertible() const {
+    return !isIdempotent() && accumulator.isInteger();
+  }
   /// Whether long chains of `combine` lose accuracy (V6).
   bool drifts() const { return !isIdempotent() && accumulator.isF32(); }
 

@@ -18,13 +18,16 @@ LineScan::LineScan(const Reduction &reduction, Task &task, int64_t width,
   if (runs && runs->needsScratch())
     scratch = {reduction, task, length + 2 * width};
   if (!runs && blockSize > 0)
-    scratch = {reduction, task, blockSize + 2 * slack()};
+    scratch = {reduction, task,
+               (subtracts() ? length : blockSize) + 2 * slack()};
 }
 
 /// About how many instructions the scan takes for a vector of the line.
 double LineScan::cost() const {
   constexpr double kLoopCost = 5, kBlockCost = 12;
   double each = Runs::stepCost(reduction);
+  if (subtracts())
+    return (llvm::Log2_64_Ceil(step / distance) + 1) * (each + 1) + kLoopCost;
   // Each direction takes a step and a shuffle for each doubling within a
   // vector, and for the carry.
   double work =
@@ -122,12 +125,39 @@ Partial LineScan::accumulate(Partial vector, Carry &carry,
   return extend(own, passed).front();
 }
 
+/// A window is the difference of two running sums, even if those wrap around.
+void LineScan::subtractPrefixes(
+    const Partials &line, const Span &starts,
+    function_ref<void(const Index &)> meanwhile) const {
+  Emitter &b = reduction.b;
+  forEachStep(ceilDiv(starts.size() + blockSize, step), [&](const Index &number,
+                                                            Carry &carry) {
+    Partial taps = line.load(b, lanes, starts.begin + number * step);
+    scratch.store(b, lanes, accumulate(taps, carry, /*isBackward=*/false),
+                  number * step);
+  });
+  forRange(b, {0, ceilDiv(starts.size(), step)}, [&](const Index &number) {
+    Index at = number * step;
+    Value later =
+        arith::SubIOp::create(b, scratch.load(b, lanes, at + blockSize).value,
+                              scratch.load(b, lanes, at).value);
+    line.store(b, lanes,
+               reduction.combine(
+                   {line.load(b, lanes, starts.begin + at), {later}}, order),
+               starts.begin + at);
+    if (meanwhile)
+      meanwhile(at);
+  });
+}
+
 void LineScan::reduce(const Partials &line, const Span &starts,
                       function_ref<void(const Index &)> meanwhile) const {
   if (blockSize == 0)
     return;
   if (runs)
     return runs->reduce(line, scratch, starts, meanwhile);
+  if (subtracts())
+    return subtractPrefixes(line, starts, meanwhile);
   Emitter &b = reduction.b;
   int64_t count = lanes.count;
   // `first` is where the block begins, and `lane` where the vectors do among

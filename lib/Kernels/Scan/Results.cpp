@@ -118,7 +118,11 @@ void Scanner::storeResults(ArrayRef<Index> row) const {
       }
       window.index = apply<SubIOp>(b, window.index, first);
     }
-    storeWindows(kernel, place, group, window, group.countsWith(b, rowCounts));
+    withSimplestCounts(kernel, group, /*isInterior=*/false,
+                       [&](const PixelGroup &counted) {
+                         storeWindows(kernel, place, counted, window,
+                                      counted.countsWith(b, rowCounts));
+                       });
   };
   if (tapsAtOnce == 1)
     return kernel.forEachPlace(outer, row, tile.back(), channels, store);

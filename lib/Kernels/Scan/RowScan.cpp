@@ -70,6 +70,23 @@ void RowScan::push(const Index &number, const Index &stream,
                   .pinned(0, blockRows - 1);
   // The first block finds junk in place of suffixes.
   Value hasSuffix = isLess(b, blockRows - 1, number);
+  // The block is then a ring of the last rows, and `running` is their sum.
+  if (reduction.isInvertible())
+    return forEachVector([&](const Index &at) {
+      Partial next = line.load(b, lanes, elements.begin + at);
+      Partial window =
+          reduction.combine({reduction.keepIf(isLess(b, 0, number),
+                                              running.load(b, lanes, own + at)),
+                             next},
+                            order);
+      Partial oldest =
+          reduction.keepIf(hasSuffix, block.load(b, lanes, rowOf(row) + at));
+      running.store(b, lanes,
+                    {arith::SubIOp::create(b, window.value, oldest.value)},
+                    own + at);
+      block.store(b, lanes, next, rowOf(row) + at);
+      line.store(b, lanes, window, elements.begin + at);
+    });
   auto visitRow = [&](bool isFirst, bool endsWindow) {
     forEachVector([&](const Index &at) {
       Partial next = line.load(b, lanes, elements.begin + at);

@@ -80,6 +80,11 @@ private:
   };
 
   double cost() const;
+  bool subtracts() const {
+    return reduction.isInvertible() && step == lanes.count;
+  }
+  void subtractPrefixes(const Partials &line, const Span &starts,
+                        function_ref<void(const Index &)> meanwhile) const;
   void forEachStep(const Index &steps,
                    function_ref<void(const Index &, Carry &)> body) const;
   Partial accumulate(Partial vector, Carry &carry, bool isBackward) const;

@@ -64,3 +64,17 @@ def test_B3_a_gradient_is_finite_where_the_exact_one_is(pooling, dtype):
     dx = api.gradient(pooling, dy, x)
     assert np.isfinite(dx).all()
     oracle.gradient(pooling, dy, x).check(dx)
+
+
+@pytest.mark.parametrize("layout", ["channels_first", "channels_last"])
+@pytest.mark.parametrize("dtype, kernel", [(np.uint8, 255), (np.uint8, 128), (np.int8, 200)])
+def test_V7_every_count_of_a_window_divides_its_narrow_sums_exactly(dtype, kernel, layout):
+    """The rows of the border have every count, and the columns every mean, with all remainders."""
+    low = np.iinfo(dtype).min
+    rises = np.random.default_rng(0).random((kernel, 1024)) < np.arange(1024) % 4 / 3
+    x = (low + np.minimum(np.arange(1024) // 4 + rises, 255)).astype(dtype)
+    shape = (1, 1, *x.shape) if layout == "channels_first" else (1, kernel, 1, 1024)
+    y = poolir.pool2d(x.reshape(shape), "avg", (kernel, 1), 1, ((kernel - 1, 0), 0), layout=layout)
+    sums, counts = x.cumsum(0, np.int64), np.arange(1, kernel + 1)[:, None]
+    expected = np.sign(sums) * ((2 * np.abs(sums) + counts) // (2 * counts))
+    np.testing.assert_array_equal(y.reshape(x.shape), expected)

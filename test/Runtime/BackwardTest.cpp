@@ -44,9 +44,9 @@ public:
   void checkHostileIndices() const {
     Indices indices = reference.indices(x);
     for (int64_t &index : indices) {
-      int64_t near = index + random.between(-20, 20);
+      int64_t nearby = index + random.between(-20, 20);
       index = random.pick<int64_t>(
-          {index, near, near, random.between(-1, 300),
+          {index, nearby, nearby, random.between(-1, 300),
            reference.inputElements(), index + (int64_t(1) << 32),
            index + (1 << 30), INT32_MAX, INT32_MIN, INT64_MAX, INT64_MIN});
       if (desc.index_bytes < 8)

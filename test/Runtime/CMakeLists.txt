@@ -19,36 +19,34 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   endif()
 endif()
 
+add_library(poolrt-thread-tests OBJECT ParallelTest.cpp)
+target_compile_features(poolrt-thread-tests PUBLIC cxx_std_17)
+target_include_directories(poolrt-thread-tests PUBLIC ../../include)
+target_link_libraries(poolrt-thread-tests PUBLIC GTest::gtest_main)
 add_executable(poolrt-test
-  BackwardTest.cpp DescriptorTest.cpp LargeTest.cpp ParallelTest.cpp Problems.cpp Reference.cpp)
-target_compile_features(poolrt-test PRIVATE cxx_std_17)
-target_link_libraries(poolrt-test PRIVATE poolrt_static GTest::gtest_main)
+  BackwardTest.cpp DescriptorTest.cpp LargeTest.cpp LinuxTest.cpp Problems.cpp Reference.cpp)
+target_link_libraries(poolrt-test PRIVATE poolrt-thread-tests poolrt_static)
 # Optimizing GoogleTest's macros takes longer than running them.
-set_source_files_properties(DescriptorTest.cpp ParallelTest.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(DescriptorTest.cpp LinuxTest.cpp ParallelTest.cpp
+  PROPERTIES COMPILE_OPTIONS -O0)
 add_test(NAME runtime COMMAND poolrt-test)
 set_tests_properties(runtime PROPERTIES TIMEOUT 300)
+
+add_custom_target(poolrt-examples)
 
 # add_example(name source library output) links with the C driver, which shows that no C++ library
 # is needed.
 function(add_example name source library output)
   add_executable(poolrt-${name} ../../examples/runtime/${source})
-  target_link_libraries(poolrt-${name} PRIVATE $<TARGET_LINKER_FILE:${library}> m pthread)
+  target_link_libraries(poolrt-${name} PRIVATE
+    $<TARGET_LINKER_FILE:${library}> "$<$<BOOL:${UNIX}>:m;pthread>")
   target_include_directories(poolrt-${name} PRIVATE ../../include)
   add_dependencies(poolrt-${name} ${library})
+  add_dependencies(poolrt-examples poolrt-${name})
   set_target_properties(poolrt-${name} PROPERTIES BUILD_RPATH $<TARGET_FILE_DIR:${library}>)
   add_test(NAME runtime-${name} COMMAND poolrt-${name})
   set_tests_properties(runtime-${name} PROPERTIES PASS_REGULAR_EXPRESSION "${output}")
 endfunction()
-
-function(add_symbol_test name target expected forbidden)
-  add_test(NAME runtime-${name} COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM}
-    -DFILE=$<TARGET_FILE:${target}> -DEXPECTED=${expected} -DFORBIDDEN=${forbidden}
-    -P ${CMAKE_CURRENT_SOURCE_DIR}/CheckSymbols.cmake)
-endfunction()
-
-if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
-  return()
-endif()
 
 foreach(linkage static shared)
   add_example(example-${linkage} max_backward.c poolrt_${linkage}
@@ -58,6 +56,16 @@ foreach(library static threads)
   add_example(loop-${library} parallel_for.c poolrt_${library} "^sum 332833500")
 endforeach()
 
+if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  return()
+endif()
+
+function(add_symbol_test name target expected forbidden)
+  add_test(NAME runtime-${name} COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM}
+    -DFILE=$<TARGET_FILE:${target}> -DEXPECTED=${expected} -DFORBIDDEN=${forbidden}
+    -P ${CMAKE_CURRENT_SOURCE_DIR}/CheckSymbols.cmake)
+endfunction()
+
 # The whole archive gives a loop no gradient code, even if the linker drops nothing.
 if(NOT APPLE)
   target_link_options(poolrt-loop-static PRIVATE LINKER:--no-gc-sections)
@@ -65,16 +73,35 @@ endif()
 set(gradient_symbols "poolrt_backward|poolrt_output_shape|Sweep|Plan|AxisMap|Problem")
 add_symbol_test(loop-has-no-gradients poolrt-loop-static runOnPool ${gradient_symbols})
 
+# The threads as other POSIX systems get them. The gradients make no calls to the system.
+get_target_property(sources poolrt_threads SOURCES)
+list(TRANSFORM sources PREPEND ../../lib/Runtime/)
+add_library(poolrt-posix STATIC ${sources})
+target_compile_features(poolrt-posix PRIVATE cxx_std_17)
+target_compile_options(poolrt-posix PRIVATE -U__linux__)
+target_include_directories(poolrt-posix PRIVATE ../../include)
+add_executable(poolrt-posix-test)
+target_link_libraries(poolrt-posix-test PRIVATE poolrt-thread-tests poolrt-posix)
+add_test(NAME runtime-posix COMMAND poolrt-posix-test)
+set_tests_properties(runtime-posix PROPERTIES TIMEOUT 300)
+add_symbol_test(posix-has-no-linux-calls poolrt-posix pthread_create
+  "affinity|cpucount|getcpu|syscall|prctl|CpuQuota|fopen")
+
 set(few_problems POOLRT_TEST_PROBLEMS=100)
 
-# add_variant(name OPTIONS...) builds and runs these tests again with other CMake options.
-function(add_variant name)
+# add_build(name target ARGUMENTS...) builds a target of this folder again, with other CMake options.
+function(add_build name target)
   add_test(NAME runtime-${name} COMMAND ${CMAKE_CTEST_COMMAND}
     --build-and-test ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR}/${name}
-    --build-generator ${CMAKE_GENERATOR} --build-noclean --build-target poolrt-test
-    --build-options -DCMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER} ${ARGN}
-    --test-command ${CMAKE_CTEST_COMMAND} --output-on-failure)
+    --build-generator ${CMAKE_GENERATOR} --build-noclean --build-target ${target}
+    --build-options -DCMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER} ${ARGN})
   set_tests_properties(runtime-${name} PROPERTIES LABELS variant ENVIRONMENT "${few_problems}")
+endfunction()
+
+# add_variant(name OPTIONS...) does so for the tests, and runs them.
+function(add_variant name)
+  add_build(${name} poolrt-test ${ARGN}
+    --test-command ${CMAKE_CTEST_COMMAND} --output-on-failure --no-tests=error -R "^runtime$")
 endfunction()
 
 set(host_compilers
@@ -95,6 +122,16 @@ add_variant(aarch64 -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64
 set_property(TEST runtime-aarch64 APPEND PROPERTY ENVIRONMENT GTEST_FILTER=-*Fork*)
 if(NOT (AARCH64_CXX AND QEMU_AARCH64 AND EXISTS ${GOOGLETEST_SOURCE}))
   set_tests_properties(runtime-aarch64 PROPERTIES DISABLED ON)
+endif()
+
+# This links the examples and runs nothing. docs/runtime.md says how to run the tests under Wine.
+find_program(MINGW_CC NAMES x86_64-w64-mingw32-gcc-win32 x86_64-w64-mingw32-gcc)
+find_program(MINGW_CXX NAMES x86_64-w64-mingw32-g++-win32 x86_64-w64-mingw32-g++)
+add_build(mingw poolrt-examples -DCMAKE_SYSTEM_NAME=Windows
+  -DCMAKE_C_COMPILER=${MINGW_CC} -DCMAKE_CXX_COMPILER=${MINGW_CXX}
+  "-DCMAKE_CXX_FLAGS=-O1 -Werror" -DGOOGLETEST_SOURCE=${GOOGLETEST_SOURCE})
+if(NOT (MINGW_CXX AND EXISTS ${GOOGLETEST_SOURCE}))
+  set_tests_properties(runtime-mingw PROPERTIES DISABLED ON)
 endif()
 
 # On emulated CPUs without AVX-512 or AVX2, the library must pick narrower kernels.

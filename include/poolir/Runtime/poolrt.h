@@ -13,7 +13,12 @@
  */
 #include <stdint.h>
 
+/* Of the compilers for Windows, only MinGW's Clang hides symbols. */
+#if defined(_WIN32) && !(defined(__MINGW32__) && defined(__clang__))
+#define POOLRT_API
+#else
 #define POOLRT_API __attribute__((visibility("default")))
+#endif
 
 #ifdef __cplusplus
 extern "C" {

@@ -1,5 +1,7 @@
 //===- Posix.cpp - Threads on every system but Windows --------------------===//
 
+#ifndef _WIN32
+
 #include "System.h"
 
 #include <initializer_list>
@@ -61,3 +63,5 @@ void sys::Monitor::lock() { pthread_mutex_lock(&mutex); }
 void sys::Monitor::unlock() { pthread_mutex_unlock(&mutex); }
 void sys::Monitor::wait() { pthread_cond_wait(&condition, &mutex); }
 void sys::Monitor::wakeAll() { pthread_cond_broadcast(&condition); }
+
+#endif

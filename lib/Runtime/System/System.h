@@ -9,7 +9,9 @@
 
 #include <cstdint>
 
+#ifndef _WIN32
 #include <pthread.h>
+#endif
 
 namespace poolir::rt::sys {
 
@@ -38,8 +40,13 @@ public:
   void wakeAll();
 
 private:
+#ifdef _WIN32
+  /// An SRWLOCK and a CONDITION_VARIABLE, which keeps windows.h out of here.
+  void *mutex = nullptr, *condition = nullptr;
+#else
   pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
   pthread_cond_t condition = PTHREAD_COND_INITIALIZER;
+#endif
 };
 
 } // namespace poolir::rt::sys

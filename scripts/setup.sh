@@ -8,7 +8,7 @@ BUILD_PACKAGES=(
   libffi-dev libxml2-dev libz3-dev libzstd-dev zlib1g-dev
 )
 SANITIZER_PACKAGES=(libclang-rt-22-dev)
-TEST_PACKAGES=("${SANITIZER_PACKAGES[@]}" qemu-user)
+TEST_PACKAGES=("${SANITIZER_PACKAGES[@]}" qemu-user g++-mingw-w64-x86-64-win32)
 if [[ $(uname -m) != aarch64 ]]; then
   TEST_PACKAGES+=(g++-aarch64-linux-gnu libc6-dev-arm64-cross)
 fi

@@ -14,7 +14,8 @@ os.environ["POOLIR_CACHE_DIR"] = ""  # Every kernel is compiled afresh.
 
 import numpy as np
 
-from bench import estimate, machine, native, options, programs
+from bench import machine, native, options, programs
+from bench.arm import report as arm
 from bench.cliffs import report as cliffs
 from bench.layers import Layer
 from bench.measure import measure
@@ -23,6 +24,10 @@ from bench.report import Report, show_progress, warn
 
 
 def _run(arguments: argparse.Namespace) -> None:
+    options.check_arm(arguments)
+    if arguments.arm:
+        arm.run(arguments)
+        return
     machine.hold_to(options.choose_target(arguments))
     if arguments.cliffs:
         cliffs.run(arguments)
@@ -38,9 +43,6 @@ def _run(arguments: argparse.Namespace) -> None:
         return mode.pose(pooling)
 
     cases = list(itertools.product(layers, mode.layouts))
-    if arguments.estimate:
-        estimate.report(list(itertools.starmap(problem_for, cases)), arguments.markdown)
-        return
     if arguments.chart and not arguments.chart.parent.is_dir():
         raise ValueError(f"--chart: there is no directory {arguments.chart.parent}")
     contenders = mode.contenders()

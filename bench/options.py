@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 
 from bench import machine
+from bench.arm.rows import ROWS
 from bench.layers import Layer, read_suite
 from bench.modes import MODES, Mode
 from bench.programs import PROGRAMS
@@ -80,10 +81,21 @@ def make_parser() -> argparse.ArgumentParser:
     add("--only", type=_numbers, metavar="A,B", help="of --cliffs: the problems of these numbers")
     limit = "of --cliffs: stop a call that takes longer; default: 0.25"
     add("--limit", type=_seconds, default=0.25, metavar="SECONDS", help=limit)
-    add("--estimate", action="store_true", help="inspect AVX-512 and AArch64 code; time nothing")
+    add("--arm", action="store_true", help="estimate AArch64's cycles; see docs/arm-estimates.md")
+    add("--rows", metavar="A,B", help=f"of --arm: all, or some of {', '.join(ROWS)}")
+    add("--loop", action="store_true", help="of --arm: print each case's hottest inner loop")
     add("--markdown", action="store_true", help="print Markdown tables")
     add("--chart", type=Path, metavar="SVG", help="also draw a chart")
     return parser
+
+
+def check_arm(arguments: argparse.Namespace) -> None:
+    """Refuse the options that would be ignored, with --arm or without it."""
+    timing = ("mode", "rounds", "threads", "target", "cliffs", "only", "limit", "chart")
+    parser = make_parser()
+    for name in timing if arguments.arm else ("rows", "loop"):
+        if getattr(arguments, name) != parser.get_default(name):
+            raise ValueError(f"--{name} {'does not go with' if arguments.arm else 'needs'} --arm")
 
 
 def choose_target(arguments: argparse.Namespace) -> str:
@@ -115,8 +127,8 @@ def choose_mode(arguments: argparse.Namespace) -> Mode:
 
 def choose_layers(arguments: argparse.Namespace, mode: Mode) -> list[Layer]:
     if not isinstance(mode.suite, Path):
-        if arguments.random or arguments.suite or arguments.estimate:
-            raise ValueError(f"mode {arguments.mode} takes no --random, --suite or --estimate")
+        if arguments.random or arguments.suite:
+            raise ValueError(f"mode {arguments.mode} takes no --random or --suite")
         layers = list(mode.suite)
     elif arguments.random:
         layers = random_layers(arguments.random, arguments.seed)

@@ -1,0 +1,1 @@
+"""What runs in the arm64 Python under qemu. Each library has a module with a `prepare`."""

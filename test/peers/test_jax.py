@@ -206,6 +206,7 @@ LEFT_TO_XLA = [
     ("negative", lambda x: max_pool(x, padding=[(0, 0), (-1, 1), (0, 0), (0, 0)]), data()),
     ("more than 3 axes", lambda x: max_pool(x, (2, 2, 2, 2)), data()),
     ("one element", lambda x: max_pool(x, (1, 1, 1, 1), (1, 1, 1, 1)), data()),
+    ("one element", lambda x: max_pool(x, (1,) * 4, (1,) * 4, [(1, 1)] * 4), data()),
     ("empty", max_pool, data((0, 12, 11, 16))),
     ("empty", lambda x: max_pool(x, (1, 13, 3, 1), padding="VALID"), data()),
     ("limit", lambda x: max_pool(x, strides=(1, 2**25, 1, 1)), data()),
@@ -228,6 +229,107 @@ def test_what_stays_with_xla(reason, function, x):
     report = compare(function, x)
     assert report
     assert all(entry.ran_in == "xla" and reason in entry.reason for entry in report), report
+
+
+def tiled(x, kind="max"):
+    return pool(kind, x, (1, 2, 2, 1))
+
+
+def convolve(x):
+    weights = data((1, 1, x.shape[-1], 32), x.dtype, seed=2)
+    return lax.conv_general_dilated(
+        x, weights, (1, 1), "SAME", None, None, ("NHWC", "HWIO", "NHWC")
+    )
+
+
+def layer(x):
+    return jax.nn.relu(convolve(x) + 1)
+
+
+FUSED = {
+    "after a layer": lambda x: tiled(layer(x)),
+    "before a layer": lambda x: layer(tiled(x)),
+    "an average before a layer": lambda x: layer(tiled(x, "sum") / 4),
+    "after elementwise ops": lambda x: tiled(x * 2 + 1, "min"),
+    "through calls": lambda x: jax.jit(tiled)(jax.jit(layer)(x)),
+    "through reshapes": lambda x: tiled(x).reshape(2, -1) @ data((6 * 6 * 32, 16)),
+    "in a loop": lambda x: lax.map(lambda each: tiled(layer(each)), jnp.stack([x, -x])),
+    "global": lambda x: sum_pool(layer(x), (1, 12, 11, 1), (1, 1, 1, 1), "VALID"),
+}
+
+
+@pytest.mark.parametrize("name", FUSED)
+def test_a_fusion_is_not_split(name):
+    (entry,) = compare(FUSED[name], data())
+    assert (entry.ran_in, entry.seconds) == ("xla", None)
+    assert "fuses" in entry.reason
+    with poolir.jax.enable():
+        program = jax.jit(FUSED[name]).lower(data()).compile().as_text()
+    assert "poolir_kernel" not in program
+
+
+def with_input(x):
+    hidden = layer(x)
+    return hidden, tiled(hidden)
+
+
+NOT_FUSED = {
+    "alone": (tiled, data()),
+    "alone, through calls": (jax.jit(lambda x: jax.jit(tiled)(x.reshape(IMAGE))), data().ravel()),
+    "an average alone": (lambda x: tiled(x, "sum") / 4, data()),
+    "alone in a loop": (lambda x: lax.map(tiled, x), data((3, *IMAGE))),
+    "an input that is kept": (with_input, data()),
+    "between barriers": (
+        lambda x: layer(lax.optimization_barrier(tiled(lax.optimization_barrier(layer(x))))),
+        data(),
+    ),
+    "training": (with_gradient(lambda x: tiled(layer(x)) ** 2), data()),
+    "overlapping": (lambda x: layer(max_pool(layer(x))), data()),
+    "few channels": (lambda x: layer(tiled(x + 1)), data((2, 24, 22, 8))),
+    "channels first": (lambda x: max_pool(x + 1, (1, 1, 2, 2), (1, 1, 2, 2)), data()),
+    "integers": (lambda x: tiled(x + 1), data(dtype="int32")),
+    "a sum of halves": (lambda x: tiled(x + 1, "sum"), data(dtype="bfloat16")),
+}
+
+
+@pytest.mark.parametrize("name", NOT_FUSED)
+def test_a_kernel_runs_where_no_fusion_gains(name):
+    assert taken(compare(*NOT_FUSED[name]))
+
+
+def test_the_report_shows_time():
+    """Two entries share a kernel, and only one of them runs."""
+    x = data()
+    poolir.jax.enable()
+    executable = jax.jit(max_pool).lower(x).compile()
+    jax.jit(general(-np.inf, jnp.maximum)).lower(x).compile()
+    assert [entry.seconds for entry in poolir.jax.report()] == [None, None]
+    executable(x).block_until_ready()
+    once, idle = poolir.jax.report()
+    assert once.seconds > 0 and idle.seconds is None
+    assert poolir.jax.report()[0].seconds == once.seconds
+    executable(x).block_until_ready()
+    twice, _ = poolir.jax.report(clear=True)
+    assert twice.calls == 1 and twice.seconds > once.seconds
+    assert not poolir.jax.report()
+    executable(x).block_until_ready()
+    (later,) = poolir.jax.report()
+    assert later == once._replace(calls=0) and later.seconds > 0
+
+
+def test_keras(monkeypatch, tmp_path):
+    monkeypatch.setenv("KERAS_BACKEND", "jax")
+    monkeypatch.setenv("KERAS_HOME", str(tmp_path))
+    from keras import layers
+
+    poolings = [layers.MaxPooling2D(3, 2), layers.AveragePooling2D(3, 2), layers.MaxPooling1D(4)]
+
+    def function(x):
+        inputs = (x, x, x.reshape(2, -1, 32))
+        return [with_gradient(f)(each) for f, each in zip(poolings, inputs, strict=True)]
+
+    assert len(report := compare(function, data())) == 6
+    assert len(taken(report)) == 4
 
 
 def test_the_switch_reaches_compiled_functions():
@@ -391,4 +493,6 @@ def test_a_flax_network_trains_to_the_same_loss():
 def test_the_manual(capsys):
     manual = (Path(__file__).parents[2] / "docs/jax.md").read_text()
     exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], {})
-    assert f"```text\n{capsys.readouterr().out}```" in manual
+    printed, shown = capsys.readouterr().out, re.search(r"```text\n(.*?)```", manual, re.DOTALL)[1]
+    printed, shown = (re.sub(r"\d+\.\d{3}", "time", each).split() for each in (printed, shown))
+    assert printed == shown

@@ -6,6 +6,7 @@ JAX fixes its devices when it starts, so each test runs functions of this file i
 import functools
 import os
 import pickle
+import random
 import re
 import socket
 import subprocess
@@ -23,6 +24,7 @@ from jax.sharding import AxisType, NamedSharding
 from jax.sharding import PartitionSpec as P
 
 COMMUNICATION = re.compile(r"all-gather|all-reduce|all-to-all|collective-|reduce-scatter")
+GATHER = re.compile(r" (?:all-gather|all-reduce|all-to-all)(?:-start)?\(")
 X = np.random.default_rng(0).integers(-3, 4, (4, 16, 16, 32)).astype(np.float32)
 BATCH_AND_CHANNELS = P("a", None, None, "b")
 
@@ -50,13 +52,13 @@ def finish(*processes):
     return [printed for printed, _ in outputs]
 
 
-def step(x):
+def step(x, window=((1, 3, 3, 1), (1, 2, 2, 1), "SAME"), kinds=("max", "sum")):
     """Every kind of call: a max, a sum and their gradients."""
+    reducers = {"max": (-np.inf, lax.max), "sum": (0.0, lax.add)}
 
     def forward(x):
-        window = ((1, 3, 3, 1), (1, 2, 2, 1), "SAME")
-        largest = lax.reduce_window(x, -np.inf, lax.max, *window)
-        return largest + lax.reduce_window(x, 0.0, lax.add, *window)
+        first, *others = (lax.reduce_window(x, *reducers[kind], *window) for kind in kinds)
+        return sum(others, first)
 
     y, pull_back = jax.vjp(forward, x)
     return y, *pull_back(y)
@@ -77,7 +79,11 @@ def check(function, x, expected, shard_type, communicates=False):
     assert f"memref<{shard_type}xf32>" in program, program
     assert not re.search("reduce-window|select-and-scatter", program), program
     assert bool(COMMUNICATION.search(program)) == communicates, program
-    for found, whole in zip(executable(x), expected, strict=True):
+    check_values(executable(x), expected)
+
+
+def check_values(results, expected):
+    for found, whole in zip(jax.block_until_ready(results), expected, strict=True):
         for shard in found.addressable_shards:
             np.testing.assert_array_equal(shard.data, whole[shard.index])
 
@@ -102,13 +108,13 @@ def shard_on_host_devices():
     check(step, place(mesh, P()), expected, "4x16x16x32")
     with jax.set_mesh(explicit := make_mesh(AxisType.Explicit)):
         check(step, place(explicit, BATCH_AND_CHANNELS), expected, "2x16x16x16")
-    assert "reduce_window_sum (gradient)" in str(poolir.jax.report(clear=True))
+    report = poolir.jax.report(clear=True)
+    assert "reduce_window_sum (gradient)" in str(report)
+    assert all(entry.calls and entry.seconds > 0 for entry in report), report
     partly = jax.shard_map(step, mesh=mesh, in_specs=P("a"), out_specs=P("a"), axis_names={"a"})
     check(partly, place(mesh, BATCH_AND_CHANNELS), expected, "2x16x16x16")
 
-    # Shards of a spatial axis are gathered.
-    check(step, place(mesh, P("a", "b")), expected, "2x16x16x32", communicates=True)
-    check(step, place(mesh, P(None, None, "a")), expected, "4x16x16x32", communicates=True)
+    # Only here is a spatial axis gathered.
     check(partly, place(mesh, P("a", "b")), expected, "2x16x16x32", communicates=True)
 
     def uneven(x):
@@ -119,6 +125,66 @@ def shard_on_host_devices():
 
 def test_host_devices():
     finish(start(shard_on_host_devices))
+
+
+def check_spatial_cut(function, x, expected):
+    """Kernels must run, and the program must gather no more than it does without poolir."""
+    with poolir.jax.disable():
+        stock_program = jax.jit(function).lower(x).compile().as_text()
+    executable = jax.jit(function).lower(x).compile()
+    program = executable.as_text()
+    assert "poolir_kernel" in program and "select-and-scatter" not in program, program
+    assert len(GATHER.findall(program)) <= len(GATHER.findall(stock_program)), program
+    check_values(executable(x), expected)
+    return program
+
+
+def shard_spatial_axes(partitioner):
+    jax.config.update("jax_use_shardy_partitioner", partitioner == "shardy")
+    expected, mesh = stock(step), make_mesh()
+    poolir.jax.enable()
+    for spec in (P("a", "b"), P(None, None, "a"), P(None, "b", "a"), P(None, ("b", "a"))):
+        program = check_spatial_cut(step, place(mesh, spec), expected)
+        assert not GATHER.search(program), program
+    report = poolir.jax.report()
+    assert len(report) == 4
+    assert all("[4x16x16x32]" in entry.problem and entry.seconds > 0 for entry in report), report
+
+    # Windows that end where the shards do need nothing from a neighbour.
+    tiles = functools.partial(step, window=((1, 2, 2, 1), (1, 2, 2, 1), "VALID"), kinds=["max"])
+    check(tiles, place(mesh, P(None, "a")), stock(tiles), "4x8x16x32")
+
+
+@pytest.mark.parametrize("partitioner", ["shardy", "gspmd"])
+def test_a_sharded_spatial_axis_is_not_gathered(partitioner):
+    finish(start(shard_spatial_axes, partitioner))
+
+
+def shard_random_windows(seed):
+    """Uneven shards, gaps between windows, and windows and pads that are longer than a shard."""
+    rng, mesh = random.Random(seed), make_mesh()
+    for _ in range(8):
+        kernel = (1, rng.randint(2, 7), rng.randint(1, 4), 1)
+        strides = (1, rng.choice((1, 1, 2, 3, 5)), rng.randint(1, 4), 1)
+        pads = tuple((rng.randrange(taps), rng.randrange(taps)) for taps in kernel)
+        rows, columns = rng.randint(9, 16), rng.randint(9, 16)
+        spec = rng.choice((P(None, ("a", "b")), P(None, "b", "a"), P("b", None, "a")))
+
+        def function(x, window=(kernel, strides, pads), rows=rows, columns=columns, spec=spec):
+            x = lax.with_sharding_constraint(x[:, :rows, :columns], NamedSharding(mesh, spec))
+            return step(x, window)
+
+        with poolir.jax.disable():
+            whole = jax.jit(step, static_argnums=1)(X[:, :rows, :columns], (kernel, strides, pads))
+        poolir.jax.enable()
+        executable = jax.jit(function).lower(x := place(mesh, P())).compile()
+        assert "poolir_kernel" in executable.as_text()
+        check_values(executable(x), [np.asarray(each) for each in whole])
+
+
+@pytest.mark.repeat(1, 20)
+def test_random_windows_on_spatial_shards(rng):
+    finish(start(shard_random_windows, rng.getrandbits(32)))
 
 
 def shard_as_one_of_two(port, number):
@@ -137,7 +203,8 @@ def shard_as_one_of_two(port, number):
         coordinator_bind_address=address,
     )
     assert (jax.local_device_count(), jax.device_count()) == (2, 4)
-    check_batch_and_channels(stock(step))
+    check_batch_and_channels(expected := stock(step))
+    check_spatial_cut(step, place(make_mesh(), P(None, "a")), expected)
 
 
 def test_two_processes():
@@ -173,6 +240,7 @@ def load_executable(folder):
     found = serialize_executable.deserialize_and_load(*saved)(X)
     for ours, whole in zip(found, stock(step), strict=True):
         np.testing.assert_array_equal(ours, whole)
+    assert [(entry.calls, entry.seconds > 0) for entry in poolir.jax.report()] == [(0, True)] * 4
 
 
 def test_compiled_programs_serve_another_process(tmp_path):

@@ -12,14 +12,20 @@ from poolir._kernels import MAX_KERNELS
 from poolir.jax._internals import custom_call, dtype_to_ir_type, ir
 from poolir.jax._kernel_text import kernel_text
 from poolir.jax._pooling import Pooling
+from poolir.jax._report import split_label, with_label
 
 _TARGET = "poolir_kernel"
 _TYPED_FFI = 4  # StableHLO's number for the calling convention of native/xla/Handler.cpp.
 
 
 @functools.lru_cache(MAX_KERNELS)
-def _load_kernel(text: str) -> _core.Function:
+def _compile_kernel(text: str) -> _core.Function:
     return compile(text)["kernel"]
+
+
+def _load_kernel(text: str) -> _core.Function:
+    """Entries that differ only in their labels share a kernel."""
+    return _compile_kernel(split_label(text)[1])
 
 
 def register_handlers() -> None:
@@ -39,7 +45,7 @@ def emit_kernel_call(pooling: Pooling, operands: Sequence[ir.Value]) -> ir.Value
         _TARGET,
         result_types=tensor_types(pooling)[-1:],
         operands=operands,
-        backend_config={"kernel": ir.StringAttr.get(kernel_text(pooling))},
+        backend_config={"kernel": ir.StringAttr.get(with_label(kernel_text(pooling), pooling))},
         api_version=_TYPED_FFI,
         operand_layouts=[row_major] * len(operands),
         result_layouts=[row_major],

@@ -32,6 +32,7 @@ try:
     from jax._src.interpreters.mlir import (
         custom_call,
         dtype_to_ir_type,
+        ir_constant,
         lower_per_platform,
         make_ir_context,
         module_to_bytecode,
@@ -45,7 +46,7 @@ try:
         select_and_scatter_add_p,
     )
     from jax._src.lib.mlir import ir
-    from jax._src.lib.mlir.dialects import func
+    from jax._src.lib.mlir.dialects import func, hlo
     from jax._src.sharding_impls import ShardingContext, SPMDAxisContext
     from jaxlib.xla_client import HloSharding, OpSharding, register_custom_call_partitioner
 except ImportError as error:
@@ -62,7 +63,9 @@ __all__ = [
     "custom_call",
     "dtype_to_ir_type",
     "func",
+    "hlo",
     "ir",
+    "ir_constant",
     "lower_per_platform",
     "make_ir_context",
     "module_to_bytecode",

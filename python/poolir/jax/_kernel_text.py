@@ -29,14 +29,14 @@ def _arrange(axes: Sequence[Axis]) -> tuple[Layout, tuple[int, ...], list[Axis]]
     Neighbouring axes that no window crosses merge. Those after the last spatial axis become
     channels, and those between two spatial axes become one whose window is 1.
     """
+    if all((axis.kernel, axis.stride) == (1, 1) for axis in axes):
+        raise Unsuitable("the window is one element")
     merged = [Axis(1)]
     for axis in [*axes, Axis(1)]:
         if axis.is_spatial or merged[-1].is_spatial:
             merged.append(axis if axis.is_spatial else Axis(axis.size))
         else:
             merged[-1] = Axis(merged[-1].size * axis.size)
-    if len(merged) == 1:
-        raise Unsuitable("the window is one element")
     batch, *spatial, channels = merged
     spatial = [axis for axis in spatial if axis != Axis(1)]
     if len(spatial) > _MAX_SPATIAL_AXES:

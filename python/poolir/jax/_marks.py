@@ -6,7 +6,7 @@ A lowered program thus stays plain StableHLO, which any other tool can read.
 import json
 from collections import deque
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from poolir.jax._calls import emit_kernel_call
 from poolir.jax._internals import ir
@@ -61,31 +61,39 @@ def _copy(module: ir.Module) -> ir.Module:
     return copy
 
 
-def _replace(op: Any) -> None:
-    text, paths, is_sharded = json.loads(op.attributes[_MARK].value)
-    emit = emit_sharded_call if is_sharded else emit_kernel_call
-    with ir.InsertionPoint(op), op.location:
-        result = emit(Pooling.from_text(text), [_follow(op, path) for path in paths])
-    if _PLACEMENT in op.attributes:
-        result.owner.attributes[_PLACEMENT] = op.attributes[_PLACEMENT]
-    op.result.replace_all_uses_with(result)
-    op.erase()
+class Mark(NamedTuple):
+    """A marked op, and what `mark` has noted on it."""
+
+    op: Any
+    pooling: Pooling
+    paths: Sequence[Sequence[int]]
+    is_sharded: bool
+
+    def replace_with_call(self) -> None:
+        op = self.op
+        emit = emit_sharded_call if self.is_sharded else emit_kernel_call
+        with ir.InsertionPoint(op), op.location:
+            result = emit(self.pooling, [_follow(op, path) for path in self.paths])
+        if _PLACEMENT in op.attributes:
+            result.owner.attributes[_PLACEMENT] = op.attributes[_PLACEMENT]
+        op.result.replace_all_uses_with(result)
+        op.erase()
 
 
-def with_kernel_calls(module: ir.Module) -> ir.Module:
-    """The program with a custom call for each marked pooling. The given one stays as it is."""
-    if _MODULE_MARK not in module.operation.attributes:
-        return module
-    marked = []
+def has_marks(module: ir.Module) -> bool:
+    return _MODULE_MARK in module.operation.attributes
+
+
+def copy_with_marks(module: ir.Module) -> tuple[ir.Module, list[Mark]]:
+    """A copy of the program, and the marks in that."""
+    marks = []
 
     def visit(op: Any) -> ir.WalkResult:
         if _MARK in op.attributes:
-            marked.append(op)
+            text, *rest = json.loads(op.attributes[_MARK].value)
+            marks.append(Mark(op, Pooling.from_text(text), *rest))
         return ir.WalkResult.ADVANCE
 
-    with module.context:
-        module = _copy(module)
-        module.operation.walk(visit)
-        for op in marked:
-            _replace(op)
-    return module
+    module = _copy(module)
+    module.operation.walk(visit)
+    return module, marks

@@ -1,16 +1,14 @@
 """From the use of a JAX primitive to the pooling that it computes."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import jax
-import numpy as np
 
 from poolir.jax import _internals
 from poolir.jax._internals import ir
-from poolir.jax._pooling import Axis, Pooling, Unsuitable
+from poolir.jax._pooling import Axis, Pooling, Unsuitable, identity
 
 _REDUCERS = {jax.lax.max_p: "max", jax.lax.min_p: "min", jax.lax.add_p: "sum"}
 _MAX_DIVISOR = 2**31 - 1
@@ -114,14 +112,6 @@ def _forward(kind: str, use: Use) -> Match:
     return (kind == "sum" and _as_gradient(pooling, x)) or (pooling, [x])
 
 
-def _identity(kind: str, dtype: np.dtype[Any]) -> float:
-    if kind == "sum":
-        return 0
-    if dtype.kind in "iu":
-        return int(np.iinfo(dtype).min if kind == "max" else np.iinfo(dtype).max)
-    return -math.inf if kind == "max" else math.inf
-
-
 def _general(use: Use) -> Match:
     """JAX keeps a reducer as a function unless it is lax.max, lax.min or lax.add itself."""
     if len(use.operands) > 2:
@@ -136,7 +126,7 @@ def _general(use: Use) -> Match:
     ):
         raise Unsuitable("the reducer is not one max, min or add")
     kind = _REDUCERS[steps[0].primitive]
-    if constant_of(use.operands[1]) != _identity(kind, use.avals[0].dtype):
+    if constant_of(use.operands[1]) != identity(kind, use.avals[0].dtype):
         raise Unsuitable("the start value is not a constant identity of the reducer")
     return _forward(kind, use)
 

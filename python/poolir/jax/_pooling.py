@@ -1,9 +1,12 @@
 """A windowed reduction as JAX states it, with a window on every axis."""
 
 import json
+import math
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 Sizes = tuple[int, ...]
 
@@ -45,6 +48,9 @@ class Pooling:
     axes: tuple[Axis, ...]
     is_gradient: bool = False
     divisor: int = 1  # Of a sum.
+    knows_neighbours: bool = True  # Whether its shards can send each other their borders.
+    op: str = ""  # With `problem`, its entry in the report. A shard has that of the whole.
+    problem: str = ""
 
     @property
     def roles(self) -> list[str]:
@@ -63,6 +69,14 @@ class Pooling:
     def from_text(text: str | bytes) -> "Pooling":
         kind, dtype, axes, *rest = json.loads(text)
         return Pooling(kind, dtype, tuple(Axis(*axis) for axis in axes), *rest)
+
+
+def identity(kind: str, dtype: np.dtype[Any]) -> float:
+    if kind == "sum":
+        return 0
+    if dtype.kind in "iu":
+        return int(np.iinfo(dtype).min if kind == "max" else np.iinfo(dtype).max)
+    return -math.inf if kind == "max" else math.inf
 
 
 def describe(dtype: str, axes: Sequence[Axis]) -> str:

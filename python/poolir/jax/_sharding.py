@@ -7,12 +7,11 @@ address into the program, with which no other process finds it in JAX's compilat
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from poolir.jax._calls import emit_kernel_call, tensor_types
+from poolir.jax._calls import tensor_types
 from poolir.jax._internals import (
     HloSharding,
     OpSharding,
@@ -26,6 +25,7 @@ from poolir.jax._internals import (
     register_custom_call_partitioner,
 )
 from poolir.jax._pooling import Pooling
+from poolir.jax._shards import emit_shard, shard_size
 
 _TARGET = "poolir_sharded"
 
@@ -38,26 +38,19 @@ def is_partitioned(axis_context: object) -> bool:
     return isinstance(axis_context, ShardingContext) and axis_context.num_devices > 1
 
 
+def knows_neighbours(axis_context: object) -> bool:
+    """Within shard_map the partitioner renumbers the devices, and does not tell a callback how."""
+    return not (isinstance(axis_context, SPMDAxisContext) and axis_context.manual_axes)
+
+
 def _sharding_rule(pooling: Pooling) -> ir.Attribute:
-    """Tell Shardy that batch and channel axes correspond, and that spatial ones do not.
+    """Tell Shardy that each axis corresponds in all operands and the result.
 
-    It names each independent size by a letter from i on, and then z_1, z_2 and so on.
+    It names each axis by a letter from i on, and then z_1, z_2 and so on.
     """
-    sizes: dict[str, int] = {}
-    names: dict[tuple[int, str], str] = {}
-
-    def factor(number: int, role: str) -> str:
-        key = (number, role if pooling.axes[number].is_spatial else "both")
-        if key not in names:
-            past_z = len(names) - (ord("z") - ord("i"))
-            names[key] = f"z_{past_z}" if past_z > 0 else chr(ord("z") + past_z)
-            sizes[names[key]] = pooling.shape(role)[number]
-        return names[key]
-
-    *operands, result = (
-        f"[{', '.join(factor(number, role) for number in range(len(pooling.axes)))}]"
-        for role in pooling.roles
-    )
+    names = [*"ijklmnopqrstuvwxyz", *(f"z_{n + 1}" for n in range(len(pooling.axes)))]
+    sizes = dict(zip(names, pooling.shape("x"), strict=False))
+    *operands, result = [f"[{', '.join(sizes)}]"] * len(pooling.roles)
     table = ", ".join(f"{name}={size}" for name, size in sizes.items())
     return ir.Attribute.parse(
         f"#sdy.op_sharding_rule<({', '.join(operands)})->({result}) {{{table}}}, custom>"
@@ -102,9 +95,11 @@ def _cuts(sharding: HloSharding, pooling: Pooling) -> list[int]:
 
 
 def _choose_sharding(shardings: Sequence[HloSharding | None], pooling: Pooling) -> HloSharding:
-    """One sharding for the operands and the result: their finest, with windows kept whole."""
-    usable = [_without_spatial_cuts(each, pooling) for each in shardings if each is not None]
-    return max(usable, key=lambda each: math.prod(_cuts(each, pooling)), default=None)
+    """One sharding for the operands and the result: their finest."""
+    given = [each for each in shardings if each is not None]
+    if not pooling.knows_neighbours:
+        given = [_without_spatial_cuts(each, pooling) for each in given]
+    return max(given, key=lambda each: math.prod(_cuts(each, pooling)), default=None)
 
 
 def _partition(
@@ -113,15 +108,19 @@ def _partition(
     """Return the program of one shard, and the shardings of its operands and result."""
     whole = Pooling.from_text(text)
     sharding = _choose_sharding([wanted, *shardings], whole)
-    # Where a cut is uneven, XLA pads the last shards, and ignores what is computed there.
-    axes = zip(whole.axes, _cuts(sharding, whole), strict=True)
-    shard = replace(whole, axes=tuple(a._replace(size=-(-a.size // cut)) for a, cut in axes))
+    cuts = _cuts(sharding, whole)
+    grid = np.zeros(cuts, np.int64)
+    if sharding.is_tiled():
+        grid = np.array(sharding.tile_assignment_devices(), np.int64).reshape(*cuts, -1)
     with make_ir_context(), ir.Location.unknown():
         module = ir.Module.create()
-        *operands, result = tensor_types(shard)
+        *operands, result = (
+            ir.RankedTensorType.get(list(map(shard_size, each.shape, cuts)), each.element_type)
+            for each in tensor_types(whole)
+        )
         main = func.FuncOp("main", (operands, [result]), ip=ir.InsertionPoint(module.body))
         with ir.InsertionPoint(main.add_entry_block()):
-            func.ReturnOp([emit_kernel_call(shard, list(main.arguments))])
+            func.ReturnOp([emit_shard(whole, grid, list(main.arguments))])
         return module_to_bytecode(module), [sharding] * len(shardings), sharding
 
 

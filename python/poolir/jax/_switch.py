@@ -3,24 +3,25 @@
 import functools
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, ExitStack
+from dataclasses import replace
 from typing import Any
 
 import jax
 
 from poolir._arrays import CODES, FLOATS
 from poolir._locks import fork_safe_lock
-from poolir._report import Log, Report
 from poolir.jax import _internals
 from poolir.jax._calls import register_handlers
+from poolir.jax._compiling import compile_with_kernels
 from poolir.jax._internals import ir
 from poolir.jax._kernel_text import kernel_text
-from poolir.jax._marks import mark, with_kernel_calls
+from poolir.jax._marks import mark
 from poolir.jax._matching import MATCHERS, Use, constant_of
 from poolir.jax._pooling import Unsuitable, describe
-from poolir.jax._sharding import is_partitioned, register_partitioner
+from poolir.jax._report import log
+from poolir.jax._sharding import is_partitioned, knows_neighbours, register_partitioner
 from poolir.jax._speed import check_gain
 
-_log = Log()
 _lock = fork_safe_lock()
 _undo: ExitStack | None = None
 """What restores JAX's own rules, while ours are in place."""
@@ -41,7 +42,7 @@ def _check_use(context: Any, use: Use) -> None:
 def _lower(
     primitive: Any, stock_rule: Any, context: Any, *operands: ir.Value, **params: Any
 ) -> Sequence[ir.Value]:
-    """The lowering rule of all primitives: JAX's own ops, with a mark if a kernel should run."""
+    """The lowering rule of all primitives: JAX's own ops, with a mark if a kernel may run."""
     results: Sequence[ir.Value] = stock_rule(context, *operands, **params)
     if "cpu" not in context.module_context.platforms:
         return results
@@ -55,17 +56,12 @@ def _lower(
         kernel_text(pooling)  # Raises if there is no kernel.
         check_gain(pooling, is_constant=constant_of(inputs[0]) is not None)
     except Unsuitable as reason:
-        _log.record(name, problem, "xla", str(reason))
+        log.record(name, problem, "xla", str(reason))
         return results
-    _log.record(name, problem, "poolir")
-    is_sharded = is_partitioned(context.module_context.axis_context)
-    mark(context.module_context.module, results[0], pooling, inputs, is_sharded)
+    devices = context.module_context.axis_context
+    pooling = replace(pooling, op=name, problem=problem, knows_neighbours=knows_neighbours(devices))
+    mark(context.module_context.module, results[0], pooling, inputs, is_partitioned(devices))
     return results
-
-
-def _compile(backend: Any, computation: ir.Module, *arguments: Any, **keywords: Any) -> Any:
-    module = with_kernel_calls(computation)
-    return _internals.compile_or_get_cached(backend, module, *arguments, **keywords)
 
 
 @functools.cache
@@ -73,7 +69,7 @@ def _register_with_xla() -> None:
     """This is for good, so that a lowered program or an executable outlives `disable`."""
     register_handlers()
     register_partitioner()
-    _internals.compiler.compile_or_get_cached = _compile
+    _internals.compiler.compile_or_get_cached = compile_with_kernels
 
 
 def _take_stock_rules(primitive: Any, undo: ExitStack) -> Any:
@@ -133,12 +129,3 @@ def disable() -> AbstractContextManager[object]:
             jax.clear_caches()
             block.callback(enable)
     return block
-
-
-def report(clear: bool = False) -> Report:
-    """Which poolings went to poolir, which stayed with XLA, and why.
-
-    It counts places in the programs that JAX has lowered, and not how often they ran. `clear`
-    starts a new count.
-    """
-    return _log.report(clear)

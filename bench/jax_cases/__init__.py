@@ -1,0 +1,1 @@
+"""What bench.jax_models times."""

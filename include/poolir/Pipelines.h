@@ -52,6 +52,15 @@ struct PipelineOptions : mlir::PassPipelineOptions<PipelineOptions> {
       llvm::cl::desc("Whether elementwise ops move into their pooling"),
       llvm::cl::values(clEnumValN(Switch::On, "on", "Fuse them"),
                        clEnumValN(Switch::Off, "off", "Leave them apart"))};
+  Option<std::string> triple{
+      *this, "triple",
+      llvm::cl::desc("The system of a named target, as an LLVM triple")};
+
+  /// What the passes and `Target::get` take for the target `name` on the system
+  /// of `triple`.
+  std::string onSystem(llvm::StringRef name) const {
+    return triple.empty() ? name.str() : name.str() + "@" + triple.getValue();
+  }
 };
 
 /// How the public functions of the result are called.

@@ -2,6 +2,7 @@ add_poolir_library(Compiler
   SOURCES
     CheckModule.cpp
     Compiler.cpp
+    CpuLevel.cpp
     Dispatch.cpp
     ForeignDialects.cpp
     Globals.cpp
@@ -20,6 +21,7 @@ add_poolir_library(Compiler
     OddVectors.cpp
     Signature.cpp
     Source.cpp
+    System.cpp
   LINKS PoolPipelines poolrt_static ${POOLIR_TOOL_LIBRARIES})
 
 # An exception that leaves the compiler's thread would end the process.

@@ -22,7 +22,7 @@ llvm::Error poolir::parseOptions(StringRef text, PipelineOptions &options) {
   if (succeeded(options.parseFromString(text, stream)))
     return llvm::Error::success();
   return llvm::createStringError(
-      "expected pipeline options among target, cpu, features, threads, "
+      "expected pipeline options among target, triple, cpu, features, threads, "
       "runtime-gradients, fuse, strategy, vector-bits, task-bytes, "
       "scratch-bytes and check-bounds, found '" +
       text + "' " + StringRef(problem).trim());
@@ -78,7 +78,11 @@ llvm::Expected<Program> Program::build(Session &session, ModuleOp module,
                                        std::vector<Signature> signatures,
                                        const PipelineOptions &options,
                                        Lowering lower) {
-  llvm::Expected<SmallVector<StringRef>> names = splitTargets(options.target);
+  llvm::Expected<SmallVector<StringRef>> names =
+      splitTargets(options.target,
+                   llvm::Triple(options.triple.empty()
+                                    ? "aarch64-unknown-linux"
+                                    : llvm::Triple::normalize(options.triple)));
   if (!names)
     return names.takeError();
   bool dispatches = names->size() > 1;
@@ -88,7 +92,8 @@ llvm::Expected<Program> Program::build(Session &session, ModuleOp module,
         "'");
   Program program;
   if (llvm::Error error =
-          Target::get(dispatches ? baselineOf(names->front()) : names->front(),
+          Target::get(options.onSystem(dispatches ? baselineOf(names->front())
+                                                  : names->front()),
                       options.cpu, options.features)
               .moveInto(program.target))
     return error;
@@ -114,7 +119,8 @@ llvm::Expected<Program> Program::build(Session &session, ModuleOp module,
     if (llvm::Error error = checkModule(*variants.back().module))
       return error;
     optimize(*variants.back().module,
-             dispatches ? cantFail(Target::get(name)) : program.target);
+             dispatches ? cantFail(Target::get(options.onSystem(name)))
+                        : program.target);
   }
   program.module =
       dispatches ? combineVariants(variants,
@@ -122,6 +128,7 @@ llvm::Expected<Program> Program::build(Session &session, ModuleOp module,
                                        llvm::seq(signatures.size()), symbolOf))
                  : std::move(variants.front().module);
   addHalfHelpers(*program.module, program.target);
+  followSystem(*program.module, program.target);
   program.signatures = std::move(signatures);
   return program;
 }

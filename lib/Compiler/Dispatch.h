@@ -8,9 +8,17 @@
 namespace poolir {
 
 /// Splits the option `target` at its commas, and puts the least demanding
-/// target first. Several must be named ones of one architecture.
+/// target first. Several must be named ones of one architecture. Those that
+/// `system` cannot tell of are left out.
 llvm::Expected<llvm::SmallVector<llvm::StringRef>>
-splitTargets(llvm::StringRef list);
+splitTargets(llvm::StringRef list, const llvm::Triple &system);
+
+/// How many of AArch64's levels a system can tell apart.
+unsigned mostArmLevel(const llvm::Triple &system);
+
+/// Defines @pool.find_level, which gives the place of the best target that runs
+/// in its family, from 1.
+void addLevelFinder(llvm::Module &module);
 
 /// The target that runs on every CPU of the architecture of a named `target`.
 llvm::StringRef baselineOf(llvm::StringRef target);

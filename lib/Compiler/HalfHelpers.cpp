@@ -114,9 +114,9 @@ static bool involves(const Instruction &instruction, Type::TypeID element) {
 }
 
 void poolir::addHalfHelpers(Module &module, const Target &target) {
-  // AArch64 converts inline, and other systems pass the types in other ways.
-  if (const Triple &triple = module.getTargetTriple();
-      !triple.isX86() || !triple.isOSBinFormatELF())
+  // AArch64 converts inline.
+  const Triple &triple = module.getTargetTriple();
+  if (!triple.isX86())
     return;
   bool needsBFloat = false, needsHalf = false;
   for (Function &function : module)
@@ -126,6 +126,8 @@ void poolir::addHalfHelpers(Module &module, const Target &target) {
       needsHalf |= involves(each, Type::HalfTyID) &&
                    (!target.hasNativeF16 || involves(each, Type::DoubleTyID));
     }
+  // Apple's C library has those of f16, and passes it in another way.
+  needsHalf &= !triple.isOSDarwin();
   if (!needsBFloat && !needsHalf)
     return;
 

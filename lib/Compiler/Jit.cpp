@@ -70,8 +70,8 @@ static Error defineRuntime(orc::LLJIT &jit) {
 
 static Expected<std::string> writeImage(StringRef source,
                                         const PipelineOptions &options) {
-  Expected<poolir::Target> target =
-      poolir::Target::get(options.target, options.cpu, options.features);
+  Expected<poolir::Target> target = poolir::Target::get(
+      options.onSystem(options.target), options.cpu, options.features);
   if (!target)
     return target.takeError();
   Image image{options.target, target->triple, target->cpu, target->features};

@@ -29,6 +29,8 @@ createMachine(const poolir::Target &target) {
   std::string unused;
   TargetOptions options;
   options.MCOptions.AsmVerbose = true;
+  // A linker can then drop the functions that a program does not call.
+  options.FunctionSections = options.DataSections = true;
   return std::unique_ptr<TargetMachine>(
       TargetRegistry::lookupTarget(triple, unused)
           ->createTargetMachine(triple, target.cpu, target.features, options,

@@ -27,6 +27,10 @@ void addDefinitions(llvm::Module &module, llvm::StringRef text);
 /// since older C compilers' libraries lack them. They are local to the object.
 void addHalfHelpers(llvm::Module &module, const Target &target);
 
+/// Gives all functions the branch protection, frame pointers and unwind tables
+/// that the target's system expects, or its features ask for.
+void followSystem(llvm::Module &module, const Target &target);
+
 /// Keeps vectors whose length is no power of two in vector registers from one
 /// block to the next. Optimization would undo it.
 void padOddVectors(llvm::Module &module);

@@ -24,8 +24,8 @@ void addCallableStage(OpPassManager &manager, const PipelineOptions &options,
   if (convention != Convention::Mlir)
     manager.addPass(
         createPoolWrapFunctions({convention == Convention::Packed}));
-  manager.addPass(
-      createPoolConvertToLLVM({options.target, options.cpu, options.features}));
+  manager.addPass(createPoolConvertToLLVM(
+      {options.onSystem(options.target), options.cpu, options.features}));
 }
 
 void addBackHalf(OpPassManager &manager, const PipelineOptions &options,

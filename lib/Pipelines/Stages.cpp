@@ -14,10 +14,11 @@ void poolir::addLoweringStage(mlir::OpPassManager &manager,
   if (options.runtimeGradients == Switch::On)
     manager.addPass(createConvertPoolToRuntime({options.taskBytes}));
   manager.addPass(createPoolSchedule(
-      {options.target, options.cpu, options.features, options.strategy,
-       options.vectorBits, options.taskBytes, options.scratchBytes}));
-  ConvertPoolToAffineOptions lowering{options.target, options.cpu,
-                                      options.features};
+      {options.onSystem(options.target), options.cpu, options.features,
+       options.strategy, options.vectorBits, options.taskBytes,
+       options.scratchBytes}));
+  ConvertPoolToAffineOptions lowering{options.onSystem(options.target),
+                                      options.cpu, options.features};
   lowering.checkBounds = options.checkBounds;
   manager.addPass(createConvertPoolToAffine(lowering));
 }

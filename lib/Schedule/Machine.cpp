@@ -1,6 +1,7 @@
 //===- Machine.cpp - What the planner knows of a CPU ----------------------===//
 
 #include "Schedule/Machine.h"
+#include "llvm/TargetParser/Triple.h"
 
 #include <unistd.h>
 
@@ -38,10 +39,11 @@ static void readHostCaches([[maybe_unused]] Caches &caches) {
 
 Machine Machine::of(const Target &target) {
   Machine machine;
-  bool isArm = llvm::StringRef(target.triple).starts_with("aarch64");
+  bool isArm = llvm::Triple(target.triple).isAArch64();
   machine.vectorBits = target.vectorBits;
   machine.registers = isArm || target.vectorBits == 512 ? 32 : 16;
-  machine.hasScalableVectors = target.hasScalableVectors;
+  machine.hasScalableVectors =
+      target.hasScalableVectors && !target.prefersFixedVectors;
   machine.hasMasks = target.hasMasks;
   machine.family = isArm                      ? Family::Neon
                    : target.vectorBits == 512 ? Family::Avx512
@@ -51,6 +53,8 @@ Machine Machine::of(const Target &target) {
   machine.convertedBytes = machine.registers == 32 ? 8 : 4;
   machine.hasNativeMax = target.hasNativeMax;
   machine.hasNativeF16 = target.hasNativeF16;
+  machine.hasNativeF16Max = target.hasNativeF16Max;
+  machine.hasNativeBF16 = target.hasNativeBF16;
   machine.hasStreamingStores = target.hasStreamingStores;
   bool isZen = llvm::StringRef(target.cpu).starts_with("znver");
   machine.streamsPartialLines = isZen;

@@ -50,6 +50,8 @@ struct Machine {
   bool hasMasks = false;
   bool hasNativeMax = false;
   bool hasNativeF16 = false;
+  bool hasNativeF16Max = false;
+  bool hasNativeBF16 = false;
   /// Whether correcting a product by fused operations beats a division.
   bool hasNativeFma = false;
   bool hasStreamingStores = false;

@@ -20,6 +20,7 @@ constexpr NamedTarget kNamedTargets[] = {
     {"x86-64-v3", "x86_64-unknown-linux-gnu", "x86-64-v3", ""},
     {"x86-64-v4", "x86_64-unknown-linux-gnu", "x86-64-v4", ""},
     {"aarch64", "aarch64-unknown-linux-gnu", "generic", "+neon"},
+    {"aarch64-fp16", "aarch64-unknown-linux-gnu", "generic", "+neon,+fullfp16"},
     {"aarch64-sve", "aarch64-unknown-linux-gnu", "generic", "+neon,+sve"}};
 } // namespace
 
@@ -37,7 +38,54 @@ static void initializeBackEnds() {
   }();
 }
 
+std::string poolir::canonicalTarget(StringRef name) {
+  StringRef architecture = name.split('-').first;
+  if (architecture != "arm64")
+    return name.str();
+  return "aarch64" + name.substr(architecture.size()).str();
+}
+
+/// The oldest CPU that runs a system.
+static StringRef baselineCpu(const Triple &triple) {
+  if (triple.isX86())
+    return triple.isOSDarwin() ? "core2" : "x86-64";
+  if (triple.isTargetMachineMac())
+    return "apple-m1";
+  if (triple.isOSDarwin())
+    return triple.isArm64e() ? "apple-a12" : "apple-a7";
+  return "generic";
+}
+
+static Expected<poolir::Target> lookUp(StringRef name);
+
+/// The instructions of a named `level`, on the system of a triple.
+static Expected<poolir::Target> combine(StringRef level, StringRef system) {
+  Expected<poolir::Target> target = lookUp(level);
+  if (!target)
+    return target;
+  Expected<poolir::Target> host = lookUp(system);
+  if (!host) {
+    consumeError(host.takeError());
+  } else if (Triple triple(host->triple);
+             triple.getArch() == Triple(target->triple).getArch() &&
+             Triple::normalize(level) != target->triple &&
+             Triple::normalize(system) == host->triple) {
+    if (triple.isOSDarwin() && StringRef(target->features).contains("+sve"))
+      return createStringError(
+          "expected a system with SVE for aarch64-sve, found '" + system + "'");
+    target->triple = host->triple;
+    if (target->cpu == "generic" || target->cpu == "x86-64")
+      target->cpu = host->cpu;
+    return target;
+  }
+  return createStringError("expected a named target and a triple of its "
+                           "architecture, found '" +
+                           level + "' and '" + system + "'");
+}
+
 static Expected<poolir::Target> lookUp(StringRef name) {
+  if (auto [level, system] = name.split('@'); !system.empty())
+    return combine(level, system);
   if (name == "host") {
     // Asking the CPU is slow in a virtual machine.
     static const poolir::Target host = [] {
@@ -51,16 +99,16 @@ static Expected<poolir::Target> lookUp(StringRef name) {
   }
   SmallVector<StringRef> names;
   for (const NamedTarget &named : kNamedTargets) {
-    if (named.name == name)
+    if (named.name == poolir::canonicalTarget(name))
       return poolir::Target{named.triple.str(), named.cpu.str(),
                             named.features.str()};
     names.push_back(named.name);
   }
   Triple triple(Triple::normalize(name));
-  bool isX86 = triple.getArch() == Triple::x86_64;
-  if ((isX86 || triple.getArch() == Triple::aarch64) && !triple.isX32() &&
-      (!triple.isOSUnknown() || name.ends_with("elf")))
-    return poolir::Target{triple.str(), isX86 ? "x86-64" : "generic", ""};
+  if ((triple.getArch() == Triple::x86_64 ||
+       triple.getArch() == Triple::aarch64) &&
+      !triple.isX32() && (!triple.isOSUnknown() || name.ends_with("elf")))
+    return poolir::Target{triple.str(), baselineCpu(triple).str(), ""};
   return createStringError(
       "expected the target to be host, " + join(names, ", ") +
       " or an x86_64 or aarch64 triple, found '" + name + "'");
@@ -138,6 +186,11 @@ Expected<poolir::Target> poolir::Target::get(StringRef name, StringRef cpu,
         "' with '" + features + "'");
   if (triple.isAArch64()) {
     target->hasScalableVectors = info->checkFeatures("+sve");
+    target->hasNativeF16Max = info->checkFeatures("+fullfp16");
+    target->hasNativeBF16 = info->checkFeatures("+bf16");
+    // The named cores with SVE2 have vectors no longer than NEON's.
+    target->prefersFixedVectors =
+        target->cpu != "generic" && info->checkFeatures("+sve2");
     target->hasNativeMax = target->hasNativeF16 = target->hasFma = true;
   } else {
     target->vectorBits = info->checkFeatures("+avx512f") ? 512

@@ -36,7 +36,10 @@ struct Command {
   Flag target{
       "target", own, cl::init(PoolScheduleOptions().target),
       cl::desc("host, x86-64, x86-64-v2, x86-64-v3, x86-64-v4, aarch64, "
-               "aarch64-sve or an LLVM triple; or several names, with commas")};
+               "aarch64-fp16, aarch64-sve or an LLVM triple; or several names, "
+               "with commas")};
+  Flag triple{"triple", own,
+              cl::desc("The system of named targets, as an LLVM triple")};
   Flag cpu{"cpu", own, cl::desc("An LLVM CPU name")};
   Flag features{"features", own, cl::desc("Further LLVM features")};
   Flag threads{"threads", own, cl::init("off"), cl::ValueOptional,
@@ -85,6 +88,7 @@ Expected<Program> Command::compile(MemoryBufferRef source,
                                    raw_ostream &host) const {
   PipelineOptions options;
   options.target = target.getValue();
+  options.triple = triple.getValue();
   options.cpu = cpu.getValue();
   options.features = features.getValue();
   options.threads = threads == "off" ? Switch::Off : Switch::On;

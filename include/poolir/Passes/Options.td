@@ -7,8 +7,8 @@ include "mlir/Pass/PassBase.td"
 
 defvar Pool_TargetOptions = [
   Option<"target", "target", "std::string", [{"host"}],
-         "host, x86-64, x86-64-v2, x86-64-v3, x86-64-v4, aarch64, aarch64-sve "
-         "or an LLVM triple">,
+         "host, x86-64, x86-64-v2, x86-64-v3, x86-64-v4, aarch64, aarch64-fp16, "
+         "aarch64-sve or an LLVM triple">,
   Option<"cpu", "cpu", "std::string", "", "An LLVM CPU name, replacing the target's">,
   Option<"features", "features", "std::string", "",
          "LLVM features added to the target's, such as +avx2,-fma">];

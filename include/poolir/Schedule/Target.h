@@ -10,8 +10,9 @@
 namespace poolir {
 
 struct Target {
-  /// Resolves a name such as `x86-64-v3`, or an LLVM triple. A `cpu` replaces
-  /// the name's CPU, and `features` are added to its features.
+  /// Resolves a name such as `x86-64-v3`, or an LLVM triple. A name means
+  /// Linux, unless `@` and a triple follow it. A `cpu` replaces the name's CPU,
+  /// and `features` are added to its features.
   static llvm::Expected<Target> get(llvm::StringRef name,
                                     llvm::StringRef cpu = "",
                                     llvm::StringRef features = "");
@@ -32,9 +33,18 @@ struct Target {
   bool hasStreamingStores = false;
   /// Whether loads and stores of any element size can take a mask.
   bool hasMasks = false;
+  /// Whether vectors of f16 have that maximum too.
+  bool hasNativeF16Max = false;
+  /// Whether an instruction rounds to bf16, subnormal numbers included.
+  bool hasNativeBF16 = false;
+  /// Whether scalable vectors are known to be no longer than fixed ones.
+  bool prefersFixedVectors = false;
   /// Whether this is the machine that the compiler runs on.
   bool isHost = false;
 };
+
+/// A target's name, with `aarch64` in place of `arm64`.
+std::string canonicalTarget(llvm::StringRef name);
 
 } // namespace poolir
 

@@ -73,6 +73,10 @@ static bool allowsKeys(const Problem &problem) {
          problem.direction == Direction::Forward && !problem.indexType;
 }
 
+bool poolir::allowsF16Maxima(const Problem &problem) {
+  return allowsKeys(problem) && problem.element.isF16();
+}
+
 Problem::Problem(PoolingOp op)
     : spec(op.getSpec()), direction(op.getDirection()),
       element(op.getElementType()),
@@ -127,6 +131,8 @@ Problem Problem::under(const Plan &plan) const {
   if (plan.strategy == Strategy::Scan && !plan.nativeMax)
     result.comparesKeys = allowsKeys(*this);
   result.comparesFloats = plan.widened;
+  result.comparesHalves = plan.nativeF16Max && allowsF16Maxima(*this);
+  result.comparesKeys &= !result.comparesHalves;
   return result;
 }
 
@@ -187,13 +193,12 @@ bool Problem::isWhole(unsigned axis) const {
   return spec.windows[axis].kernel == input[axis] && !mayBeCut(axis);
 }
 
-/// The largest magnitude of an integer result before it is scaled and divided.
-static double maxMagnitude(const Problem &problem, int64_t taps) {
-  const Quantization &quantization = problem.spec.quantization;
-  auto [low, high] = quantization.codeRange(problem.element);
+double Problem::mostMagnitude(int64_t mostTaps) const {
+  const Quantization &quantization = spec.quantization;
+  auto [low, high] = quantization.codeRange(element);
   int64_t tap = std::max(high - quantization.inputZeroPoint,
                          quantization.inputZeroPoint - low);
-  return static_cast<double>(tap * (problem.spec.selects() ? 1 : taps));
+  return double(tap * (spec.selects() ? 1 : std::min(maxTaps(), mostTaps)));
 }
 
 Type Problem::accumulator() const {
@@ -201,10 +206,10 @@ Type Problem::accumulator() const {
   if (comparesKeys)
     return builder.getIntegerType(element.getIntOrFloatBitWidth());
   if (isa<FloatType>(element) || spec.form() == Form::Norm)
-    return element.isF64() ? element : builder.getF32Type();
+    return element.isF64() || comparesHalves ? element : builder.getF32Type();
   if (spec.selects())
     return comparesFloats ? builder.getF32Type() : element;
-  double sum = maxMagnitude(*this, maxTaps());
+  double sum = mostMagnitude();
   // Rounding adds less than one for each tap.
   double most = hasNaturalSums() ? double(UINT16_MAX - maxTaps()) : INT16_MAX;
   unsigned bits = sum <= most ? 16 : sum <= INT32_MAX ? 32 : 64;
@@ -218,7 +223,7 @@ FloatType Problem::exactQuotient(int64_t mostTaps) const {
   // so a division of exact operands decides rightly, in any rounding mode,
   // while n has a few bits fewer than the significand.
   Builder builder(element.getContext());
-  double numerator = maxMagnitude(*this, std::min(maxTaps(), mostTaps)) *
+  double numerator = mostMagnitude(mostTaps) *
                      static_cast<double>(spec.quantization.multiplier);
   if (numerator < 0x1p21 && std::abs(spec.divisor.constant) < (1 << 24))
     return builder.getF32Type();

@@ -30,6 +30,10 @@ inline int64_t pixelsPerVector(int64_t width, int64_t inner) {
   return width / std::gcd(width, inner);
 }
 
+struct Problem;
+/// Whether f16 maxima, if the target has them, can take the place of keys.
+bool allowsF16Maxima(const Problem &problem);
+
 /// Whether an operand of a body, which is read through `map`, lies in memory
 /// just as a contiguous `array` does.
 bool isLaidOutLike(mlir::Value operand, mlir::AffineMap map, mlir::Value array);
@@ -83,6 +87,8 @@ struct Problem {
   int64_t prologueCost = 0;
   /// Whether floats are compared as integer keys that order as they do.
   bool comparesKeys = false;
+  /// Whether f16 is compared as it is.
+  bool comparesHalves = false;
   /// Whether narrow elements are compared as f32, all the way.
   bool comparesFloats = false;
 
@@ -125,6 +131,9 @@ struct Problem {
     return spec.quantization.isUnsigned && !spec.quantization.inputZeroPoint;
   }
 
+  /// A bound on the magnitude of an integer result of up to `mostTaps` taps,
+  /// before it is scaled and divided.
+  double mostMagnitude(int64_t mostTaps = kMaxExtent) const;
   /// The type in which taps are combined (V5).
   mlir::Type accumulator() const;
   /// The float type in which V7's quotient rounds exactly, or null if none,

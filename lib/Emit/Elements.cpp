@@ -70,7 +70,8 @@ static Value roundToHalf(Emitter &b, Value value) {
 
 Value narrowFloat(Emitter &b, Value value, Type element, bool nativeF16,
                   Origin origin) {
-  if (!element.isBF16() && (!element.isF16() || nativeF16))
+  if (element.isBF16() ? b.roundsToBF16 && origin != Origin::Element
+                       : !element.isF16() || nativeF16)
     return convert(b, value, element);
   Value bits = bitsOf(b, value);
   if (element.isF16())
@@ -146,7 +147,7 @@ static Value toCode(Emitter &b, const Problem &problem, Value result) {
       problem.element);
 }
 
-/// Gives the output code of a rounded i64 result, which may be out of range.
+/// Gives the output code of a rounded result, which may be out of range.
 static Value saturateToCode(Emitter &b, const Problem &problem, Value result) {
   auto [low, high] = resultRange(problem);
   return toCode(b, problem,
@@ -206,19 +207,96 @@ static int64_t firstRoundingBias(const Quantization &quantization) {
   return quantization.shift > 31 ? int64_t(1) << 30 : 0;
 }
 
-/// `double_round` of an undivided sum whose scaled value fits in 64 bits.
-static Value shiftRoundingTwice(Emitter &b, const Problem &problem, Value sum) {
-  const Quantization &quantization = problem.spec.quantization;
-  int64_t half = (int64_t(1) << quantization.shift) / 2;
-  int64_t bias = firstRoundingBias(quantization);
-  Value scaled = apply<MulIOp>(b, convert(b, sum, b.getI64Type()),
-                               quantization.multiplier);
-  Value addend =
-      select(b, isBelow(b, scaled, 0), integerLike(b, scaled, half - bias),
-             integerLike(b, scaled, half + bias));
-  return saturateToCode(
-      b, problem,
-      apply<ShRSIOp>(b, apply<AddIOp>(b, scaled, addend), quantization.shift));
+/// Divides an i32 of at most `most` by a positive `count`, rounding down.
+static Value divideNaturals(Emitter &b, Value dividend, Value count,
+                            double most, bool hasDoubles) {
+  // The added half keeps a product with the reciprocal clear of the integers.
+  constexpr double kMostFloatDividend = 0x1p20;
+  APInt known;
+  bool isKnown = matchPattern(count, m_ConstantInt(&known));
+  if (!hasDoubles ||
+      (isKnown && (known.isPowerOf2() || most >= kMostFloatDividend)))
+    return apply<DivUIOp>(b, dividend, count);
+  Type type = most < kMostFloatDividend ? b.getF32Type() : b.getF64Type();
+  Value real = convert(b, dividend, type), divisor = convert(b, count, type);
+  return convert(
+      b,
+      apply<MulFOp>(b, apply<AddFOp>(b, real, floatLike(b, real, 0.5)),
+                    apply<DivFOp>(b, floatLike(b, divisor, 1), divisor)),
+      b.getI32Type());
+}
+
+/// V7 in lanes of 32 and 64 bits, or null if the numbers may outgrow those.
+/// With D = divisor * 2^shift, each mode rounds (2 |sum| m + an addend) / 2 D
+/// down, and that is a shift followed by a division of small numbers.
+static Value shiftThenDivide(Emitter &b, const Problem &problem, Value sum,
+                             Value divisor, int64_t mostTaps, bool hasDoubles) {
+  const PoolSpec &spec = problem.spec;
+  const Quantization &quantization = spec.quantization;
+  auto mostCount =
+      double(spec.divisor.taps ? std::min(problem.maxTaps(), mostTaps)
+                               : std::abs(spec.divisor.constant));
+  int shift = int(quantization.shift) + 1;
+  double mostScaled =
+      2 * problem.mostMagnitude(mostTaps) * double(quantization.multiplier) +
+      std::ldexp(mostCount, shift);
+  // Beyond this dividend, every code saturates.
+  double saturated =
+      mostCount *
+      (std::ldexp(1, int(problem.element.getIntOrFloatBitWidth())) + 1);
+  if (problem.mostMagnitude(mostTaps) > INT32_MAX || mostScaled > 0x1.fp63 ||
+      saturated > INT32_MAX)
+    return {};
+
+  Type i32 = b.getI32Type(), wide = mostScaled < 0x1p32 ? i32 : b.getI64Type();
+  auto widen = [&](Value natural) -> Value {
+    return wide == i32
+               ? natural
+               : b.createOrFold<ExtUIOp>(typeLike(natural, wide), natural);
+  };
+  Value magnitude = sum = convert(b, sum, i32), isNegative;
+  if (!problem.hasNaturalSums())
+    magnitude = math::AbsIOp::create(b, sum);
+  if (spec.divisor.constant < 0)
+    isNegative = compare(b, CmpIPredicate::sgt, sum, integerLike(b, sum, 0));
+  else if (!problem.hasNaturalSums())
+    isNegative = isBelow(b, sum, 0);
+  // An empty window counts no taps, and its result is replaced.
+  Value count = apply<MaxSIOp>(b, b.createOrFold<math::AbsIOp>(divisor), 1);
+
+  IntRounding rounding = quantization.rounding;
+  Value scaled =
+      apply<MulIOp>(b, widen(magnitude), 2 * quantization.multiplier);
+  int64_t half = rounding == IntRounding::TowardZero
+                     ? 0
+                     : int64_t(1) << quantization.shift;
+  if (rounding == IntRounding::DoubleRound)
+    half += 2 * firstRoundingBias(quantization);
+  scaled = apply<AddIOp>(b, scaled, apply<MulIOp>(b, widen(count), half));
+  // Its ties go up, which is towards zero for a negative quotient.
+  if (rounding == IntRounding::DoubleRound && isNegative)
+    scaled = apply<AddIOp>(b, scaled, convert(b, isNegative, wide));
+  Value dividend = apply<ShRUIOp>(b, scaled, shift);
+  double most = std::ldexp(mostScaled, -shift);
+  if (most > INT32_MAX)
+    dividend = apply<MinUIOp>(b, dividend, int64_t(most = saturated));
+  dividend = convert(b, dividend, i32);
+  Value quotient = divideNaturals(b, dividend, count, most, hasDoubles);
+
+  if (rounding == IntRounding::HalfEven) {
+    // A tie went away from zero. If that made it odd, it moves back.
+    Value lost = apply<AndIOp>(b, scaled, int64_t(llvm::maxUIntN(shift)));
+    Value isTie =
+        both(b, compare(b, CmpIPredicate::eq, lost, integerLike(b, lost, 0)),
+             compare(b, CmpIPredicate::eq, dividend,
+                     apply<MulIOp>(b, quotient, count)));
+    quotient = select(b, isTie, apply<AndIOp>(b, quotient, -2), quotient);
+  }
+  if (isNegative)
+    quotient = select(b, isNegative, apply<MulIOp>(b, quotient, -1), quotient);
+  return quantization.requantizes() || !spec.divisor.taps
+             ? saturateToCode(b, problem, quotient)
+             : toCode(b, problem, quotient);
 }
 
 /// The magnitude of V7's quotient as an i64, rounded down and limited to
@@ -401,10 +479,9 @@ Value divideToCode(Emitter &b, const Problem &problem, Value sum, Value divisor,
     if (problem.hasNaturalSums())
       sum = ExtUIOp::create(b, typeLike(sum, b.getI32Type()), sum);
   }
-  if (roundsTwice && matchPattern(divisor, m_One()) &&
-      !getElementTypeOrSelf(sum).isInteger(64) &&
-      !problem.element.isInteger(32))
-    return shiftRoundingTwice(b, problem, sum);
+  if (Value code =
+          shiftThenDivide(b, problem, sum, divisor, mostTaps, hasDoubles))
+    return code;
   if (!hasDoubles)
     return divideWide(b, problem, sum, divisor,
                       divideMagnitudes(b, quantization, sum, divisor));

@@ -29,6 +29,8 @@ struct Emitter : ImplicitLocOpBuilder {
   bool checksPromises = false;
   /// Whether loops and branches are left out, because the code will be dropped.
   bool skipsBodies = false;
+  /// Whether the target has an instruction that rounds to bf16.
+  bool roundsToBF16 = false;
   /// The most tasks that the last kernel's loops could be cut into.
   int64_t mostTasks = 1;
 };

@@ -5,6 +5,7 @@
 #include "Emit/Powers.h"
 #include "Emit/Quotient.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/TypeUtilities.h"
 
 namespace poolir {
 using namespace arith;
@@ -48,7 +49,7 @@ Partial Reduction::widen(Value stored) const {
   if (problem.comparesKeys)
     value = floatToKey(b, problem, stored);
   else if (isa<FloatType>(problem.element))
-    value = widenFloat(b, stored, nativeF16);
+    value = problem.comparesHalves ? stored : widenFloat(b, stored, nativeF16);
   else if (spec.form() == Form::Sum)
     value = centerCode(b, spec.quantization, stored, accumulator);
   else if (spec.form() == Form::Norm)
@@ -192,6 +193,30 @@ Partial Reduction::selectInPieces(ArrayRef<Partial> partials,
   return {concatenate(b, values), concatenate(b, indices)};
 }
 
+/// The sum of partials that are single bytes, if they are. It is taken in 16
+/// bits, where a register holds more lanes, and only then widened.
+Value Reduction::addBytes(ArrayRef<Partial> partials) const {
+  constexpr size_t kMostBytes = 128;
+  if (!isInvertible() || bytesOf(accumulator) <= 2 || partials.size() < 3 ||
+      partials.size() > kMostBytes)
+    return {};
+  SmallVector<Value> bytes;
+  for (const Partial &partial : partials) {
+    Operation *widening = partial.value.getDefiningOp();
+    if (!isa_and_nonnull<ExtSIOp, ExtUIOp>(widening) ||
+        !getElementTypeOrSelf(widening->getOperand(0)).isInteger(8))
+      return {};
+    bytes.push_back(widening->getOperand(0));
+  }
+  const Quantization &quantization = problem.spec.quantization;
+  Value sum;
+  for (Value byte : bytes) {
+    Value term = extendCode(b, quantization, byte, b.getI16Type());
+    sum = sum ? AddIOp::create(b, sum, term) : term;
+  }
+  return extendCode(b, quantization, sum, accumulator);
+}
+
 Partial Reduction::combine(ArrayRef<Partial> partials, Order order) const {
   assert(!partials.empty() && "identity() stands for no partials");
   if (partials.size() == 1)
@@ -202,6 +227,8 @@ Partial Reduction::combine(ArrayRef<Partial> partials, Order order) const {
       withIndices && bytesOf(accumulator) >= 4 && width > 1 && count > width &&
       count % width == 0)
     return selectInPieces(partials, order);
+  if (Value sum = addBytes(partials))
+    return {sum};
   Partial result = partials.front();
   for (const Partial &next : partials.drop_front()) {
     if (withIndices)
@@ -268,6 +295,8 @@ Value Reduction::finish(Value reduced, const WindowCounts &counts) const {
     result = finishCode(reduced, counts);
   else if (problem.comparesKeys)
     result = keyToFloat(b, problem, reduced);
+  else if (problem.comparesHalves)
+    result = reduced;
   else
     result = narrowFloat(
         b, root(divideSum(*this, reduced, counts)), problem.element, nativeF16,

@@ -94,6 +94,7 @@ private:
   Value selectValue(ArrayRef<Partial> partials) const;
   Partial selectWithIndex(const Partial &first, const Partial &second,
                           Order order) const;
+  Value addBytes(ArrayRef<Partial> partials) const;
   Value finishCode(Value reduced, const WindowCounts &counts) const;
 
   Partial selectInPieces(ArrayRef<Partial> partials, Order order) const;

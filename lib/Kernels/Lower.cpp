@@ -38,6 +38,7 @@ static void emitChecked(Emitter &b, PoolingOp op, const Problem &problem,
 void emitKernel(Emitter &b, PoolingOp op, const Plan &plan) {
   Problem problem = Problem(op).under(plan);
   assert(isApplicable(problem, plan) && "the plan has been checked");
+  b.roundsToBF16 = plan.nativeBF16;
   Shape shape(b, op, problem);
   if (!shape.isImpossible)
     emitChecked(b, op, problem, plan, shape);

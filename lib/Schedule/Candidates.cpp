@@ -67,10 +67,15 @@ static std::optional<Plan> complete(Plan plan, const Problem &whole,
       [](Type type) { return type.isF16(); });
   plan.nativeMax = machine.hasNativeMax;
   plan.nativeF16 = machine.hasNativeF16 && (hasHalves || problem.hasBodies());
+  if (allowsF16Maxima(problem))
+    plan.nativeF16Max = machine.hasNativeF16Max;
+  if (problem.destElement.isBF16())
+    plan.nativeBF16 = machine.hasNativeBF16;
   if (plan.strategy != Strategy::Scalar) {
     plan.nativeFma = machine.hasNativeFma && !problem.spec.selects();
     plan.scalable = machine.hasScalableVectors && allowsScalable(problem) &&
-                    plan.strategy != Strategy::Scan && !plan.planes &&
+                    !plan.optimistic && plan.strategy != Strategy::Scan &&
+                    !plan.planes &&
                     plan.width == lanesPerRegister(problem, machine);
     // Without a mask, few channels take several narrower vectors that overlap.
     plan.masked = machine.hasMasks && plan.lanes == LaneAxis::Channels &&
@@ -187,6 +192,14 @@ SmallVector<Plan, 0> variants(const Plan &plan, const Problem &problem,
     changed.emplace_back(plan).width = width;
   else if (fillsLongVectors(plan, solvedBy(plan, problem)))
     changed.emplace_back(plan).width = 2 * width;
+  // Several taps of narrow elements are added up before they are widened, so a
+  // load can fill its register.
+  if (int64_t full = machine.vectorBits / 8 / bytesOf(problem.sourceElement);
+      plan.taps > 1 && plan.width < full) {
+    Plan &other = changed.emplace_back(plan);
+    other.width = full;
+    other.unroll = std::max<int64_t>(plan.unroll * plan.width / full, 1);
+  }
   for (int64_t planes : {plan.planes * 2, plan.planes / 2}) {
     if (planes < 2)
       continue;

@@ -94,6 +94,10 @@ struct Stepper {
   /// A group of about `usual` windows along `axis`. For a gradient's rows it is
   /// whole cells, whose pattern of taps is fixed.
   int64_t groupAlong(unsigned axis, int64_t usual) const;
+  /// Whether a choice between two taps takes more instructions to mind NaN.
+  bool testsForNan() const {
+    return problem.indexType || !machine.hasNativeMax;
+  }
   bool usesUnroll(Strategy strategy) const;
   /// With several taps in a step, this sizes the tile of channels.
   int64_t unrollWithTaps() const {
@@ -203,7 +207,7 @@ void Stepper::setForward(Plan &plan) const {
   // something for each choice, so the first pays if values are chosen among
   // many times.
   plan.optimistic =
-      allowsOptimism(problem) && !machine.hasNativeMax &&
+      allowsOptimism(problem) && testsForNan() &&
       (problem.indexType || (plan.rows > 1 && overlap(problem, last) > 2));
   plan.widened =
       allowsWidening(problem) &&
@@ -287,7 +291,7 @@ SmallVector<Plan, 0> otherSteps(const Plan &plan, const Problem &problem,
          std::max<int64_t>(plan.unroll / 2, 1));
   if (!stepper.isForward)
     return plans;
-  if (!machine.hasNativeMax)
+  if (stepper.testsForNan())
     flip(&Plan::optimistic);
   flip(&Plan::widened);
   if (isWindow && !stepper.packs) {

@@ -252,7 +252,7 @@ struct ConvertPass : impl::PoolConvertToLLVMBase<ConvertPass> {
     OpPassManager manager(ModuleOp::getOperationName());
     addConversions(manager);
     if (failed(verifyVectors(module, *machine)) ||
-        failed(expandArithmetic(module)) ||
+        failed(expandArithmetic(module, machine->hasNativeBF16)) ||
         failed(runPipeline(manager, module)) ||
         failed(verifyConverted(module)) || failed(verifyNames(module)))
       return signalPassFailure();

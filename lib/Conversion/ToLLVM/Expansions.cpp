@@ -284,7 +284,7 @@ static void addExpansions(RewritePatternSet &patterns,
   target.addIllegalOp<OpTs...>();
 }
 
-LogicalResult poolir::expandArithmetic(ModuleOp module) {
+LogicalResult poolir::expandArithmetic(ModuleOp module, bool roundsToBF16) {
   using namespace math;
   RewritePatternSet patterns(module.getContext());
   ConversionTarget target(*module.getContext());
@@ -309,8 +309,10 @@ LogicalResult poolir::expandArithmetic(ModuleOp module) {
   target.addIllegalOp<ScalingExtFOp, ScalingTruncFOp>();
   target.addDynamicallyLegalOp<ExtFOp>(
       [](ExtFOp op) { return !convertsInline(op); });
-  target.addDynamicallyLegalOp<TruncFOp>(
-      [](TruncFOp op) { return !op.getRoundingmode() && !convertsInline(op); });
+  target.addDynamicallyLegalOp<TruncFOp>([&](TruncFOp op) {
+    return !op.getRoundingmode() &&
+           (!convertsInline(op) || (roundsToBF16 && !convertsMicroscaled(op)));
+  });
 
   SmallVector<Operation *> ops;
   module.walk([&](Operation *op) {

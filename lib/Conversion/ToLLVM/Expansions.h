@@ -9,7 +9,8 @@ namespace poolir {
 
 /// Rewrites the arith and math ops that upstream's conversions to LLVM refuse
 /// or get wrong, on scalars and vectors, into simpler ones and calls of libm.
-mlir::LogicalResult expandArithmetic(mlir::ModuleOp module);
+/// A target that `roundsToBF16` by an instruction keeps those conversions.
+mlir::LogicalResult expandArithmetic(mlir::ModuleOp module, bool roundsToBF16);
 
 } // namespace poolir
 

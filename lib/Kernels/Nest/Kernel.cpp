@@ -114,11 +114,21 @@ void Kernel::forEachVector(
     Lanes lanes{width, /*scalable=*/true};
     Index step =
         Index(b, vector::VectorScaleOp::create(b), 1, kMaxVectorScale) * width;
-    return forRange(
-        b, {0, ceilDiv(size.within(0), step)}, [&](const Index &group) {
-          Index first = range.begin + group * step;
-          body(first, lanes.masked(b, minOf(range.end - first, step)));
-        });
+    Index whole = size.high() < width * unroll
+                      ? 0
+                      : floorDiv(size.within(0), step * unroll);
+    forRange(b, {0, whole}, [&](const Index &group) {
+      body(range.begin + group * step * unroll, {width * unroll, true});
+    });
+    if (size.isConstant() &&
+        size.low() % (kMaxVectorScale * width * unroll) == 0)
+      return;
+    return forRange(b, {whole * unroll, ceilDiv(size.within(0), step)},
+                    [&](const Index &group) {
+                      Index first = range.begin + group * step;
+                      body(first,
+                           lanes.masked(b, minOf(range.end - first, step)));
+                    });
   }
   if (!plan.masked || width == 1 || size.low() >= width || size.high() < 2)
     return emitGroups(range, groupWidths(size, width, unroll));

@@ -8,8 +8,8 @@ import poolir
 import pytest
 from geometry import Pooling
 from plans import with_random_plan
-from random_cases import exact_average_case, large_sum_case
-from sweeps import NEON, SVE_128_AND_256, Sweep
+from random_cases import exact_average_case, large_sum_case, requantized_case
+from sweeps import NEON, SVE, Sweep
 
 SWEEPS = [
     Sweep("exact", exact_average_case, 24, 1000),
@@ -17,7 +17,9 @@ SWEEPS = [
     Sweep("exact-scalar", exact_average_case, 4, 100, options="strategy=scalar"),
     Sweep("exact-sse2", exact_average_case, 6, 200, "x86-64"),
     Sweep("exact-neon", exact_average_case, 6, 120, "aarch64", qemu_cpus=NEON),
-    Sweep("exact-sve", exact_average_case, 6, 120, "aarch64-sve", qemu_cpus=SVE_128_AND_256),
+    Sweep("exact-sve", exact_average_case, 6, 120, "aarch64-sve", qemu_cpus=SVE),
+    Sweep("requantized", requantized_case, 24, 600),
+    Sweep("requantized-neon", requantized_case, 8, 120, "aarch64", qemu_cpus=NEON),
     Sweep("large-sums", large_sum_case, 8, 100),
 ]
 

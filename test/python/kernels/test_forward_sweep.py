@@ -6,11 +6,12 @@ from programs import SanitizedProgram
 from random_cases import (
     any_forward_case,
     byte_average_case,
+    half_case,
     pooling_case,
     static_f32_case,
     uneven_adaptive_case,
 )
-from sweeps import NEON, SVE_128_AND_256, Sweep
+from sweeps import FP16, NEON, SVE, Sweep
 
 LANES = {
     "window": ("channels", "taps"),
@@ -51,8 +52,11 @@ SWEEPS = [
     Sweep("256-bit", any_forward_case, 20, 1000, options="vector-bits=256"),
     Sweep("512-bit", any_forward_case, 20, 300, options="vector-bits=512"),
     Sweep("neon", any_forward_case, 20, 300, "aarch64", qemu_cpus=NEON),
-    Sweep("sve", any_forward_case, 20, 300, "aarch64-sve", qemu_cpus=SVE_128_AND_256),
-    Sweep("sve-bytes", byte_average_case, 6, 60, "aarch64-sve", qemu_cpus=SVE_128_AND_256),
+    Sweep("fp16", half_case, 12, 300, "aarch64-fp16", qemu_cpus=FP16),
+    Sweep("bf16", half_case, 8, 150, "aarch64", "features=+bf16", qemu_cpus=("max",)),
+    Sweep("sve-halves", half_case, 6, 150, "aarch64-sve", qemu_cpus=SVE),
+    Sweep("sve", any_forward_case, 20, 300, "aarch64-sve", qemu_cpus=SVE),
+    Sweep("sve-bytes", byte_average_case, 6, 60, "aarch64-sve", qemu_cpus=SVE),
 ]
 
 

@@ -13,7 +13,7 @@ from plans import STRATEGIES
 from programs import SanitizedProgram
 from random_problems import narrow_pooling, wide_pooling
 from rewritten import optimized, rewritten
-from sweeps import NEON, SVE_128_AND_256, Sweep
+from sweeps import NEON, SVE, Sweep
 from tiles import tiled_everywhere
 
 
@@ -43,7 +43,7 @@ SWEEPS = [
     Sweep("fused-asan", fused_case, 6, 200, program=SanitizedProgram),
     Sweep("fused-sse2", fused_case, 6, 200, "x86-64"),
     Sweep("fused-neon", fused_case, 8, 200, "aarch64", qemu_cpus=NEON),
-    Sweep("fused-sve", fused_case, 6, 200, "aarch64-sve", qemu_cpus=SVE_128_AND_256),
+    Sweep("fused-sve", fused_case, 6, 200, "aarch64-sve", qemu_cpus=SVE),
     Sweep("fused-tiles", fused_tiles, 6, 200),
     Sweep("unfused", through("--pool-fuse", "--pool-unfuse"), 4, 100, options="fuse=off"),
     Sweep("fused-to-linalg", through("--pool-fuse", "--convert-pool-to-linalg"), 4, 100),

@@ -16,7 +16,7 @@ from random_problems import (
     numpy_generator,
     random_pooling,
 )
-from sweeps import NEON, SVE_128_AND_256, Sweep
+from sweeps import NEON, SVE, Sweep
 
 
 def runtime_case(rng):
@@ -45,7 +45,7 @@ SWEEPS = [
     Sweep("grad-512-bit", gradient_case, 8, 300, options="vector-bits=512"),
     Sweep("grad-neon", gradient_case, 10, 300, "aarch64", qemu_cpus=NEON),
     Sweep("grad-runtime-neon", runtime_case, 10, 300, "aarch64", RUNTIME, qemu_cpus=NEON),
-    Sweep("grad-sve", gradient_case, 10, 300, "aarch64-sve", qemu_cpus=SVE_128_AND_256),
+    Sweep("grad-sve", gradient_case, 10, 300, "aarch64-sve", qemu_cpus=SVE),
 ]
 
 

@@ -23,7 +23,7 @@ from random_problems import (
     wide_pooling,
     with_indices,
 )
-from sweeps import NEON, SVE_128_AND_256, Sweep
+from sweeps import NEON, SVE, Sweep
 
 
 def dense_case(rng):
@@ -102,7 +102,7 @@ def on_arm(name, generate, quick):
         Sweep(f"{name}-{suffix}", generate(target), quick, 120, target, qemu_cpus=cpus)
         for suffix, target, cpus in [
             ("neon", "aarch64", NEON),
-            ("sve", "aarch64-sve", SVE_128_AND_256),
+            ("sve", "aarch64-sve", SVE),
         ]
     ]
 

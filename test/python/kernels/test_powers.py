@@ -13,7 +13,9 @@ def test_V1_the_norm_of_one_tap_is_its_magnitude(dtype, p):
     reach = (info.maxexp - 2) / max(p, 1)
     x = np.exp2(np.random.default_rng(0).uniform(-reach, reach, 20000)).astype(dtype)
     ulps = (4 + 2 * p) / p + 4 + 2 / p
-    np.testing.assert_allclose(poolir.pool1d(-x, "lp", 1, p=p), x, rtol=ulps * info.eps)
+    # The root's exponent, 1 / p, is rounded to an f64.
+    allowed = ulps * info.eps + np.abs(np.log(x)) * np.finfo(np.float64).eps / 2
+    assert (np.abs(poolir.pool1d(-x, "lp", 1, p=p) - x) <= allowed * x).all()
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])

@@ -68,14 +68,29 @@ def byte_average_case(rng):
     return forward_case(rng, pooling, random_data(rng, shape, dtype), Presentation.random(rng))
 
 
-def pooling_case(rng, problem=random_pooling):
-    kind, dtype = rng.choice(KINDS), rng.choice(FLOATS * 2 + INTEGERS)
+def pooling_case(rng, problem=random_pooling, dtypes=FLOATS * 2 + INTEGERS):
+    kind, dtype = rng.choice(KINDS), rng.choice(dtypes)
     pooling, shape = problem(rng, kind, dtype)
     index_type = None
     if kind in ("max", "min") and rng.random() < 0.4:
         pooling, index_type = with_indices(rng, pooling)
     x = random_data(rng, shape, dtype)
     return forward_case(rng, pooling, x, Presentation.random(rng), index_type)
+
+
+def half_case(rng):
+    return pooling_case(rng, dtypes=(np.float16, ml_dtypes.bfloat16))
+
+
+def requantized_case(rng):
+    """Scales of few digits make ties, and those of many fill the 64 bits of a product."""
+    dtype = rng.choice((np.int8, np.uint8, np.int16, np.uint16))
+    pooling, shape = rng.choice((random_pooling, narrow_pooling, wide_pooling))(rng, "avg", dtype)
+    digits = rng.choice((1, 2, 3, 16, 31))
+    scale = rng.randrange(2 ** (digits - 1), 2**digits), digits + rng.choice((-1, 0, 1, 3, 9, 25))
+    rounding = rng.choice(("half_away", "half_even", "toward_zero", "double_round"))
+    pooling = dataclasses.replace(pooling, scale=scale, int_rounding=rounding)
+    return forward_case(rng, pooling, random_data(rng, shape, dtype), Presentation.random(rng))
 
 
 def exact_average_case(rng):

@@ -8,7 +8,8 @@ from programs import AArch64Program, Program
 from seeding import repetitions, seeded
 
 NEON = ("cortex-a57",)
-SVE_128_AND_256 = tuple(f"max,sve-default-vector-length={size}" for size in (16, 32))
+SVE = tuple(f"max,sve-default-vector-length={size}" for size in (16, 32, 64))
+FP16 = ("neoverse-n1",)
 CASES_PER_PROGRAM = 30
 
 

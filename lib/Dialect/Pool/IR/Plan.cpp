@@ -58,6 +58,8 @@ static void forEachField(Visitor visit) {
   visit(Field{"native_max"}, &Plan::nativeMax);
   visit(Field{"native_f16"}, &Plan::nativeF16);
   visit(Field{"native_fma"}, &Plan::nativeFma);
+  visit(Field{"native_f16_max"}, &Plan::nativeF16Max);
+  visit(Field{"native_bf16"}, &Plan::nativeBF16);
 }
 
 static bool isRequired(const Field &field) {

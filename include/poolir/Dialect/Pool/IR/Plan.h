@@ -42,6 +42,7 @@ struct Plan {
   // The target's instructions.
   bool masked = false, scalable = false;
   bool nativeMax = false, nativeF16 = false, nativeFma = false;
+  bool nativeF16Max = false, nativeBF16 = false;
 
   bool isSparse() const { return line == ScanLine::Sparse; }
 };

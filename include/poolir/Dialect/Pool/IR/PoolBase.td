@@ -123,6 +123,7 @@ def Pool_PlanAttr : AttrDef<Pool_Dialect, "Plan"> {
     | `masked` | false | A run shorter than a vector takes a mask |
     | `scalable` | false | Use scalable vectors |
     | `native_max`, `native_f16`, `native_fma` | false | The target has a maximum that propagates NaN, converts f16, and fuses a multiplication with an addition faster than it divides |
+    | `native_f16_max`, `native_bf16` | false | It has that maximum for f16 too, and rounds to bf16 |
   }];
   let parameters = (ins
     AttrParameter<"std::optional<Plan>", "a plan of this version">:$plan,

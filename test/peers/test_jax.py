@@ -322,7 +322,7 @@ def test_keras(monkeypatch, tmp_path):
     monkeypatch.setenv("KERAS_HOME", str(tmp_path))
     from keras import layers
 
-    poolings = [layers.MaxPooling2D(3, 2), layers.AveragePooling2D(3, 2), layers.MaxPooling1D(4)]
+    poolings = [layers.MaxPooling2D(3, 2), layers.AveragePooling2D(4, 2), layers.MaxPooling1D(4)]
 
     def function(x):
         inputs = (x, x, x.reshape(2, -1, 32))

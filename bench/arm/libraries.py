@@ -2,8 +2,8 @@
 
 import atexit
 import dataclasses
-import functools
 import pickle
+import signal
 import subprocess
 import tempfile
 from pathlib import Path
@@ -44,7 +44,7 @@ class _Guest:
         }
         command = tools.qemu(system.ROOT, tools.NEON_CPU, self.trace)
         command += [word for each in environment.items() for word in ("-E", "{}={}".format(*each))]
-        command += [str(system.PYTHON), "-X", "faulthandler", "-m", "bench.arm.guest", module]
+        command += [str(system.PYTHON), "-m", "bench.arm.guest", module]
         self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         atexit.register(self._stop)
 
@@ -61,20 +61,33 @@ class _Guest:
         try:
             return pickle.load(self._process.stdout)
         except EOFError:
-            raise RuntimeError(f"{self._module} ended under qemu") from None
+            if self._process.wait() != -signal.SIGSEGV:
+                raise RuntimeError(f"{self._module} ended under qemu") from None
+            return "it crashes"
+
+    @property
+    def is_running(self) -> bool:
+        return self._process.poll() is None
 
 
-_guest = functools.cache(_Guest)
+_guests: dict[str, _Guest] = {}
+
+
+def _guest(module: str) -> _Guest:
+    if module not in _guests or not _guests[module].is_running:
+        _guests[module] = _Guest(module)
+    return _guests[module]
 
 
 def _find_fault(problem: Problem, results: dict[str, np.ndarray]) -> str | None:
-    if problem.dtype != np.float16 or problem.layer.selects:
+    """In f16, the peers may flush subnormal numbers to zero, and sum without widening."""
+    if problem.dtype != np.float16:
         return problem.compare(results)
-    expected = problem.given("y")
+    expected = problem.given("y").astype(float)
+    share = 0 if problem.layer.selects else _F16_SUM_TOLERANCE
+    tolerance = float(np.finfo(np.float16).smallest_normal) + share * np.abs(expected).max()
     error = np.abs(results["y"] - expected).max()
-    return (
-        None if error <= _F16_SUM_TOLERANCE * np.abs(expected).max() else f"y is off by {error:.3g}"
-    )
+    return None if error <= tolerance else f"y is off by {error:.3g}"
 
 
 def _run(library: Library, problem: Problem) -> list[Estimate | str]:
@@ -85,7 +98,7 @@ def _run(library: Library, problem: Problem) -> list[Estimate | str]:
     while results is not None:
         fault = results if isinstance(results, str) else _find_fault(problem, results)
         outcomes.append(fault or cycles.estimate(guest.trace))
-        results = guest.ask(None)
+        results = guest.ask(None) if guest.is_running else None
     return outcomes
 
 

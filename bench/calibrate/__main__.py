@@ -12,17 +12,17 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ["POOLIR_CACHE_DIR"] = ""
 
 from bench import machine, native
-from bench.calibrate import estimate, problems, regret, weights
+from bench.calibrate import problems, regret, weights
 from bench.calibrate.collect import collect
 from bench.calibrate.planner import Target
-from bench.calibrate.store import FAMILIES, Timings
+from bench.calibrate.store import ESTIMATOR, FAMILIES, Timings
 
 _STEPS = """steps, of which the default is: collect fit collect report
-  collect     time the candidates that have no timing yet, on an idle machine
+  collect     time the candidates that have no timing yet, on an idle machine;
+              for --family neon on another CPU, estimate them as ./dev bench --arm does
   fit         fit the family's column of lib/Schedule/Weights.def, and rebuild
   report      print the regret of today's planner against the stored timings
   techniques  print what the fastest plans would lose without each technique
-  estimate    take AArch64's weights from llvm-mca, and rebuild
 """
 
 
@@ -36,6 +36,8 @@ def _timings_of_this_machine(family: str) -> Timings:
     """Timings of two CPUs cannot be compared, so those of another are replaced."""
     host = re.findall(r"Host CPU: (\S+)", native.run("llvm-mca-22", "--version", stdin=""))[0]
     name = f"{machine.describe().partition(' held to ')[0]} ({host})"
+    if family == "neon" != _host_family():
+        name = ESTIMATOR
     if Timings.path(family).exists() and (stored := Timings.load(family)).machine == name:
         return stored
     return Timings(family, Target(FAMILIES[family].name, host * (family == _host_family())), name)
@@ -47,11 +49,6 @@ def _rebuild() -> None:
 
 def _run(step: str, arguments: argparse.Namespace) -> None:
     family = arguments.family
-    if step == "estimate":
-        origin = f"estimated by llvm-mca for {' and '.join(estimate.CPUS)}; not measured"
-        weights.write("neon", estimate.estimate(), origin)
-        _rebuild()
-        return
     timings = _timings_of_this_machine(family) if step == "collect" else Timings.load(family)
     timings.target.select()
     groups = problems.groups(arguments.share, arguments.seed)
@@ -61,7 +58,7 @@ def _run(step: str, arguments: argparse.Namespace) -> None:
     elif step == "fit":
         fitted = [name for name in timings.problems if problems.is_fitted(name)]
         picoseconds = importlib.import_module("bench.calibrate.fit").fit(timings, fitted)
-        weights.write(family, picoseconds, f"fitted to timings of {timings.machine}")
+        weights.write(family, picoseconds, timings.origin)
         _rebuild()
     elif step == "report":
         regret.print_regrets(timings, stored)
@@ -82,7 +79,7 @@ def main() -> None:
     add("--share", type=float, default=1, help="of the usual number of problems; default: 1")
     add("--seed", type=int, default=problems.HELD_OUT_SEED, help="of the problems not fitted")
     arguments = parser.parse_args()
-    for step in set(arguments.steps) - {"collect", "fit", "report", "techniques", "estimate"}:
+    for step in set(arguments.steps) - {"collect", "fit", "report", "techniques"}:
         parser.error(f"there is no step {step!r}")
     if arguments.seed == problems.FITTED_SEED:
         parser.error(f"seed {arguments.seed} is the one that is fitted")

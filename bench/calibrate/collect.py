@@ -11,9 +11,10 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from bench import compiled
+from bench.arm import objects
 from bench.calibrate.planner import Planner, Target
 from bench.calibrate.problems import named
-from bench.calibrate.store import Timing, Timings
+from bench.calibrate.store import GIGAHERTZ, Timing, Timings
 from bench.problem import Call
 from bench.report import show_progress
 
@@ -87,20 +88,25 @@ class _Session:
     def variants(self, plan: str) -> list[str]:
         return list(self._planner.ask(self._problem, [plan])["variants"][plan])
 
+    def _module(self, plan: str) -> str:
+        return self.answer["module"].replace("PLAN", plan)
+
     def _compile(self, plan: str) -> Call:
         with _cores.take(1):
-            text = self.answer["module"].replace("PLAN", plan)
-            call = compiled.call_of(text, self._problem)
+            call = compiled.call_of(self._module(plan), self._problem)
             if fault := self._problem.find_fault(call):
                 raise RuntimeError(f"{self._name} is wrong with {plan}: {fault}")
         self._calls[plan] = call
         return call
 
+    def _first_time(self, plan: str) -> float:
+        return _best_time(self._compile(plan).run)
+
     def add(self, plans: Iterable[str]) -> None:
         """Time those that are new roughly, which is enough to tell where to look further."""
         for plan in self.cost(plans):
             if plan not in self.times:
-                self.times[plan] = _best_time(self._compile(plan).run)
+                self.times[plan] = self._first_time(plan)
 
     def finish(self) -> dict[str, Timing]:
         if not self._calls:
@@ -120,9 +126,25 @@ class _Session:
         return new | self._stored
 
 
-def _time_problem(job: tuple[Target, str, dict[str, Timing]]) -> dict[str, Timing]:
+class _EstimatedSession(_Session):
+    """An estimate has no noise, so the first is final."""
+
+    def _first_time(self, plan: str) -> float:
+        try:
+            estimate = objects.of_module(self._module(plan), self._problem, objects.NEON)
+        except RuntimeError as error:
+            raise RuntimeError(f"{self._name} fails with {plan}: {error}") from None
+        return statistics.geometric_mean(estimate.cycles.values()) / GIGAHERTZ
+
+    def finish(self) -> dict[str, Timing]:
+        return {plan: Timing(each, self._work[plan]["size"]) for plan, each in self.times.items()}
+
+
+def _time_problem(
+    kind: type[_Session], job: tuple[Target, str, dict[str, Timing]]
+) -> dict[str, Timing]:
     """All outlines, the variants of the fastest, and the search's choice with its variants."""
-    session = _Session(*job)
+    session = kind(*job)
     if not session.answer:
         return {}
     costs = session.cost(session.answer["outlines"])
@@ -138,9 +160,12 @@ def _time_problem(job: tuple[Target, str, dict[str, Timing]]) -> dict[str, Timin
 def collect(timings: Timings, names: Sequence[str]) -> None:
     """Add what `timings` lacks for these problems, and replace what has gone stale."""
     jobs = [(timings.target, name, timings.problems.get(name, {})) for name in names]
+    work = functools.partial(
+        _time_problem, _EstimatedSession if timings.are_estimates else _Session
+    )
     try:
         with multiprocessing.get_context("fork").Pool(_WORKERS) as pool:
-            results = zip(names, pool.imap(_time_problem, jobs), strict=True)
+            results = zip(names, pool.imap(work, jobs), strict=True)
             for done, (name, plans) in enumerate(results, 1):
                 show_progress(f"[{done}/{len(names)}] {name}: {len(plans)} candidates")
                 if plans:

@@ -24,6 +24,8 @@ _REGRET, _TEMPERATURE = 2, 0.06
 """The part for the regret of a choice that is random among costs so close."""
 _RESTRAINT = 3e-5
 """The pull towards the start, for units that the timings say little about."""
+_UNSEEN = ("SplitLoad", "SplitStore", "Stall", "Conflict", "SharedConflict", "StoreStream")
+"""Beside the caches' units, those that depend on addresses, which llvm-mca does not see."""
 
 
 class Model:
@@ -55,6 +57,14 @@ class Model:
         return torch.hypot(issue, self._traffic @ nanoseconds)
 
 
+def _borrowed(timings: Timings) -> dict[str, int]:
+    """Estimates hold nothing of these units, so they keep the weights of `sse`."""
+    if not timings.are_estimates:
+        return {}
+    resources, sse = weights.resources(), weights.read("sse")
+    return {unit: sse[unit] for unit in resources if resources[unit] == "Cache" or unit in _UNSEEN}
+
+
 def fit(timings: Timings, names: Iterable[str]) -> dict[str, int]:
     """The picoseconds of each unit. Timings of code that has changed since are left out."""
     planner = Planner(timings.target)
@@ -81,12 +91,15 @@ def fit(timings: Timings, names: Iterable[str]) -> dict[str, int]:
     lost = times - per_problem(times, "amin")[owners]
     shares = (-lost).exp() / per_problem((-lost).exp())[owners]
     start = torch.tensor([_START.get(u, 0.1) for u in model.units], dtype=torch.float64).log()
+    borrowed = _borrowed(timings)
+    seen = torch.tensor([unit not in borrowed for unit in model.units])
+    call = 0 if timings.are_estimates else _CALL_NANOSECONDS
     logs = start.clone().requires_grad_()
     optimizer = torch.optim.LBFGS([logs], max_iter=_STEPS, line_search_fn="strong_wolfe")
 
     def loss() -> torch.Tensor:
         optimizer.zero_grad()
-        costs = (model.costs(logs.clamp(-12, 5).exp()) + _CALL_NANOSECONDS).log()
+        costs = (model.costs(logs.clamp(-12, 5).exp() * seen) + call).log()
         level = per_problem(shares * (costs - times))
         errors = ((costs - times - level[owners]) ** 2 + _TOLERANCE**2).sqrt()
         odds = ((per_problem(costs.detach(), "amin")[owners] - costs) / _TEMPERATURE).exp()
@@ -100,4 +113,4 @@ def fit(timings: Timings, names: Iterable[str]) -> dict[str, int]:
 
     optimizer.step(loss)
     fitted = (logs.detach().exp() * 1000).round().tolist()
-    return {unit: int(weight) for unit, weight in zip(model.units, fitted, strict=True)}
+    return {unit: int(weight) for unit, weight in zip(model.units, fitted, strict=True)} | borrowed

@@ -6,7 +6,8 @@ import subprocess
 from collections.abc import Iterable
 from typing import Any
 
-from bench import compiled, machine, native
+from bench import compiled, machine
+from bench.arm.tools import poolir_tool
 from bench.problem import Problem
 
 
@@ -26,7 +27,7 @@ class Planner:
         target.select()
         self._target = target
         self._process = subprocess.Popen(
-            [native.BUILD / "bin" / "pool-candidates"],
+            [poolir_tool("pool-candidates")],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,

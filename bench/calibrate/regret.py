@@ -14,6 +14,10 @@ _TUNING = ("width", "rows", "columns", "row_tile", "column_tile", "channel_tile"
 """Fields whose values are sizes, not techniques that a plan could do without."""
 
 
+def _title(timings: Timings) -> str:
+    return timings.family + ", by estimates" * timings.are_estimates
+
+
 def _fastest(plans: Iterable[Timing]) -> float:
     return min(timing.nanoseconds for timing in plans)
 
@@ -30,7 +34,7 @@ def regrets(timings: Timings, names: Iterable[str]) -> dict[str, float]:
 
 def print_regrets(timings: Timings, groups: Mapping[str, list[str]]) -> None:
     columns = ("problems", "not timed", "geometric mean", "90th percentile", "worst")
-    table = Table({timings.family: -36} | dict.fromkeys(columns, 1), markdown=False)
+    table = Table({_title(timings): -36} | dict.fromkeys(columns, 1), markdown=False)
     everything: dict[str, float] = {}
     parts = {
         f"{label}, {sizes}": [name for name in names if named(name).dynamic == dynamic]
@@ -68,7 +72,7 @@ def print_techniques(timings: Timings) -> None:
             if others := [plans[plan] for plan in plans if technique not in used[plan]]:
                 losses.setdefault(technique, []).append(_fastest(others) / _fastest(plans.values()))
     columns = ("problems", "10% slower without", "worst")
-    table = Table({timings.family: -28} | dict.fromkeys(columns, 1), markdown=False)
+    table = Table({_title(timings): -28} | dict.fromkeys(columns, 1), markdown=False)
     for technique, values in sorted(losses.items()):
         slower = sum(value > 1.1 for value in values)
         table.add([technique, str(len(values)), str(slower), f"{max(values):.2f}"])

@@ -7,6 +7,7 @@ import lzma
 from pathlib import Path
 from typing import NamedTuple
 
+from bench.arm.cycles import CORES
 from bench.calibrate.planner import Target
 
 FOLDER = Path(__file__).with_name("timings")
@@ -17,6 +18,10 @@ FAMILIES = {
     "neon": Target("aarch64"),
 }
 """In the order of the columns of Weights.def, with the target that stands for each."""
+GIGAHERTZ = 3
+"""The clock that turns estimated cycles into nanoseconds."""
+ESTIMATOR = f"llvm-mca ({', '.join(CORES)} at {GIGAHERTZ} GHz)"
+"""Stands for the machine, where the timings are estimates."""
 
 
 class Timing(NamedTuple):
@@ -33,6 +38,17 @@ class Timings:
     """The CPU that ran them."""
     problems: dict[str, dict[str, Timing]] = dataclasses.field(default_factory=dict)
     """By the problem's name, and then by the plan."""
+
+    @property
+    def are_estimates(self) -> bool:
+        return self.machine.startswith("llvm-mca")
+
+    @property
+    def origin(self) -> str:
+        """Where weights come from that are fitted to these."""
+        if self.are_estimates:
+            return f"estimated by {self.machine}, not measured"
+        return f"fitted to timings of {self.machine}"
 
     @staticmethod
     def path(family: str) -> Path:

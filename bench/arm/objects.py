@@ -26,7 +26,7 @@ class Build(NamedTuple):
 
 
 NEON = Build(("--target=aarch64",))
-FP16 = Build(("--target=aarch64", "--features=+fullfp16"))
+FP16 = Build(("--target=aarch64-fp16",))
 ON_SVE = Build(("--target=aarch64,aarch64-sve",), tools.SVE_CPU, cycles.SVE_CORES)
 """The object's own dispatch decides what an SVE core runs."""
 

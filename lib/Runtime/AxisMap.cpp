@@ -9,10 +9,19 @@ using namespace poolir::rt;
 
 Range AxisMap::sourcesOf(const Range &range) const {
   Range hull{sources, 0};
-  for (int64_t target = range.begin; target < range.end; ++target)
-    if (const Links &own = links[target]; own.count > 0)
+  auto include = [&](int64_t target) {
+    const Links &own = links[target];
+    if (own.count > 0)
       hull = {minOf(hull.begin, own.first),
               maxOf(hull.end, own.first + (own.count - 1) * step + 1)};
+    return own.count > 0;
+  };
+  // If sources are in order, the first and last target that have any decide.
+  int64_t first = range.begin, last = range.end - 1;
+  while (first <= last && !(include(first) && isOrdered))
+    ++first;
+  while (last > first && !include(last))
+    --last;
   return {minOf(hull.begin, hull.end), hull.end};
 }
 
@@ -96,7 +105,8 @@ static void findRuns(Links *links, const AxisMap &map, const Range &alike) {
 poolrt_status AxisTables::build(const Problem &problem, int axisIndex,
                                 Direction direction, Labels labels,
                                 AxisMap &map) {
-  const Axis &axis = problem.axes[axisIndex];
+  // A copy, which the compiler knows that no store can change.
+  const Axis axis = problem.axes[axisIndex];
   bool forward = direction == Direction::Forward;
   map.sources = forward ? axis.input : axis.output;
   map.targets = forward ? axis.output : axis.input;
@@ -114,18 +124,21 @@ poolrt_status AxisTables::build(const Problem &problem, int axisIndex,
   // to a whole number of dilations.
   int64_t stride = axis.window.stride, dilation = axis.window.dilation;
   int64_t common = std::gcd(stride, dilation);
+  map.isOrdered = dilation == 1;
   map.step = forward ? dilation : dilation / common;
   map.labelStep = forward ? labelOf(0, 1, dilation)
                           : labelOf(map.step, -stride / common, 0);
 
-  std::fill_n(links.data(), map.targets, Links{});
+  Links *table = links.data();
+  std::fill_n(table, map.targets, Links{});
+  int32_t maxCount = 1;
   auto link = [&](int64_t target, int64_t source, int64_t count,
                   int64_t label) {
-    Links &own = links[target];
+    Links &own = table[target];
     if (own.count == 0)
       own = {int32_t(source), 0, int32_t(label), 0};
     own.count += int32_t(count);
-    map.maxCount = maxOf(map.maxCount, own.count);
+    maxCount = std::max(maxCount, own.count);
   };
   for (int64_t output = 0; output < axis.output; ++output) {
     Range taps = axis.taps(output, {0, axis.input});
@@ -136,6 +149,7 @@ poolrt_status AxisTables::build(const Problem &problem, int axisIndex,
     else if (taps.size() > 0)
       link(output, input, taps.size(), labelOf(output, taps.begin, input));
   }
+  map.maxCount = maxCount;
   // Steps that are never taken may be large enough to overflow an offset.
   if (map.maxCount == 1)
     map.step = map.labelStep = 0;

@@ -42,6 +42,8 @@ struct AxisMap {
   int64_t sources = 0;
   int64_t targets = 0;
   int64_t maxCount = 1;
+  /// Whether a later target never has an earlier first or last source.
+  bool isOrdered = true;
   /// The differences between consecutive links of a target.
   int64_t step = 0;
   int64_t labelStep = 0;

@@ -32,8 +32,12 @@ struct Axis {
   /// include the input.
   Range taps(int64_t index, const Range &bounds) const {
     Range all = extent(index);
-    return adaptive ? Range{0, all.size()}
-                    : window.tapsWithin(all.begin, bounds);
+    if (adaptive)
+      return {0, all.size()};
+    // Most windows lie inside, which takes no division to see.
+    if (all.begin >= bounds.begin && all.end <= bounds.end)
+      return {0, window.kernel};
+    return window.tapsWithin(all.begin, bounds);
   }
 };
 

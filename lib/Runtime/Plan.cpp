@@ -11,6 +11,10 @@ using namespace poolir::rt;
 constexpr int64_t kMaxDirectLinks = 9;
 /// Following a key costs as much as comparing it this often, for each axis.
 constexpr int64_t kComparisonsPerAxis = 10;
+/// Looking up a key costs as much as comparing it this often in full vectors.
+constexpr int64_t kComparisonsPerLookup = 4;
+/// With AVX2 or AVX-512, a lookup pays only between these numbers of taps.
+constexpr int64_t kLeastWideLookup = 16, kMostWideLookup = 30;
 /// The longest sum along one axis that single precision keeps accurate.
 constexpr int64_t kMaxShortSum = 64;
 /// A contiguous run this long pays for the scalar borders beside it.
@@ -20,6 +24,8 @@ constexpr int64_t kMaxPackedLinks = int64_t(1) << 16;
 /// Operands that together reach this size do not stay in the last cache, which
 /// also holds the neighbouring layers' and the other cores' data.
 constexpr int64_t kUncachedBytes = int64_t(12) << 20;
+/// Copying a row pays if it serves this many rows of this many columns.
+constexpr int64_t kLeastRepeats = 8, kLeastCopy = 32;
 /// The widest window whose gradient runs along the rows.
 constexpr int64_t kMaxRowSpan = 16;
 
@@ -40,6 +46,20 @@ static bool canScatter(const Plan &plan) {
     if (axis.window.dilation > 1 && plan.labels == Labels::Plane)
       return false;
   return problem.inputPlane() * problem.inner <= kMaxExtent;
+}
+
+/// A lookup takes `window` indices, and has 32-bit distances in bytes.
+static bool canLookUp(const Plan &plan) {
+  const Problem &problem = *plan.problem;
+  int64_t bits = 0;
+  auto bytes = double(problem.inner * sizeof(float));
+  for (const Axis &axis : problem.axes) {
+    bits += axis.window.kernel;
+    bytes *= double(axis.input + axis.window.span() - 1);
+  }
+  return plan.reduction == Reduction::Route && plan.labels == Labels::Tap &&
+         problem.windowTaps() <= kMaxLookupTaps && bits <= kMaxLookupBits &&
+         bytes <= UINT32_MAX;
 }
 
 /// Whether a gradient of one channel is fastest with its lanes along the rows.
@@ -69,6 +89,35 @@ static bool suitsRows(const Plan &plan) {
          5 * columns > 3 * lanes;
 }
 
+/// Whether looking up a key beats comparing it for each of its window's taps.
+static bool repaysLookup(const Plan &plan, int lanes) {
+  const Problem &problem = *plan.problem;
+  // Padding is not compared, and the first and last window hold most of it.
+  double taps = 1;
+  for (const Axis &axis : problem.axes) {
+    auto padding = [&](int64_t index) {
+      return axis.window.kernel - axis.taps(index, {0, axis.input}).size();
+    };
+    int64_t ends =
+        padding(0) + (axis.output > 1 ? padding(axis.output - 1) : 0);
+    taps *= double(axis.window.kernel) - double(ends) / double(axis.output);
+  }
+  if (lanes == kLeastLanes)
+    return taps > (problem.inner < kMaxLanes ? 1 : kComparisonsPerLookup);
+  // Wider vectors lose only on one channel. In larger windows, neighbours often
+  // name the same tap, and each addition waits for the last.
+  return problem.inner == 1 && taps > kLeastWideLookup &&
+         taps <= kMostWideLookup && (lanes < kWidestLanes || !suitsRows(plan));
+}
+
+/// Whether an average's windows are tall enough, and its rows long enough, to
+/// pay for working out one row of each window without vectors.
+static bool repaysCopies(const Plan &plan) {
+  const Axis &height = plan.problem->axes[1], &width = plan.problem->axes[2];
+  return plan.reduction == Reduction::Sum && height.window.dilation == 1 &&
+         height.extent(0).size() >= kLeastRepeats && width.input >= kLeastCopy;
+}
+
 /// Whether one window holds every input.
 static bool isGlobal(const Plan &plan) {
   for (const Axis &axis : plan.problem->axes)
@@ -77,7 +126,7 @@ static bool isGlobal(const Plan &plan) {
   return true;
 }
 
-void rt::chooseStrategy(Plan &plan, Direction direction) {
+void rt::chooseStrategy(Plan &plan, Direction direction, int lanes) {
   const Problem &problem = *plan.problem;
   int64_t links = 1, taps = 1;
   for (const AxisMap &map : plan.maps) {
@@ -90,10 +139,15 @@ void rt::chooseStrategy(Plan &plan, Direction direction) {
   int64_t elements = problem.inputElements() + problem.outputElements();
   plan.streams = direction == Direction::Backward &&
                  elements >= kUncachedBytes / int64_t(sizeof(float));
+  plan.looksUp = canLookUp(plan) && repaysLookup(plan, lanes);
+  if (plan.looksUp)
+    return;
   if (direction == Direction::Backward && problem.inner == 1) {
     plan.fills = plan.reduction == Reduction::Sum && isGlobal(plan);
     plan.alongRows = !plan.fills && suitsRows(plan);
-    if (plan.fills || plan.alongRows)
+    plan.repeatsRows =
+        !plan.fills && !plan.alongRows && links == 1 && repaysCopies(plan);
+    if (plan.fills || plan.alongRows || plan.repeatsRows)
       return;
   }
 

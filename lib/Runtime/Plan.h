@@ -9,12 +9,15 @@
 
 namespace poolir::rt {
 
-/// The most floats in a vector.
-constexpr int kMaxLanes = 8;
+/// The fewest and the most floats in a vector.
+constexpr int kLeastLanes = 4, kMaxLanes = 8;
 /// Only work that fills this many lanes gets wider ones.
 constexpr int kWidestLanes = 16;
 /// The longest stride of the columns in a gradient that runs along the rows.
 constexpr int kMaxRowStride = 4;
+/// The most taps in a window whose keys are looked up, and the most that its
+/// sizes add up to.
+constexpr int kMaxLookupTaps = UINT8_MAX, kMaxLookupBits = 31;
 
 /// What a target makes of its sources.
 enum class Reduction : uint8_t {
@@ -34,13 +37,15 @@ struct Plan {
   bool separable = false;
   /// Route by following each key instead of comparing all that might match.
   bool scatter = false;
+  /// Or follow each key through a table, one at a time.
+  bool looksUp = false;
   /// Sum in double precision.
   bool longSums = false;
   /// Transpose each tile, so that vector lanes run across its planes.
   bool packed = false;
-  /// With one channel: run the lanes along the rows, or fill each plane with
-  /// its one share.
-  bool alongRows = false, fills = false;
+  /// With one channel: run the lanes along the rows, fill each plane with its
+  /// one share, or copy the rows that lie in the same windows.
+  bool alongRows = false, fills = false, repeatsRows = false;
   /// Store the results past the caches, where that can be done in whole lines.
   bool streams = false;
 };
@@ -52,8 +57,9 @@ inline Range windowsAround(const Window &window, const Range &positions) {
           floorDiv(positions.end - 1 + window.padBegin, window.stride) + 1};
 }
 
-/// Makes the choices of a plan that has its maps.
-void chooseStrategy(Plan &plan, Direction direction);
+/// Makes the choices of a plan that has its maps, for a CPU whose vectors hold
+/// `lanes` floats.
+void chooseStrategy(Plan &plan, Direction direction, int lanes);
 
 } // namespace poolir::rt
 

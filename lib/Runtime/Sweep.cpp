@@ -15,6 +15,23 @@ constexpr int64_t kMaxPackedPlanes = 64;
 constexpr int64_t kLeastChannels = 64;
 /// A tile is at least this many times as long as the overlap with the next.
 constexpr int64_t kLeastHalos = 4;
+/// A lookup repeats all of its work there.
+constexpr int64_t kLeastLookupHalos = 12;
+/// It also starts anew in each row, so it keeps this many elements of one.
+constexpr int64_t kLeastLookupRow = 512;
+
+/// How many floats the CPU's widest vectors hold.
+static int countLanes() {
+#ifdef __x86_64__
+  __builtin_cpu_init();
+  if (__builtin_cpu_supports("avx512bw") &&
+      __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))
+    return kWidestLanes;
+  if (__builtin_cpu_supports("avx2"))
+    return kMaxLanes;
+#endif
+  return kLeastLanes;
+}
 
 /// Small planes are packed many at a time, to share the cost of the loops;
 /// large ones few, to keep down the number of streams through memory.
@@ -30,6 +47,24 @@ Sweep::Split::Split(int64_t total, int64_t size, int64_t leastPiece)
     : total(total), size(minOf(size, total)),
       pieces(maxOf(total - leastPiece, 0) / size + 1) {}
 
+/// The fewest targets along `axis` that keep a tile's repeated work small.
+static int64_t leastExtent(const Plan &plan, int axis) {
+  const Problem &problem = *plan.problem;
+  if (problem.desc.task_bytes != 0)
+    return 1;
+  const AxisMap &map = plan.maps[axis];
+  int64_t halo = (map.maxCount - 1) * map.step * map.targets / map.sources;
+  if (plan.looksUp) {
+    // Padding moves the windows' ends off the cuts.
+    const Window &window = problem.axes[axis].window;
+    halo = maxOf(halo, window.padBegin % window.stride);
+    return maxOf(kLeastLookupHalos * halo, 1);
+  }
+  bool repeatsWork =
+      plan.packed || plan.separable || plan.scatter || plan.alongRows;
+  return repeatsWork ? maxOf(kLeastHalos * halo, 1) : 1;
+}
+
 /// Halves the tile until it fits a task: first its channels, if neighbouring
 /// tiles would repeat work, then its axes from the outermost.
 void Sweep::chooseTiles() {
@@ -39,19 +74,16 @@ void Sweep::chooseTiles() {
   int64_t channels = problem.inner;
   int64_t extents[kAxes], least[kAxes];
   bool overlaps = false;
-  bool repeatsWork =
-      plan.packed || plan.separable || plan.scatter || plan.alongRows;
   for (int axis = 0; axis < kAxes; ++axis) {
-    const AxisMap &map = plan.maps[axis];
-    extents[axis] = map.targets;
-    int64_t halo = (map.maxCount - 1) * map.step * map.targets / map.sources;
-    bool keepsHaloSmall = repeatsWork && problem.desc.task_bytes == 0;
-    least[axis] = keepsHaloSmall ? maxOf(kLeastHalos * halo, 1) : 1;
+    extents[axis] = plan.maps[axis].targets;
+    least[axis] = leastExtent(plan, axis);
     overlaps |= least[axis] > 1;
   }
   // Each phase of a row fills the narrowest vector.
   int64_t leastColumns = plan.alongRows ? 4 * kMaxRowStride : 1;
   least[kAxes - 1] = maxOf(least[kAxes - 1], leastColumns);
+  if (plan.looksUp && problem.desc.task_bytes == 0)
+    least[kAxes - 1] = maxOf(least[kAxes - 1], kLeastLookupRow / problem.inner);
   auto elements = [&] {
     int64_t targets = 1, sources = 1;
     for (int axis = 0; axis < kAxes; ++axis) {
@@ -69,8 +101,14 @@ void Sweep::chooseTiles() {
   if (overlaps)
     halveChannels();
   for (int axis = 0; axis < kAxes; ++axis) {
-    while (elements() > budget && extents[axis] >= 2 * least[axis])
-      extents[axis] = ceilDiv(extents[axis], 2);
+    // A lookup repeats each window that a cut goes through.
+    int64_t unit = plan.looksUp ? problem.axes[axis].window.stride : 1;
+    // Shorter rows let more planes share the places of their windows.
+    bool sharesRows = plan.looksUp && axis == kAxes - 1 && problem.inner == 1;
+    int64_t longest = sharesRows ? 2 * kLeastLookupRow : INT64_MAX;
+    while ((elements() > budget || extents[axis] > longest) &&
+           extents[axis] >= 2 * maxOf(least[axis], unit))
+      extents[axis] = ceilDiv(extents[axis], 2 * unit) * unit;
     spatial[axis] = {plan.maps[axis].targets, extents[axis],
                      axis == kAxes - 1 ? leastColumns : 1};
   }
@@ -146,12 +184,23 @@ poolrt_status Sweep::allocateScratch() {
   // Rows are linked to the windows that do not exist too.
   if (plan.alongRows)
     linkCount = kAxes * double(plan.problem->windowTaps());
-  int64_t slotLinks = plan.scatter ? 0 : toWords(linkCount);
+  int64_t slotLinks = plan.scatter || plan.looksUp ? 0 : toWords(linkCount);
+  // A lookup places the windows of each axis, and those of one stretch.
+  double placeCount = 0, stretch = lanes;
+  for (int axis = 0; axis < kAxes && plan.looksUp; ++axis) {
+    auto windows = double(widestSources(axis));
+    placeCount += windows;
+    stretch *= windows;
+  }
+  stretch = std::min(stretch, kLongStretch * placeCount);
+  int64_t slotPlaces = toWords(placeCount + stretch);
 
   slotCount = minOf(tiles, poolrt_get_num_threads());
   POOLRT_TRY(slots.allocate(slotCount));
   POOLRT_TRY(words.allocate(slotCount * slotWords));
   POOLRT_TRY(links.allocate(slotCount * slotLinks));
+  if (plan.looksUp)
+    POOLRT_TRY(places.allocate(slotCount * slotPlaces));
   int32_t *next = words.data();
   auto take = [&](int64_t count) { return std::exchange(next, next + count); };
   for (int64_t i = 0; i < slotCount; ++i) {
@@ -161,6 +210,7 @@ poolrt_status Sweep::allocateScratch() {
                hasKeys ? take(stageWords) : nullptr};
     scratch.scatter = take(scatterWords);
     scratch.links = &links[i * slotLinks];
+    scratch.places = places.data() + i * slotPlaces;
   }
   return POOLRT_OK;
 }
@@ -173,7 +223,7 @@ poolrt_status Sweep::prepare(const Problem &problem, Direction direction,
   for (int axis = 0; axis < kAxes; ++axis)
     POOLRT_TRY(
         tables[axis].build(problem, axis, direction, labels, plan.maps[axis]));
-  chooseStrategy(plan, direction);
+  chooseStrategy(plan, direction, countLanes());
   chooseTiles();
   return allocateScratch();
 }
@@ -189,11 +239,11 @@ poolrt_status Sweep::prepare(const Problem &problem, Direction direction,
 
 static TileKernel *kernelFor([[maybe_unused]] const Plan &plan) {
 #ifdef __x86_64__
-  __builtin_cpu_init();
-  if (fillsWidestVectors(plan) && __builtin_cpu_supports("avx512bw") &&
-      __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))
+  // Only the baseline has the lookup, which needs no vectors.
+  int lanes = plan.looksUp ? kLeastLanes : countLanes();
+  if (lanes == kWidestLanes && fillsWidestVectors(plan))
     return runTileAvx512;
-  if (__builtin_cpu_supports("avx2"))
+  if (lanes >= kMaxLanes)
     return runTileAvx2;
 #endif
   return runTileBaseline;

@@ -55,6 +55,7 @@ private:
   Buffer<Slot> slots;
   Buffer<int32_t> words;
   Buffer<Link> links;
+  Buffer<uint64_t> places;
 };
 
 } // namespace poolir::rt

@@ -43,11 +43,15 @@ struct Link {
 /// long.
 constexpr int kScatterArrays = 6;
 
+/// A lookup's stretch of sources takes in whole axes until it is this long.
+constexpr int64_t kLongStretch = 48;
+
 /// One thread's working memory.
 struct Scratch {
   Target stages[2];
   Link *links = nullptr;
   int32_t *scatter = nullptr;
+  uint64_t *places = nullptr;
 };
 
 using TileKernel = void(const Plan &, const Source &, const Target &,

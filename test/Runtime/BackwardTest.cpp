@@ -160,6 +160,12 @@ TEST_P(Backward, LongRowsOfFewChannels) {
   checkInEveryLayout(3, {{5, 3, 1, 1}, {300, 4, 1, 2}});
 }
 
+TEST_P(Backward, TallWindowsThatDoNotOverlap) {
+  checkInEveryLayout(3, {{30, 10, 10}, {40, 10, 10}});
+  // With gaps between the windows, and fewer taps in those at the borders.
+  checkInEveryLayout(2, {{5, 2, 3}, {27, 8, 11, 3}, {37, 5, 7, 2}});
+}
+
 TEST_P(Backward, LanesAlongTheRows) {
   Random random(GetParam());
   for (int round = 0; round < problemCount() / 3 && !HasFailure(); ++round) {
@@ -224,6 +230,26 @@ TEST(Indices, OutsideTheirWindowSendNothing) {
     Random random(seed);
     Case(randomProblem(random, POOLRT_MAX), random).checkHostileIndices();
   }
+}
+
+TEST(Indices, OfWindowsAtTheLimitsOfALookup) {
+  Random random(3);
+  auto check = [&](int64_t channels, std::initializer_list<AxisSpec> axes) {
+    for (int64_t layout : {POOLRT_CHANNELS_LAST, POOLRT_CHANNELS_FIRST})
+      for (int64_t bytes : {1, 4}) {
+        poolrt_desc desc = describe(POOLRT_MAX, layout, channels, axes);
+        desc.index_encoding = POOLRT_INDEX_WINDOW;
+        desc.index_bytes = bytes;
+        Case(desc, random).checkAllRoutes();
+        Case(desc, random).checkHostileIndices();
+      }
+  };
+  // With a depth of 1, these sizes add up to 31 and to 32.
+  check(25, {{9, 15, 4, 7}, {17, 15, 3, 7}});
+  check(2, {{9, 15, 4, 7}, {17, 16, 3, 7}});
+  // The most taps, and a row that is cut for its length alone.
+  check(2, {{4, 3, 1, 1}, {6, 5, 2, 2}, {19, 17, 3, 8}});
+  check(3, {{1, 1, 1}, {1100, 3, 2, 1}});
 }
 
 /// Takes a thread for each half of a loop, and notes the longest loop.

@@ -5,5 +5,5 @@
 void poolir::rt::runTileBaseline(const Plan &plan, const Source &source,
                                  const Target &target, const Tile &tile,
                                  const Scratch &scratch) {
-  TileRunner<4>(plan, tile, scratch).run(source, target);
+  TileRunner<kLeastLanes>(plan, tile, scratch).run(source, target);
 }

@@ -5,6 +5,7 @@
 
 #include "Fill.h"
 #include "Gather.h"
+#include "Lookup.h"
 #include "Reductions.h"
 #include "Rows.h"
 #include "Scatter.h"
@@ -22,7 +23,7 @@ public:
       const AxisMap &map = plan.maps[axis];
       allSources[axis] = {0, map.sources};
       allTargets[axis] = {0, map.targets};
-      if (plan.packed || plan.separable || plan.scatter)
+      if (plan.packed || plan.separable || plan.scatter || plan.looksUp)
         sources[axis] = map.sourcesOf(tile.box[axis]);
     }
   }
@@ -31,12 +32,18 @@ public:
     Pass whole{plan.maps,          tile.box, tile.inner.size(), source,
                gridOf(allSources), target,   gridOf(allTargets)};
     whole.streams = plan.streams && writesWholeLines(target.values);
+    if constexpr (Lanes == kLeastLanes)
+      if (plan.looksUp)
+        return Lookup(*plan.problem, whole, sources, tile.outer.size())
+            .run(scratch.places);
     if (plan.packed)
       return runPacked(whole);
     if (plan.alongRows)
       return Rows<Lanes>(plan, whole, tile.outer.size(), scratch).run();
     if (plan.fills)
       return fillPlanes<Lanes>(plan, whole, tile.outer.size());
+    if (plan.repeatsRows)
+      return repeatRows(plan, whole, tile.outer.size());
     auto forEachPlane = [&](auto body) {
       for (int64_t i = 0; i < tile.outer.size(); ++i) {
         body();

@@ -43,21 +43,21 @@ static Value correctProduct(Emitter &b, Value sum, Value divisor,
   };
   Value reciprocal = apply<DivFOp>(b, floatLike(b, divisor, 1), divisor);
   Value estimate = apply<MulFOp>(b, sum, reciprocal);
-  Value excess = fma(estimate, divisor, NegFOp::create(b, sum));
-  Value factor = NegFOp::create(b, reciprocal);
+  Value rest = fma(estimate, NegFOp::create(b, divisor), sum);
+  Value factor = reciprocal;
   // Only a subnormal quotient of an even divisor can be a tie. Rounding its
   // correction first, to 21 bits more, removes the reciprocal's error.
   if (mayBeEven) {
-    excess = apply<MulFOp>(
-        b, excess,
+    rest = apply<MulFOp>(
+        b, rest,
         apply<MulFOp>(b, reciprocal, floatLike(b, divisor, kCorrectionScale)));
-    factor = floatLike(b, divisor, -1 / kCorrectionScale);
+    factor = floatLike(b, divisor, 1 / kCorrectionScale);
   }
   // The remainder of an infinite sum is NaN, and any number may replace it.
   auto type = cast<FloatType>(divisor.getType());
   APFloat largest = APFloat::getLargest(type.getFloatSemantics());
-  excess = limit(b, CmpFPredicate::OLT, excess, largest.convertToDouble());
-  return fma(excess, factor, estimate);
+  rest = limit(b, CmpFPredicate::OLT, rest, largest.convertToDouble());
+  return fma(rest, factor, estimate);
 }
 
 /// `divisor` is exact, and at most `most` in magnitude.

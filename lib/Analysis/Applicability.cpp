@@ -159,6 +159,11 @@ bool poolir::allowsWidening(const Problem &problem) {
          bytesOf(problem.element) < 4;
 }
 
+bool poolir::allowsPeeling(const Problem &problem) {
+  return problem.direction == Direction::Forward && !problem.spec.selects() &&
+         problem.mayBeCut(problem.spec.spatialRank - 2);
+}
+
 bool poolir::allowsSparseScan(const Problem &problem) {
   const Window &last = problem.spec.windows.back();
   return last.stride > 1 &&
@@ -217,6 +222,8 @@ static bool hasFittingFields(const Problem &problem, const Plan &plan) {
       [&] { return allowsScalable(problem); });
   field(plan.widened, {S::Window, S::Direct, S::Buffered, S::Registers},
         [&] { return allowsWidening(problem); });
+  field(plan.peeled, {S::Direct, S::Buffered, S::Registers},
+        [&] { return allowsPeeling(problem); });
   field(plan.merged, S::Scatter, [&] { return packs && problem.inner == 1; });
   field(plan.line == ScanLine::First, S::Scan);
   field(plan.isSparse(), S::Scan, [&] { return allowsSparseScan(problem); });

@@ -42,6 +42,8 @@ bool allowsOptimism(const Problem &problem);
 
 /// Whether taps may be compared as f32 although they are narrower.
 bool allowsWidening(const Problem &problem);
+/// Whether rows at the border take masks that the others can do without.
+bool allowsPeeling(const Problem &problem);
 
 /// Whether a scan may read the columns of each window, or its share of a
 /// gradient, and whether it may then fill vectors of `width` lanes with

@@ -128,6 +128,17 @@ static int64_t usualPlanes(const Problem &problem, const Machine &machine) {
   return planes;
 }
 
+/// Several taps of narrow elements are added up before they are widened, so a
+/// load can fill its register.
+static Plan withFullLoads(Plan plan, const Problem &problem,
+                          const Machine &machine) {
+  int64_t full = machine.vectorBits / 8 / bytesOf(problem.sourceElement);
+  if (plan.taps > 1)
+    for (; plan.width < full; plan.width *= 2)
+      plan.unroll = std::max<int64_t>(plan.unroll / 2, 1);
+  return plan;
+}
+
 SmallVector<Plan, 0> outlines(const Problem &problem, const Machine &machine,
                               std::optional<Strategy> wanted) {
   SmallVector<Plan, 0> plans, oversized;
@@ -140,9 +151,12 @@ SmallVector<Plan, 0> outlines(const Problem &problem, const Machine &machine,
       plan.width = usualWidth(plan, problem, machine);
       plan = withUsualStep(plan, solved, machine);
     }
-    if (std::optional<Plan> whole = complete(plan, problem, machine))
-      (isOversized(*whole, solvedBy(plan, problem)) ? oversized : plans)
-          .push_back(*whole);
+    SmallVector<Plan, 2> widths = {plan, withFullLoads(plan, problem, machine)};
+    widths.erase(llvm::unique(widths), widths.end());
+    for (const Plan &each : widths)
+      if (std::optional<Plan> whole = complete(each, problem, machine))
+        (isOversized(*whole, solvedBy(plan, problem)) ? oversized : plans)
+            .push_back(*whole);
   };
 
   SmallVector<Strategy> strategies = {Strategy::Direct,   Strategy::Registers,
@@ -192,14 +206,6 @@ SmallVector<Plan, 0> variants(const Plan &plan, const Problem &problem,
     changed.emplace_back(plan).width = width;
   else if (fillsLongVectors(plan, solvedBy(plan, problem)))
     changed.emplace_back(plan).width = 2 * width;
-  // Several taps of narrow elements are added up before they are widened, so a
-  // load can fill its register.
-  if (int64_t full = machine.vectorBits / 8 / bytesOf(problem.sourceElement);
-      plan.taps > 1 && plan.width < full) {
-    Plan &other = changed.emplace_back(plan);
-    other.width = full;
-    other.unroll = std::max<int64_t>(plan.unroll * plan.width / full, 1);
-  }
   for (int64_t planes : {plan.planes * 2, plan.planes / 2}) {
     if (planes < 2)
       continue;

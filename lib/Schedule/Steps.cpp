@@ -294,6 +294,7 @@ SmallVector<Plan, 0> otherSteps(const Plan &plan, const Problem &problem,
   if (stepper.testsForNan())
     flip(&Plan::optimistic);
   flip(&Plan::widened);
+  flip(&Plan::peeled);
   if (isWindow && !stepper.packs) {
     // Either the taps or the channels give a step its independent sums.
     vary(&Plan::taps, plan.taps == kUsualGroup ? 2 * kUsualGroup : kUsualGroup);

@@ -55,6 +55,23 @@ void emitForward(Kernel &kernel) {
   forEachWindow(kernel, storeWindows);
 }
 
+/// Tells `body` whether the group of rows at `row` is clear of the borders, if
+/// the plan asks for that test.
+static void withBorderApart(const Kernel &kernel, ArrayRef<Index> row,
+                            function_ref<void(bool)> body) {
+  if (!kernel.plan.peeled)
+    return body(false);
+  const Axis &axis = kernel.leadingAxes().back();
+  Index begin = axis.start(row.back());
+  Index end = begin + (kernel.plan.rows - 1) * axis.window->stride +
+              axis.window->span();
+  ifElse(
+      kernel.b,
+      both(kernel.b, isLess(kernel.b, -1, begin),
+           isLess(kernel.b, end, axis.input + 1)),
+      [&] { body(true); }, [&] { body(false); });
+}
+
 void forEachWindow(const Kernel &whole, WindowSink sink) {
   const Plan &plan = whole.plan;
   Reduction reduction = whole.reduction();
@@ -72,9 +89,11 @@ void forEachWindow(const Kernel &whole, WindowSink sink) {
                                 const Span &channels) {
         auto reduce = [&](const Reduction &how, NanWatch *watcher) {
           withShortWindows(kernel, [&](const Kernel &bounded) {
-            WindowReducer(bounded, how, sink, watcher, outer, row, tile,
-                          channels)
-                .reduceRows(buffer ? &*buffer : nullptr);
+            withBorderApart(bounded, row, [&](bool isInterior) {
+              WindowReducer(bounded, how, sink, watcher, outer, row, tile,
+                            channels, isInterior)
+                  .reduceRows(buffer ? &*buffer : nullptr);
+            });
           });
         };
         if (!plan.optimistic)

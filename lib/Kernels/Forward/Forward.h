@@ -26,10 +26,12 @@ void storeWindows(const Kernel &kernel, const Place &place,
 class WindowReducer {
 public:
   /// The rows begin at `firstRow`. A `watch` sees every value that is read.
+  /// `isInterior` promises that no border cuts the rows' windows along the
+  /// height.
   WindowReducer(const Kernel &kernel, const Reduction &reduction,
                 WindowSink sink, NanWatch *watch, ArrayRef<Index> outer,
                 ArrayRef<Index> firstRow, const Span &columns,
-                const Span &channels);
+                const Span &channels, bool isInterior);
 
   /// The buffered strategy needs a `buffer` at the columns.
   void reduceRows(const RowBuffer *buffer) const;
@@ -80,6 +82,7 @@ private:
   NanWatch *watch;
   ArrayRef<Index> outer, firstRow;
   Span columns, channels;
+  bool isInterior;
   SmallVector<AxisTaps, 0> leading;
 };
 

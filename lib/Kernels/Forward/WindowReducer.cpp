@@ -17,10 +17,11 @@ namespace poolir {
 WindowReducer::WindowReducer(const Kernel &kernel, const Reduction &reduction,
                              WindowSink sink, NanWatch *watch,
                              ArrayRef<Index> outer, ArrayRef<Index> firstRow,
-                             const Span &columns, const Span &channels)
+                             const Span &columns, const Span &channels,
+                             bool isInterior)
     : kernel(kernel), b(kernel.b), reduction(reduction), sink(sink),
       watch(watch), outer(outer), firstRow(firstRow), columns(columns),
-      channels(channels) {
+      channels(channels), isInterior(isInterior) {
   assert(firstRow.size() == kernel.leadingAxes().size() &&
          "a row has a coordinate on each leading axis");
   size_t rank = firstRow.size();
@@ -29,6 +30,7 @@ WindowReducer::WindowReducer(const Kernel &kernel, const Reduction &reduction,
     bool isDepth = axis + 1 < rank;
     AxisTaps::Options options;
     options.count = isDepth ? 1 : kernel.plan.rows;
+    options.interior = isInterior && !isDepth;
     options.loop = kernel.plan.strategy == Strategy::Window ||
                    (isDepth && !kernel.plan.unrolledDepth);
     leading.emplace_back(reduction, kernel.shape.axes[axis], firstRow[axis],
@@ -41,6 +43,16 @@ WindowReducer::WindowReducer(const Kernel &kernel, const Reduction &reduction,
 /// branch.
 WindowReducer::Row WindowReducer::describeRow(const Index &number) const {
   Row row{SmallVector<Index>(firstRow), {}};
+  if (isInterior) {
+    row.coordinates.back() = firstRow.back() + number;
+    row.counts = countTaps(b, kernel.spec, kernel.leadingAxes().drop_back(),
+                           firstRow.drop_back());
+    if (kernel.spec.divisor.taps)
+      row.counts.factors.push_back(
+          Index(kernel.leadingAxes().back().window->kernel)
+              .value(b, b.getI32Type()));
+    return row;
+  }
   if (!number.is(0))
     row.coordinates.back() =
         minOf(firstRow.back() + number, kernel.leadingAxes().back().output - 1);
@@ -135,10 +147,10 @@ void WindowReducer::reduceGroup(ArrayRef<Row> rows, const Index &first,
     Lanes lanes = kernel.pixelLanes(width);
     Bundle results = reduce(taps, groups.front(), Index(0), lanes);
     // A row buffer can be read in its margins too.
-    bool isInterior =
+    bool isWhole =
         options.interior && kernel.plan.strategy != Strategy::Buffered;
     return withSimplestCounts(
-        kernel, groups.front(), isInterior, [&](const PixelGroup &group) {
+        kernel, groups.front(), isWhole, [&](const PixelGroup &group) {
           for (size_t row = rows.size(); row-- > 0;)
             finish(rows[row], group, 0, lanes, results[row]);
         });

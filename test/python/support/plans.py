@@ -31,6 +31,7 @@ CHOICES = {
     "planes": (2, 4, 4, 32),
     "run": (2, 4, 8),
     "widened": ("true", "false"),
+    "peeled": ("true",),
     "merged": ("true",),
     "native_fma": ("true", "false"),
     "line": ("last", "first", "sparse", "sparse"),

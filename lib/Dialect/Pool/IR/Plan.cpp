@@ -46,6 +46,7 @@ static void forEachField(Visitor visit) {
   visit(Field{"optimistic"}, &Plan::optimistic);
   visit(Field{"widened"}, &Plan::widened);
   visit(Field{"merged"}, &Plan::merged);
+  visit(Field{"peeled"}, &Plan::peeled);
   visit(Field{"row_tile"}, &Plan::rowTile);
   visit(Field{"column_tile"}, &Plan::columnTile);
   visit(Field{"channel_tile"}, &Plan::channelTile);

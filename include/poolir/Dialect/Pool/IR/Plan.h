@@ -32,7 +32,7 @@ struct Plan {
   // Techniques.
   int64_t phases = 1, run = 1;
   ScanLine line = ScanLine::Last;
-  bool optimistic = false, widened = false, merged = false;
+  bool optimistic = false, widened = false, merged = false, peeled = false;
 
   // Memory and threads.
   int64_t rowTile = 0, columnTile = 0, channelTile = 0;

@@ -115,6 +115,7 @@ def Pool_PlanAttr : AttrDef<Pool_Dialect, "Plan"> {
     | `optimistic` | false | Assume that there is no NaN, and redo the rows that have one |
     | `widened` | false | With indices, compare narrow elements as f32 |
     | `merged` | false | A scatter first adds up neighbours that have one winner |
+    | `peeled` | false | The rows of a sum that no border cuts have code of their own |
     | `row_tile`, `column_tile`, `channel_tile` | 0 | The size of a tile; 0 is all. Only `scatter` and `scan` tile rows |
     | `task_bytes` | 0 | The least memory traffic of a task; 0 is all |
     | `part_taps` | 0 | The taps in a part of a global window; 0 is all |

@@ -126,7 +126,20 @@ static bool isGlobal(const Plan &plan) {
   return true;
 }
 
-void rt::chooseStrategy(Plan &plan, Direction direction, int lanes) {
+Range rt::sourcesOf(const Plan &plan, int axis, const Range &targets) {
+  if (!plan.looksUp)
+    return plan.maps[axis].sourcesOf(targets);
+  const Axis &own = plan.problem->axes[axis];
+  Range around = windowsAround(own.window, targets);
+  int64_t begin = maxOf(around.begin, 0);
+  return {begin, maxOf(begin, minOf(around.end, own.output))};
+}
+
+bool rt::suitsLookup(const Plan &plan, int lanes) {
+  return canLookUp(plan) && repaysLookup(plan, lanes);
+}
+
+void rt::chooseStrategy(Plan &plan, Direction direction) {
   const Problem &problem = *plan.problem;
   int64_t links = 1, taps = 1;
   for (const AxisMap &map : plan.maps) {
@@ -139,9 +152,6 @@ void rt::chooseStrategy(Plan &plan, Direction direction, int lanes) {
   int64_t elements = problem.inputElements() + problem.outputElements();
   plan.streams = direction == Direction::Backward &&
                  elements >= kUncachedBytes / int64_t(sizeof(float));
-  plan.looksUp = canLookUp(plan) && repaysLookup(plan, lanes);
-  if (plan.looksUp)
-    return;
   if (direction == Direction::Backward && problem.inner == 1) {
     plan.fills = plan.reduction == Reduction::Sum && isGlobal(plan);
     plan.alongRows = !plan.fills && suitsRows(plan);

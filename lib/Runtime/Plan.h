@@ -37,7 +37,8 @@ struct Plan {
   bool separable = false;
   /// Route by following each key instead of comparing all that might match.
   bool scatter = false;
-  /// Or follow each key through a table, one at a time.
+  /// Or follow each key through a table, one at a time. The maps then hold
+  /// only their sizes.
   bool looksUp = false;
   /// Sum in double precision.
   bool longSums = false;
@@ -57,9 +58,14 @@ inline Range windowsAround(const Window &window, const Range &positions) {
           floorDiv(positions.end - 1 + window.padBegin, window.stride) + 1};
 }
 
-/// Makes the choices of a plan that has its maps, for a CPU whose vectors hold
-/// `lanes` floats.
-void chooseStrategy(Plan &plan, Direction direction, int lanes);
+/// The sources that `targets` may need along `axis`.
+Range sourcesOf(const Plan &plan, int axis, const Range &targets);
+
+/// Whether to look up keys, on a CPU whose vectors hold `lanes` floats.
+bool suitsLookup(const Plan &plan, int lanes);
+
+/// Makes the other choices of a plan that does not, once it has its maps.
+void chooseStrategy(Plan &plan, Direction direction);
 
 } // namespace poolir::rt
 

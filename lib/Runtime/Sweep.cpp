@@ -52,14 +52,15 @@ static int64_t leastExtent(const Plan &plan, int axis) {
   const Problem &problem = *plan.problem;
   if (problem.desc.task_bytes != 0)
     return 1;
-  const AxisMap &map = plan.maps[axis];
-  int64_t halo = (map.maxCount - 1) * map.step * map.targets / map.sources;
   if (plan.looksUp) {
-    // Padding moves the windows' ends off the cuts.
     const Window &window = problem.axes[axis].window;
-    halo = maxOf(halo, window.padBegin % window.stride);
+    // Windows that do not overlap are still cut if padding moves their ends.
+    int64_t halo = maxOf((window.span() - 1) / window.stride * window.stride,
+                         window.padBegin % window.stride);
     return maxOf(kLeastLookupHalos * halo, 1);
   }
+  const AxisMap &map = plan.maps[axis];
+  int64_t halo = (map.maxCount - 1) * map.step * map.targets / map.sources;
   bool repeatsWork =
       plan.packed || plan.separable || plan.scatter || plan.alongRows;
   return repeatsWork ? maxOf(kLeastHalos * halo, 1) : 1;
@@ -140,8 +141,8 @@ poolrt_status Sweep::allocateScratch() {
   auto widestSources = [&](int axis) {
     int64_t widest = 0;
     for (int64_t i = 0; i < spatial[axis].pieces; ++i)
-      widest = maxOf(widest,
-                     plan.maps[axis].sourcesOf(spatial[axis].piece(i)).size());
+      widest =
+          maxOf(widest, sourcesOf(plan, axis, spatial[axis].piece(i)).size());
     return widest;
   };
   // Sizes are multiplied as doubles, which cannot overflow, then capped at one
@@ -220,10 +221,18 @@ poolrt_status Sweep::prepare(const Problem &problem, Direction direction,
   plan.problem = &problem;
   plan.reduction = reduction;
   plan.labels = labels;
-  for (int axis = 0; axis < kAxes; ++axis)
-    POOLRT_TRY(
-        tables[axis].build(problem, axis, direction, labels, plan.maps[axis]));
-  chooseStrategy(plan, direction, countLanes());
+  plan.looksUp = suitsLookup(plan, countLanes());
+  if (plan.looksUp) {
+    for (int axis = 0; axis < kAxes; ++axis) {
+      plan.maps[axis].sources = problem.axes[axis].output;
+      plan.maps[axis].targets = problem.axes[axis].input;
+    }
+  } else {
+    for (int axis = 0; axis < kAxes; ++axis)
+      POOLRT_TRY(tables[axis].build(problem, axis, direction, labels,
+                                    plan.maps[axis]));
+    chooseStrategy(plan, direction);
+  }
   chooseTiles();
   return allocateScratch();
 }

@@ -24,7 +24,7 @@ public:
       allSources[axis] = {0, map.sources};
       allTargets[axis] = {0, map.targets};
       if (plan.packed || plan.separable || plan.scatter || plan.looksUp)
-        sources[axis] = map.sourcesOf(tile.box[axis]);
+        sources[axis] = sourcesOf(plan, axis, tile.box[axis]);
     }
   }
 

@@ -113,10 +113,12 @@ bool poolir::isApplicable(const Problem &problem, Strategy strategy,
     return lanes == LaneAxis::Taps ? last.dilation <= kMaxPickedDilation
                                    : lanes == LaneAxis::Channels;
   case Strategy::Direct:
+    if (!slides)
+      return false;
     if (lanes == LaneAxis::Width)
-      return slides && last.stride <= kMaxShuffledStride &&
+      return last.stride <= kMaxShuffledStride &&
              last.kernel <= kMaxUnrolledTaps;
-    return slides && lanes == LaneAxis::Channels;
+    return lanes == LaneAxis::Channels;
   case Strategy::Buffered:
     return lanes != LaneAxis::Taps && last.span() <= kMaxBufferedSpan;
   case Strategy::Scan:
@@ -177,16 +179,21 @@ bool poolir::allowsScanAlongTaps(const Problem &problem, int64_t width) {
          last.dilation == 1 && last.kernel >= 2 * pixels;
 }
 
+static bool computesOnlyValues(const Problem &problem) {
+  return problem.direction == Direction::Forward && !problem.indexType;
+}
+
 bool poolir::allowsPermuting(const Problem &problem, int64_t lanes) {
   int64_t output = problem.output.back();
-  return problem.direction == Direction::Forward && problem.spec.isAdaptive() &&
-         !problem.indexType && (output < 0 || problem.input.back() <= output) &&
-         bytesOf(problem.accumulator()) == 4 && (lanes == 8 || lanes == 16);
+  return computesOnlyValues(problem) && problem.spec.isAdaptive() &&
+         (output < 0 || problem.input.back() <= output) &&
+         bytesOf(problem.accumulator()) == 4 &&
+         llvm::is_contained({8, 16}, lanes);
 }
 
 bool poolir::allowsPhases(const Problem &problem) {
-  return problem.direction == Direction::Forward && problem.inner == 1 &&
-         !problem.spec.isAdaptive() && !problem.indexType &&
+  return computesOnlyValues(problem) && problem.inner == 1 &&
+         !problem.spec.isAdaptive() &&
          problem.spec.windows.back().stride == 1 &&
          problem.spec.windows.back().dilation == 1;
 }

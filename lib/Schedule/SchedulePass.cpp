@@ -43,9 +43,10 @@ Scheduler::create(llvm::Expected<Target> target, StringRef strategy,
         strategy);
   if (!llvm::is_contained({0, 128, 256, 512}, vectorBits))
     return refuse("vector-bits", "0, 128, 256 or 512", Twine(vectorBits));
-  if (taskBytes < 0 || taskBytes > kMaxExtent)
+  auto isSize = [](uint64_t bytes) { return bytes <= uint64_t(kMaxExtent); };
+  if (!isSize(taskBytes))
     return refuse("task-bytes", "from 0 to 2^30", Twine(taskBytes));
-  if (scratchBytes < 0 || scratchBytes > kMaxExtent)
+  if (!isSize(scratchBytes))
     return refuse("scratch-bytes", "from 0 to 2^30", Twine(scratchBytes));
   Machine &machine = scheduler.machine = Machine::of(*target);
   machine.vectorBits = vectorBits ? vectorBits : machine.vectorBits;

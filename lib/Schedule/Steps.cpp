@@ -25,6 +25,11 @@ int64_t groupFor(int64_t size, int64_t most) {
   return group;
 }
 
+static bool canUnrollDepth(const Plan &plan, const Problem &problem) {
+  return problem.spec.spatialRank == 3 && plan.strategy != Strategy::Window &&
+         !problem.spec.isAdaptive();
+}
+
 /// A group near `usual` in size that covers `size` with the least work.
 static int64_t evenGroup(int64_t size, int64_t usual, const Machine &machine) {
   // A group's results take at most half of the registers.
@@ -200,8 +205,7 @@ void Stepper::setForward(Plan &plan) const {
   }
 
   plan.unrolledDepth =
-      last == 2 && plan.strategy != Strategy::Window &&
-      !problem.spec.isAdaptive() &&
+      canUnrollDepth(plan, problem) &&
       problem.maxTaps(0) * problem.maxTaps(1) <= kMaxUnrolledTaps;
   // Watching for NaN costs something for each load, and propagating it
   // something for each choice, so the first pays if values are chosen among
@@ -281,10 +285,11 @@ SmallVector<Plan, 0> otherSteps(const Plan &plan, const Problem &problem,
     return plans;
   }
 
-  if (!isWindow)
+  if (!isWindow) {
     varyGroup(&Plan::rows, last - 1);
-  if (!isWindow && !stepper.packs)
-    varyGroup(&Plan::columns, last);
+    if (!stepper.packs)
+      varyGroup(&Plan::columns, last);
+  }
   // Streaming stores must fill their lines in order.
   if (stepper.usesUnroll(plan.strategy) && !plan.streaming)
     vary(&Plan::unroll, std::min(plan.unroll * 2, kIndependentSums),
@@ -309,7 +314,7 @@ SmallVector<Plan, 0> otherSteps(const Plan &plan, const Problem &problem,
     if (plan.rows > 1)
       flip(&Plan::jointRows);
   }
-  if (last == 2 && !isWindow && !problem.spec.isAdaptive())
+  if (canUnrollDepth(plan, problem))
     flip(&Plan::unrolledDepth);
   return plans;
 }

@@ -74,7 +74,7 @@ static Expected<poolir::Target> combine(StringRef level, StringRef system) {
       return createStringError(
           "expected a system with SVE for aarch64-sve, found '" + system + "'");
     target->triple = host->triple;
-    if (target->cpu == "generic" || target->cpu == "x86-64")
+    if (is_contained<StringRef>({"generic", "x86-64"}, target->cpu))
       target->cpu = host->cpu;
     return target;
   }
@@ -105,8 +105,7 @@ static Expected<poolir::Target> lookUp(StringRef name) {
     names.push_back(named.name);
   }
   Triple triple(Triple::normalize(name));
-  if ((triple.getArch() == Triple::x86_64 ||
-       triple.getArch() == Triple::aarch64) &&
+  if (is_contained({Triple::x86_64, Triple::aarch64}, triple.getArch()) &&
       !triple.isX32() && (!triple.isOSUnknown() || name.ends_with("elf")))
     return poolir::Target{triple.str(), baselineCpu(triple).str(), ""};
   return createStringError(

@@ -253,11 +253,13 @@ bool Tiler::streamsWholeLines() const {
       (!problem.spec.isAdaptive() &&
        problem.input.back() % problem.spec.windows.back().stride == 0);
   bool isInOrder = plan.strategy == Strategy::Buffered;
-  if (!isForward && plan.strategy == Strategy::Window)
-    isInOrder = problem.output.back() == 1;
-  if (!isForward && plan.strategy == Strategy::Direct) {
-    const Window &window = problem.spec.windows.back();
-    isInOrder = window.span() == window.stride && !problem.mayBeCut(last);
+  if (!isForward) {
+    if (plan.strategy == Strategy::Window)
+      isInOrder = problem.output.back() == 1;
+    if (plan.strategy == Strategy::Direct) {
+      const Window &window = problem.spec.windows.back();
+      isInOrder = window.span() == window.stride && !problem.mayBeCut(last);
+    }
   }
   // On most cores a line that two rows share is slow too. In a long row the two
   // ends hardly count, and a row of a few vectors is all ends.

@@ -23,7 +23,7 @@ _QUANTIZATION = (
 onnxruntime.disable_telemetry_events()
 
 
-def _nodes(problem: Problem) -> Iterator[NodeProto]:
+def nodes_for(problem: Problem) -> Iterator[NodeProto]:
     """Every operator that computes the layer directly in its layout."""
     layer = problem.layer
     is_last = problem.layout == "channels_last"
@@ -93,12 +93,14 @@ def _bind(problem: Problem, node: NodeProto, x: Array, y: Array) -> Call:
     binding = session.io_binding()
     binding.bind_input("x", "cpu", 0, x.dtype, x.shape, x.ctypes.data)
     binding.bind_output("y", "cpu", 0, y.dtype, y.shape, y.ctypes.data)
-    return Call(functools.partial(session.run_with_iobinding, binding, onnxruntime.RunOptions()))
+    # The Python wrapper of this method takes longer than a small layer.
+    run, options = binding._session.run_with_iobinding, onnxruntime.RunOptions()
+    return Call(lambda: run(binding._iobinding, options))
 
 
 def prepare(problem: Problem) -> Iterator[Call]:
     layer = problem.layer
     pads_fit = all(max(axis.pad_begin, axis.pad_end) < axis.kernel for axis in layer.axes)
     if problem.task == "forward" and pads_fit and not layer.adaptive:
-        for node in _nodes(problem):
+        for node in nodes_for(problem):
             yield _bind(problem, node, problem.given("x"), problem.destination("y"))

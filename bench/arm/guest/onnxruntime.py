@@ -33,16 +33,9 @@ def _with_indices(problem: Problem) -> Call:
     return Call(run, lambda: dict(zip(node.output, run(), strict=True)))
 
 
-def _unwrapped(call: Call) -> Call:
-    """The Python method throws and catches a C++ exception, which takes 600,000 instructions."""
-    binding, options = call.run.args
-    run = binding._session.run_with_iobinding
-    return Call(lambda: run(binding._iobinding, options))
-
-
 def prepare(problem: Problem) -> Iterator[Call]:
     is_plain_maximum = problem.layer.selects and problem.layout == "channels_first"
     if problem.task == "indices" and is_plain_maximum and not problem.layer.adaptive:
         yield _with_indices(problem)
     elif problem.dtype.name != "int8" or is_plain_maximum:
-        yield from map(_unwrapped, forward.prepare(problem))
+        yield from forward.prepare(problem)

@@ -55,7 +55,7 @@ class _TorchOps:
 
 
 @functools.cache
-def _enable_vectors() -> None:
+def enable_vectors() -> None:
     """conda's PyTorch keeps SLEEF in a library of its own, which Inductor does not link.
 
     Its trial of vector code then fails, and it falls back to scalar code without a word.
@@ -67,7 +67,7 @@ def _enable_vectors() -> None:
 
 
 def prepare(problem: ChainProblem) -> Iterator[Call]:
-    _enable_vectors()
+    enable_vectors()
     torch.set_num_threads(problem.threads)
     # Without `isolate_recompiles`, a call would first test the guards of earlier shapes.
     function = torch.compile(

@@ -6,6 +6,8 @@ contenders take turns. Results are compared with stock PyTorch's first.
 
 import argparse
 import copy
+import functools
+import itertools
 import math
 import multiprocessing
 import os
@@ -27,8 +29,9 @@ from poolir import _core, _kernels
 from poolir.torch import _planner
 from torch import Tensor, nn
 
-from bench import layers
+from bench import layers, torch_zoo
 from bench.autograd import pooling_module
+from bench.chains.inductor import enable_vectors
 from bench.report import Table
 
 Step = Callable[[], list[Tensor]]
@@ -182,6 +185,41 @@ def _models(arguments: argparse.Namespace) -> None:
             table.add([name, task, *(f"{1e3 * each:.1f}" for each in times), *ratios])
 
 
+def _zoo_steps(
+    model: torch_zoo.Model, inputs: list[Tensor], trains: bool, compiles: bool
+) -> list[tuple[Step, bool]]:
+    """The stock step and ours, which each run all the inputs, checked and compiled."""
+    torch.manual_seed(0)
+    module, contenders, results = model.build().train(trains), [], []
+    for is_enabled in (False, True):
+        with poolir.torch.enable() if is_enabled else poolir.torch.disable():
+            own = copy.deepcopy(module)
+            if compiles:
+                own.compile(isolate_recompiles=True)
+            steps = [_step(own, x, trains) for x in inputs]
+            results.append([step()[0] for step in steps * 2])
+        contenders.append((lambda steps=steps: [step()[0] for step in steps], is_enabled))
+    torch.testing.assert_close(results[1], results[0], rtol=1e-3, atol=1e-4)
+    return contenders
+
+
+def _zoo(arguments: argparse.Namespace, compiles: bool = False) -> None:
+    """The speed-up of small models at batch 1, at a large batch, and on varied sizes."""
+    enable_vectors()
+    tasks = {"inference": False, "training": True}
+    titles = [f"{task}, {size}" for task in tasks for size in ("batch 1", "large", "varied")]
+    table = Table({"model": -11, "large batch": 1} | dict.fromkeys(titles, 6), arguments.markdown)
+    for name in arguments.model or torch_zoo.MODELS:
+        model, cells = torch_zoo.MODELS[name], []
+        _start_afresh()
+        for trains, inputs in itertools.product(tasks.values(), model.inputs()):
+            torch.compiler.reset()
+            contenders = _zoo_steps(model, inputs, trains, compiles)
+            stock, ours = _least_seconds(contenders, 3 * arguments.rounds)
+            cells.append(f"{stock / ours:.2f}")
+        table.add([name, str(model.batch), *cells])
+
+
 def _cache(arguments: argparse.Namespace) -> None:
     """The kernels of GoogLeNet's first training step."""
     titles = ("kernels", "in all ms", "median ms", "longest ms")
@@ -195,12 +233,20 @@ def _cache(arguments: argparse.Namespace) -> None:
             table.add([process, str(len(times)), *figures])
 
 
-_PARTS = {"tiny": _tiny, "suite": _suite, "models": _models, "cache": _cache}
+_PARTS = {
+    "tiny": _tiny,
+    "suite": _suite,
+    "models": _models,
+    "eager": _zoo,
+    "compiled": functools.partial(_zoo, compiles=True),
+    "cache": _cache,
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.torch_models", description=__doc__)
     parser.add_argument("--only", action="append", choices=_PARTS, help="run this part")
+    parser.add_argument("--model", action="append", choices=torch_zoo.MODELS, help="only this one")
     parser.add_argument("--layers", type=Path, default=Path(__file__).with_name("layers.csv"))
     parser.add_argument("--channels-last", action="store_true", help="the format of the suite")
     parser.add_argument("--threads", type=int, default=1)

@@ -9,6 +9,7 @@ install(TARGETS PoolHeaders EXPORT PoolirTargets)
 
 # A project that adds this one as a subdirectory sees the installed names.
 add_library(poolir::poolrt_static ALIAS poolrt_static)
+add_library(poolir::poolrt_threads ALIAS poolrt_threads)
 add_library(poolir::poolrt_shared ALIAS poolrt_shared)
 if(POOLIR_BUILD_TOOLS)
   add_executable(poolir::pool-opt ALIAS pool-opt)

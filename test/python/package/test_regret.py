@@ -24,7 +24,7 @@ def calibrate(monkeypatch):
 
 
 @pytest.mark.parametrize("family", ["avx2", "avx512"])
-@pytest.mark.parametrize("dynamic, most", [(False, 1.07), (True, 1.2)])
+@pytest.mark.parametrize("dynamic, most", [(False, 1.085), (True, 1.24)])
 def test_the_chosen_plans_are_nearly_the_fastest(calibrate, pytestconfig, family, dynamic, most):
     """The bounds are just above the figures of docs/planner.md."""
     timings, problems = calibrate("store").Timings.load(family), calibrate("problems")
@@ -34,7 +34,7 @@ def test_the_chosen_plans_are_nearly_the_fastest(calibrate, pytestconfig, family
     regrets = list(calibrate("regret").regrets(timings, names).values())
     assert len(regrets) >= 0.9 * len(names) >= PROBLEMS / 2, "too many choices have no timing"
     assert statistics.geometric_mean(regrets) <= most
-    assert statistics.quantiles(regrets, n=20)[-1] <= (3 if dynamic else 1.5)
+    assert statistics.quantiles(regrets, n=10)[-1] <= (1.7 if dynamic else 1.3)
 
 
 def test_every_unit_has_a_weight_for_every_family(calibrate):

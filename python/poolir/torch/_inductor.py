@@ -68,7 +68,7 @@ def _traced(
 
 def _find_replacements(call: _Function) -> dict[object, _Function]:
     """By each of PyTorch's functions that takes the arguments of ours, or the first of them."""
-    found = {}
+    found: dict[object, _Function] = {}
     for make in _functional.FAMILIES:
         for rank in (1, 2, 3):
             name = _functional.name_of(make, rank)
@@ -81,7 +81,7 @@ def _find_replacements(call: _Function) -> dict[object, _Function]:
     return found
 
 
-class _Pass(CustomGraphPass):  # type: ignore[misc]
+class _Pass(CustomGraphPass):
     """It runs the user's own passes first."""
 
     def __init__(self, earlier: Any) -> None:

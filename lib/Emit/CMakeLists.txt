@@ -2,6 +2,7 @@ add_poolir_library(Emit
   SOURCES
     Arithmetic.cpp
     Axis.cpp
+    Codes.cpp
     Covers.cpp
     Derivative.cpp
     Elements.cpp

@@ -1,4 +1,4 @@
-//===- Elements.h - Conversions of stored elements --------------*- C++ -*-===//
+//===- Elements.h - Conversions of stored floats ----------------*- C++ -*-===//
 //
 // None of them needs a helper function from a compiler's support library.
 //
@@ -31,25 +31,6 @@ Value narrowFloat(Emitter &b, Value value, Type element, bool nativeF16,
 /// the greatest keys if they win a max or lose a min, and otherwise the least.
 Value floatToKey(Emitter &b, const Problem &problem, Value stored);
 Value keyToFloat(Emitter &b, const Problem &problem, Value key);
-
-/// An integer code in a `type` that is at least as wide.
-Value extendCode(Emitter &b, const Quantization &quantization, Value code,
-                 Type type);
-/// i32 if that holds any code minus `zeroPoint`, and otherwise i64.
-Type centeredType(const Problem &problem, int64_t zeroPoint);
-/// An integer code minus the input zero point, in a type that holds it.
-Value centerCode(Emitter &b, const Quantization &quantization, Value code,
-                 Type type);
-/// The input's scale over the output's.
-double scaleOf(const Quantization &quantization);
-
-/// V7: scales the integer `sum` of up to `mostTaps` taps, divides by the i32
-/// `divisor`, rounds once, and gives the output code. Without `hasDoubles` it
-/// takes scalars, and computes in integers alone.
-Value divideToCode(Emitter &b, const Problem &problem, Value sum, Value divisor,
-                   int64_t mostTaps, bool hasDoubles);
-/// Rounds a float that is already scaled, and gives the output code.
-Value roundToCode(Emitter &b, const Problem &problem, Value quotient);
 
 } // namespace poolir
 

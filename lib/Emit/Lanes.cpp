@@ -104,6 +104,11 @@ Value compare(Emitter &b, arith::CmpFPredicate predicate, Value a, Value c) {
   return arith::CmpFOp::create(b, predicate, a, c);
 }
 
+Value isLess(Emitter &b, Value value, int64_t bound) {
+  return compare(b, arith::CmpIPredicate::slt, value,
+                 integerLike(b, value, bound));
+}
+
 Value isNan(Emitter &b, Value value) {
   return compare(b, arith::CmpFPredicate::UNO, value, value);
 }

@@ -47,6 +47,8 @@ Value convert(Emitter &b, Value value, Type element);
 
 Value compare(Emitter &b, arith::CmpIPredicate predicate, Value a, Value c);
 Value compare(Emitter &b, arith::CmpFPredicate predicate, Value a, Value c);
+/// Whether a signed integer is below `bound`.
+Value isLess(Emitter &b, Value value, int64_t bound);
 /// Whether a float is NaN.
 Value isNan(Emitter &b, Value value);
 Value select(Emitter &b, Value condition, Value yes, Value no);

@@ -1,6 +1,7 @@
 //===- Reduction.cpp - A pooling kind as widen, combine and finish --------===//
 
 #include "Emit/Reduction.h"
+#include "Emit/Codes.h"
 #include "Emit/Elements.h"
 #include "Emit/Powers.h"
 #include "Emit/Quotient.h"

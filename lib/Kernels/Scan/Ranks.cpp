@@ -1,7 +1,7 @@
 //===- Ranks.cpp - A tap and its number as one value ----------------------===//
 
 #include "Kernels/Scan/Ranks.h"
-#include "Emit/Elements.h"
+#include "Emit/Codes.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 

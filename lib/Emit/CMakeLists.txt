@@ -16,4 +16,5 @@ add_poolir_library(Emit
     Shape.cpp
     Taps.cpp
     Tidy.cpp
+    Unflatten.cpp
   LINKS PoolAnalysis)

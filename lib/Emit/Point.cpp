@@ -142,7 +142,7 @@ Values PointEmitter::pool() const {
   WindowCounts counts = countTaps(b, spec, shape.axes, spatial);
   Values results = {reduction.finish(reduced.value, counts)};
   if (roles.indices)
-    results.push_back(encode(reduced.index, counts.isEmpty));
+    results.push_back(encode(reduced.number, counts.isEmpty));
   return results;
 }
 
@@ -173,7 +173,7 @@ Value PointEmitter::isWinnerOf(ArrayRef<Index> source,
     return compare(b, arith::CmpIPredicate::eq, read(roles.indices, source),
                    encode(position, {}));
   return compare(b, arith::CmpIPredicate::eq,
-                 reduceWindow(roles.savedInput, window).index, position);
+                 reduceWindow(roles.savedInput, window).number, position);
 }
 
 /// Whether the pooled element at `source` goes to this one. Null means yes.

@@ -80,16 +80,16 @@ Partial Reduction::identity(Lanes lanes) const {
                       : Value()};
 }
 
-static Value indexOf(Emitter &b, const Partial &partial) {
-  return partial.index
-             ? partial.index
+static Value numberOf(Emitter &b, const Partial &partial) {
+  return partial.number
+             ? partial.number
              : constant(b, Lanes::of(partial.value), b.getI32IntegerAttr(0));
 }
 
 Partial Reduction::keepIf(Value isValid, const Partial &partial) const {
   Partial none = identity(Lanes::of(partial.value));
   return {blend(b, isValid, partial.value, none.value),
-          withIndices ? blend(b, isValid, indexOf(b, partial), none.index)
+          withIndices ? blend(b, isValid, numberOf(b, partial), none.number)
                       : Value()};
 }
 
@@ -139,7 +139,7 @@ Value Reduction::selectValue(ArrayRef<Partial> partials) const {
 /// Picks the winner by the specification's rules for ties and NaN (I1).
 Partial Reduction::selectWithIndex(const Partial &first, const Partial &second,
                                    Order order) const {
-  Value firstIndex = indexOf(b, first), secondIndex = indexOf(b, second);
+  Value firstIndex = numberOf(b, first), secondIndex = numberOf(b, second);
   bool propagates = problem.spec.nan == NanMode::Propagate;
   auto invert = [&](Value condition) {
     return apply<XOrIOp>(b, condition, -1);
@@ -183,13 +183,13 @@ Partial Reduction::selectInPieces(ArrayRef<Partial> partials,
   for (const Partial &partial : partials)
     for (auto [piece, value, index] :
          llvm::zip_equal(pieces, split(b, partial.value, width),
-                         split(b, indexOf(b, partial), width)))
+                         split(b, numberOf(b, partial), width)))
       piece.push_back({value, index});
   SmallVector<Value> values, indices;
   for (ArrayRef<Partial> piece : pieces) {
     Partial winner = combine(piece, order);
     values.push_back(winner.value);
-    indices.push_back(winner.index);
+    indices.push_back(winner.number);
   }
   return {concatenate(b, values), concatenate(b, indices)};
 }
@@ -221,7 +221,8 @@ Value Reduction::addBytes(ArrayRef<Partial> partials) const {
 Partial Reduction::combine(ArrayRef<Partial> partials, Order order) const {
   assert(!partials.empty() && "identity() stands for no partials");
   if (partials.size() == 1)
-    return {partials[0].value, withIndices ? indexOf(b, partials[0]) : Value()};
+    return {partials[0].value,
+            withIndices ? numberOf(b, partials[0]) : Value()};
   if (isIdempotent() && !withIndices)
     return {selectValue(partials)};
   if (int64_t count = Lanes::of(partials[0].value).count;

@@ -17,7 +17,7 @@ struct Partial {
   Value value;
   /// With indices, an unsigned i32 that grows in the taps' row-major order.
   /// Null stands for 0.
-  Value index = {};
+  Value number = {};
 };
 
 /// What the result of a window depends on besides its taps. Each value is a

@@ -34,7 +34,7 @@ Bundle foldBundles(Emitter &b, ArrayRef<Index> begins, ArrayRef<Index> ends,
   auto flatten = [&](const Bundle &bundle) {
     Values values;
     for (const Partial &partial : bundle)
-      for (Value whole : {partial.value, partial.index})
+      for (Value whole : {partial.value, partial.number})
         if (whole)
           values.append(split(b, whole, carriedLanes(whole)));
     return values;
@@ -49,8 +49,8 @@ Bundle foldBundles(Emitter &b, ArrayRef<Index> begins, ArrayRef<Index> ends,
     };
     for (Partial &partial : bundle) {
       join(partial.value);
-      if (partial.index)
-        join(partial.index);
+      if (partial.number)
+        join(partial.number);
     }
     return bundle;
   };
@@ -165,9 +165,9 @@ Bundle reduceRange(const Reduction &reduction, const Span &range, Lanes lanes,
 void addToIndices(const Reduction &reduction, Bundle &bundle, Value amount) {
   Emitter &b = reduction.b;
   for (Partial &partial : bundle)
-    partial.index = partial.index
-                        ? apply<arith::AddIOp>(b, partial.index, amount)
-                        : splat(b, Lanes::of(partial.value), amount);
+    partial.number = partial.number
+                         ? apply<arith::AddIOp>(b, partial.number, amount)
+                         : splat(b, Lanes::of(partial.value), amount);
 }
 
 AxisTaps::AxisTaps(const Reduction &reduction, const Axis &axis,

@@ -7,17 +7,13 @@
 #ifndef POOLIR_KERNELS_BACKWARD_INDICES_H
 #define POOLIR_KERNELS_BACKWARD_INDICES_H
 
+#include "Emit/Unflatten.h"
 #include "Kernels/Nest/Kernel.h"
 
 namespace poolir {
 
 /// Whether `value` lies in [0, bound).
 Value isBelow(Emitter &b, Value value, const Index &bound);
-
-/// Splits `flat` into coordinates among `sizes`; the first has no bound. If
-/// `isByte`, it is below 256 and the sizes are constant.
-Values unflatten(Emitter &b, Value flat, ArrayRef<Index> sizes,
-                 bool isByte = false);
 
 /// The quotient, and whether there is no remainder. Only a quotient below 2^31
 /// is sure to count as exact.

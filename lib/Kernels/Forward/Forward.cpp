@@ -34,7 +34,7 @@ void storeWindows(const Kernel &kernel, const Place &place,
     kernel.write(place, kernel.reduction().finish(partial.value, bounded));
   if (!kernel.indices)
     return;
-  Value position = partial.index;
+  Value position = partial.number;
   if (kernel.spec.indexEncoding != IndexEncoding::Window)
     position = apply<arith::AddIOp>(b, position, group.starts);
   TensorPlace within =

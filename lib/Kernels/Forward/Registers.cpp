@@ -201,8 +201,8 @@ void WindowReducer::reduceInRegisters(ArrayRef<Row> rows) const {
           return reduced;
         });
     for (auto [slot, partial] : llvm::enumerate(results))
-      partial.index = apply<arith::SubIOp>(
-          b, partial.index,
+      partial.number = apply<arith::SubIOp>(
+          b, partial.number,
           numberColumns(kernel, pieces[slot % pieces.size()],
                         [&](int64_t column) {
                           return floorDiv(row.windows[column].start, unit);

@@ -9,7 +9,7 @@ Bundle Partials::loadPixels(Emitter &b, int64_t inner, ArrayRef<Index> offsets,
   Lanes run{int64_t(llvm::bit_ceil<uint64_t>(inner * count))};
   Bundle pixels(count);
   for (auto [array, member] : {std::pair(values, &Partial::value),
-                               std::pair(indices, &Partial::index)}) {
+                               std::pair(numbers, &Partial::number)}) {
     if (!array)
       continue;
     Values runs;

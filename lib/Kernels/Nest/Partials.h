@@ -8,26 +8,26 @@
 
 namespace poolir {
 
-/// An array of partials: their values, and beside them any indices.
+/// An array of partials: their values, and beside them any numbers.
 struct Partials {
   Partials() = default;
   /// The values have the reduction's type, unless `type` is given.
   Partials(const Reduction &reduction, Task &task, const Index &size,
            Type type = {})
       : values(task.allocate(type ? type : reduction.accumulator, size)),
-        indices(reduction.withIndices
+        numbers(reduction.withIndices
                     ? task.allocate(reduction.b.getI32Type(), size)
                     : Value()) {}
 
   Partial load(Emitter &b, Lanes lanes, const Index &offset) const {
     return {poolir::load(b, lanes, values, offset),
-            indices ? poolir::load(b, lanes, indices, offset) : Value()};
+            numbers ? poolir::load(b, lanes, numbers, offset) : Value()};
   }
   void store(Emitter &b, Lanes lanes, const Partial &partial,
              const Index &offset) const {
     poolir::store(b, lanes, partial.value, values, offset);
-    if (indices)
-      poolir::store(b, lanes, partial.index, indices, offset);
+    if (numbers)
+      poolir::store(b, lanes, partial.number, numbers, offset);
   }
   /// Loads `count` neighbouring pixels of `inner` elements at each of
   /// `offsets`, and reads less than as much again beyond them. The nth result
@@ -36,7 +36,7 @@ struct Partials {
   Bundle loadPixels(Emitter &b, int64_t inner, ArrayRef<Index> offsets,
                     int64_t count = 1) const;
 
-  Value values, indices;
+  Value values, numbers;
 };
 
 } // namespace poolir

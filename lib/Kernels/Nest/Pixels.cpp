@@ -136,7 +136,7 @@ Bundle shuffleBundles(Emitter &b, ArrayRef<Bundle> pieces, int64_t count,
                       function_ref<int64_t(int64_t)> source) {
   Bundle result = pieces.front();
   for (auto [slot, partial] : llvm::enumerate(result)) {
-    for (Value Partial::*member : {&Partial::value, &Partial::index}) {
+    for (Value Partial::*member : {&Partial::value, &Partial::number}) {
       Values values;
       for (const Bundle &piece : pieces)
         values.push_back(piece[slot].*member);

@@ -145,8 +145,8 @@ Partial RowBuffer::reduceGathered(const PixelGroup &group, const Index &row,
     for (auto [number, partial] : llvm::enumerate(loaded)) {
       Index tap = step * together + int64_t(number);
       if (reduction.withIndices)
-        partial.index =
-            apply<AddIOp>(b, partial.index,
+        partial.number =
+            apply<AddIOp>(b, partial.number,
                           (tap * (byTap ? 1 : axis.dilation())).value(b, i32));
       if (sizes && tap.high() > 0)
         partial = reduction.keepIf(

@@ -190,8 +190,8 @@ void LineScan::reduce(const Partials &line, const Span &starts,
                     minOf(step - lane, count).value(b, b.getI32Type()));
         Partial taps = line.load(b, lanes, first + at);
         window = {select(b, isOwn, window.value, taps.value),
-                  window.index ? select(b, isOwn, window.index, taps.index)
-                               : Value()};
+                  window.number ? select(b, isOwn, window.number, taps.number)
+                                : Value()};
       }
       line.store(b, lanes, window, first + at);
       if (meanwhile)

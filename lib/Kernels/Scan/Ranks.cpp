@@ -77,14 +77,14 @@ Partial Ranks::encodeFloat(const Partial &tap) const {
   Value flipped = apply<XOrIOp>(b, magnitude, sign);
   Value key =
       isMin ? apply<SubIOp>(b, sign, flipped) : apply<SubIOp>(b, flipped, sign);
-  Value tie = apply<SubIOp>(b, apply<ShLIOp>(b, tap.index, 1),
+  Value tie = apply<SubIOp>(b, apply<ShLIOp>(b, tap.number, 1),
                             convert(b, sign, b.getI32Type()));
   Value nan = integerLike(b, key, nanKey());
   // Of NaNs that propagate the last wins, and of other equal taps the first.
   bool propagates = nanKey() > 0;
   if (type.isF64()) {
     if (propagates)
-      nan = apply<OrIOp>(b, nan, ExtUIOp::create(b, key.getType(), tap.index));
+      nan = apply<OrIOp>(b, nan, ExtUIOp::create(b, key.getType(), tap.number));
     return {select(b, isNanTap, nan, key), tie};
   }
   Value inverted = apply<XOrIOp>(b, tie, INT32_MAX);
@@ -94,7 +94,7 @@ Partial Ranks::encodeFloat(const Partial &tap) const {
 }
 
 Partial Ranks::decodeFloat(const Partial &rank) const {
-  Value key = rank.value, tie = rank.index;
+  Value key = rank.value, tie = rank.number;
   if (!type.isF64()) {
     std::tie(key, tie) = unpack(b, rank.value, kNumberBits + 1);
     key = apply<SubIOp>(b, key, kFloatNan);
@@ -177,7 +177,7 @@ Partial Ranks::encode(Value stored, Value number) const {
   Value code =
       extendCode(b, problem.spec.quantization, tap.value, b.getI32Type());
   return {pack(b, apply<XOrIOp>(b, code, keyFlips(problem)),
-               apply<XOrIOp>(b, tap.index, kMaxExtent - 1), kNumberBits)};
+               apply<XOrIOp>(b, tap.number, kMaxExtent - 1), kNumberBits)};
 }
 
 Partial Ranks::decode(const Partial &rank) const {

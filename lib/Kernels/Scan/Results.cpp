@@ -116,7 +116,7 @@ void Scanner::storeResults(ArrayRef<Index> row) const {
         first = apply<AddIOp>(b, apply<DivUIOp>(b, first, last.window.dilation),
                               rows.value(b, b.getI32Type()));
       }
-      window.index = apply<SubIOp>(b, window.index, first);
+      window.number = apply<SubIOp>(b, window.number, first);
     }
     withSimplestCounts(kernel, group, /*isInterior=*/false,
                        [&](const PixelGroup &counted) {

@@ -33,7 +33,7 @@ static bool allowsScan(const Problem &problem) {
 }
 
 int64_t poolir::mostScannedDepth(const Problem &problem) {
-  if (problem.spec.indexEncoding != IndexEncoding::Window)
+  if (!problem.numbersTaps())
     return 0;
   const Window &depth = problem.spec.windows.front();
   int64_t weight = problem.maxTaps() / depth.kernel + 1;
@@ -48,7 +48,7 @@ int64_t poolir::mostScannedDepth(const Problem &problem) {
 }
 
 double poolir::scanNumbers(const Problem &problem, const Plan &plan) {
-  if (problem.spec.indexEncoding != IndexEncoding::Window) {
+  if (!problem.numbersTaps()) {
     int64_t positions = 1;
     for (int64_t size : problem.input)
       positions =
@@ -162,7 +162,7 @@ bool poolir::allowsWidening(const Problem &problem) {
 }
 
 bool poolir::allowsPeeling(const Problem &problem) {
-  return problem.direction == Direction::Forward && !problem.spec.selects() &&
+  return problem.direction == Direction::Forward && problem.masksPadding() &&
          problem.mayBeCut(problem.spec.spatialRank - 2);
 }
 

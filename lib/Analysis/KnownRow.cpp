@@ -1,16 +1,30 @@
 //===- KnownRow.cpp - The windows of a row of static size -----------------===//
 
 #include "Analysis/KnownRow.h"
+#include "Analysis/Borders.h"
 
 namespace poolir {
 
 std::optional<KnownRow> KnownRow::of(const Problem &problem, int64_t width) {
   int64_t input = problem.input.back(), output = problem.output.back();
+  Interval<int64_t> valid{0, input};
+  if (problem.spec.padMode && input > 0) {
+    const Window &window = problem.spec.windows.back();
+    valid = {-window.resolvedPadBegin(input),
+             input + window.resolvedPadEnd(input)};
+  }
   if (std::min(input, output) < 2 || problem.inner < 1 ||
       pixelsPerVector(width, problem.inner) < 2 ||
-      std::max(input, output) > kMaxRowVectors * width / problem.inner)
+      std::max(valid.size(), output) > kMaxRowVectors * width / problem.inner)
     return std::nullopt;
-  KnownRow row{input, 1, problem.spec.selects(), {}};
+  KnownRow row{valid.size(), 1, problem.spec.selects(), {}};
+  if (valid.size() > input)
+    for (int64_t position : llvm::seq(valid.begin, valid.end))
+      row.sources.push_back(
+          problem.spec.repeatsInput()
+              ? sourceOf(*problem.spec.padMode, position, input)
+          : position < 0 ? input
+                         : std::min(position, input));
   for (int64_t column = 0; column < output; ++column) {
     if (problem.spec.isAdaptive()) {
       Interval<int64_t> span = adaptiveWindow(column, input, output);
@@ -20,7 +34,8 @@ std::optional<KnownRow> KnownRow::of(const Problem &problem, int64_t width) {
     const Window &window = problem.spec.windows.back();
     int64_t start = column * window.stride - window.resolvedPadBegin(input);
     row.dilation = window.dilation;
-    row.windows.push_back({start, window.tapsWithin(start, {0, input})});
+    row.windows.push_back(
+        {start - valid.begin, window.tapsWithin(start, valid)});
   }
   return row;
 }

@@ -30,10 +30,14 @@ struct KnownRow {
   /// overlap, but only the row's end may cut them short.
   bool allowsRun(int64_t run) const;
 
+  /// With a `pad_mode`, the row and its positions include the padding.
   int64_t input, dilation;
   bool isIdempotent;
   /// One for each column of the output.
   llvm::SmallVector<Taps, 0> windows;
+  /// The input's column that each position then repeats. A constant has the
+  /// one after the last.
+  llvm::SmallVector<int64_t, 0> sources = {};
 };
 
 } // namespace poolir

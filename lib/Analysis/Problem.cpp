@@ -79,9 +79,19 @@ bool poolir::allowsF16Maxima(const Problem &problem) {
 
 Problem::Problem(PoolingOp op)
     : spec(op.getSpec()), direction(op.getDirection()),
-      element(op.getElementType()),
+      element(op.getElementType()), resultElement(op.getResultElementType()),
       sourceElement(getElementTypeOrSelf(op->getOperand(0))),
       destElement(getElementTypeOrSelf(op.getDpsInits().front())) {
+  if (element.isInteger(1)) {
+    Builder builder(op.getContext());
+    if (resultElement == element) {
+      bool isSet = cast<BoolAttr>(spec.getEmptyValue(element)).getValue();
+      spec.emptyValue = builder.getI64IntegerAttr(isSet);
+      resultElement = builder.getI8Type();
+    }
+    element = builder.getI8Type();
+  }
+
   PoolOperands roles = op.getRoles();
   if (roles.indices)
     indexType = getElementTypeOrSelf(roles.indices);
@@ -150,6 +160,32 @@ Problem Problem::acrossPlanes(int64_t count) const {
   return result;
 }
 
+Problem Problem::withoutBorders(Type sums) const {
+  Problem result = *this;
+  result.spec.padMode = std::nullopt;
+  for (auto [window, size] :
+       llvm::zip_equal(result.spec.windows, result.input)) {
+    if (ShapedType::isStatic(size))
+      size += window.resolvedPadBegin(size) + window.resolvedPadEnd(size);
+    bool overhangs = !window.isSame() && window.rule != SizeRule::Floor;
+    window = {window.kernel,
+              window.stride,
+              window.dilation,
+              0,
+              0,
+              overhangs ? SizeRule::CeilKeep : SizeRule::Floor};
+  }
+  // Only a tap's number tells which copy of an element won.
+  if (indexType && spec.indexEncoding != IndexEncoding::Window) {
+    result.spec.indexEncoding = IndexEncoding::Window;
+    result.indexType = IntegerType::get(sums.getContext(), 32);
+  }
+  result.element = result.resultElement = accumulator();
+  result.destElement = sums;
+  result.hasEpilogue = result.hasOwnPositions = false;
+  return result;
+}
+
 Problem Problem::ofShares() const {
   Problem result = *this;
   result.spec.kind = Kind::Avg;
@@ -196,9 +232,9 @@ bool Problem::isWhole(unsigned axis) const {
 double Problem::mostMagnitude(int64_t mostTaps) const {
   const Quantization &quantization = spec.quantization;
   auto [low, high] = quantization.codeRange(element);
-  int64_t tap = std::max(high - quantization.inputZeroPoint,
-                         quantization.inputZeroPoint - low);
-  return double(tap * (spec.selects() ? 1 : std::min(maxTaps(), mostTaps)));
+  auto zero = double(quantization.inputZeroPoint);
+  double tap = std::max(double(uint64_t(high)) - zero, zero - double(low));
+  return tap * double(spec.selects() ? 1 : std::min(maxTaps(), mostTaps));
 }
 
 Type Problem::accumulator() const {

@@ -49,15 +49,18 @@ struct Problem {
   /// of one image.
   Problem acrossPlanes(int64_t count) const;
 
+  /// The gradient of the padded image, into scratch space of `sums`.
+  Problem withoutBorders(mlir::Type sums) const;
   /// The plain sum by which a gradient adds up its shares.
   Problem ofShares() const;
 
   PoolSpec spec;
   Direction direction;
-  /// The type that is pooled.
-  mlir::Type element;
+  /// The type that is pooled, and that of the results. An i1 is seen as the
+  /// unsigned i8 that holds it.
+  mlir::Type element, resultElement;
   /// The types in memory of what is read and written. They differ from
-  /// `element` only by a prologue or an epilogue.
+  /// those only by a prologue or an epilogue.
   mlir::Type sourceElement, destElement;
   /// Null without indices.
   mlir::Type indexType;
@@ -107,9 +110,24 @@ struct Problem {
   /// Whether the op needs no decomposing. A gradient does if it reads the
   /// input.
   bool isOneKernel() const {
-    return direction != Direction::Gradient || spec.form() == Form::Sum ||
-           indexType;
+    return direction != Direction::Gradient || !spec.isNonlinear() || indexType;
   }
+  /// Whether a gradient must add what its padding gets to the sources of that.
+  bool foldsBorders() const {
+    return direction == Direction::Gradient && spec.repeatsInput();
+  }
+  /// Whether the kernel numbers a winner among its window's taps, and not in
+  /// the plane. Ties in padding that has values need that.
+  bool numbersTaps() const {
+    bool searches =
+        spec.selects() && (direction == Direction::Forward) == bool(indexType);
+    return spec.indexEncoding == IndexEncoding::Window ||
+           (spec.padMode && searches);
+  }
+  /// Whether a forward op's partials have a number beside their value.
+  bool hasNumbers() const { return indexType || spec.skipsNans(); }
+  /// Whether the taps in the padding take instructions that others do not.
+  bool masksPadding() const { return !spec.selects() || spec.padMode; }
   /// The least size of the image and the pooled operands together.
   int64_t leastBytes() const { return leastImageBytes + leastPooledBytes; }
   /// How many values a window of a gradient gives to the columns of one row.
@@ -120,7 +138,7 @@ struct Problem {
 
   /// Whether a scatter cannot make its sums in the destination, and so makes
   /// them in scratch space.
-  bool isStaged() const { return hasEpilogue || accumulator() != element; }
+  bool isStaged() const { return hasEpilogue || accumulator() != destElement; }
   /// Whether the values that are combined may be NaN.
   bool mayBeNan() const {
     return llvm::isa<mlir::FloatType>(element) && !comparesKeys;

@@ -1,12 +1,13 @@
 //===- Axis.cpp - The windows of one spatial axis, in IR ------------------===//
 
 #include "Emit/Axis.h"
+#include "Analysis/Borders.h"
 #include "mlir/IR/PatternMatch.h"
 
 namespace poolir {
 
 Axis::Axis(std::optional<Window> window, const Index &input,
-           const Index &output)
+           const Index &output, std::optional<PadMode> mode)
     : window(window), input(window ? input : input.asDivisor()),
       output(window ? output : output.asDivisor()) {
   if (!window)
@@ -23,11 +24,53 @@ Axis::Axis(std::optional<Window> window, const Index &input,
   overhang = padEnd.high() + (roundsUp ? window->stride - 1 : 0);
   if (input.isConstant())
     overhang = maxOf((reach({0, output}).end - input).high(), 0);
+  if (!mode || (padBegin.is(0) && std::min(padEnd.high(), overhang) == 0))
+    return;
+  padMode = mode;
+  bool mirrors = mode == PadMode::Reflect || mode == PadMode::Symmetric;
+  if (mode == PadMode::Wrap ||
+      (mirrors && std::max(padBegin.high(), padEnd.high()) >
+                      input.low() - mirrorGap(*mode)))
+    period = periodOf(*mode, input).asDivisor();
+}
+
+Span Axis::valid() const {
+  return padMode ? Span{0 - padBegin, input + padEnd} : Span{0, input};
+}
+
+int64_t Axis::excess() const {
+  if (!padMode)
+    return overhang;
+  return window->isSame() ? 0 : maxOf(overhang - window->padEnd, 0);
+}
+
+Source Axis::source(Emitter &b, const Index &position) const {
+  bool mayPrecede = position.low() < 0 && padBegin.high() > 0;
+  bool mayFollow = position.high() >= input.low() && padEnd.high() > 0;
+  if (!padMode || !(mayPrecede || mayFollow))
+    return {position};
+  if (padMode == PadMode::Constant)
+    return {clampTo(position, Index(0), input - 1),
+            either(b, mayPrecede ? isLess(b, position, 0) : Value(),
+                   mayFollow ? isLess(b, input - 1, position) : Value())};
+  auto reduce = [&](Index each) {
+    if (!period)
+      return each;
+    if (each.low() < 0 && padMode == PadMode::Wrap)
+      each = each + *period * padBegin.high();
+    each = each.within(0);
+    return (each - floorDiv(each, *period) * *period)
+        .pinned(0, period->high() - 1);
+  };
+  return {
+      sourceOf(*padMode, position, input, reduce).within(0, input.high() - 1)};
 }
 
 bool Axis::mayBeEmpty() const {
   if (!mayBeCut())
     return false;
+  if (padMode)
+    return excess() >= window->span();
   // With `ceil`, only padding puts the start of a window beyond the input.
   int64_t beyond = window->rule == SizeRule::Ceil && !input.isConstant()
                        ? padEnd.high()
@@ -67,10 +110,10 @@ Span Axis::validTaps(const Index &index) const {
                 .within(clampTo<int64_t>(input.low() / output.high(), 1, most),
                         most)};
   }
-  if (!mayBeCut())
+  if (padMode ? excess() == 0 : !mayBeCut())
     return {0, window->kernel};
-  Span taps = window->tapsWithin(start(index), Span{0, input});
-  return {taps.begin, overhang > 0 ? taps.end : window->kernel};
+  Span taps = window->tapsWithin(start(index), valid());
+  return {padMode ? 0 : taps.begin, overhang > 0 ? taps.end : window->kernel};
 }
 
 Span Axis::covering(const Span &positions) const {
@@ -83,12 +126,12 @@ Span Axis::covering(const Span &positions) const {
 
 Span Axis::countedPositions(TapCount taps) const {
   if (taps == TapCount::Valid)
-    return {0, input};
+    return valid();
   return {0 - padBegin, input + padEnd};
 }
 
 bool Axis::isCountUniform(TapCount taps) const {
-  if (taps == TapCount::Valid)
+  if (taps == TapCount::Valid && !padMode)
     return !mayBeCut();
   return taps == TapCount::Kernel || window->isSame() ||
          overhang <= padEnd.low();
@@ -117,6 +160,13 @@ WindowCounts countTaps(Emitter &b, const PoolSpec &spec, ArrayRef<Axis> axes,
           either(b, counts.isEmpty, isLess(b, axis.validTaps(index).size(), 1));
   }
   return counts;
+}
+
+Value countValid(Emitter &b, ArrayRef<Axis> axes, ArrayRef<Index> indices) {
+  Index count = 1;
+  for (auto [axis, index] : llvm::zip_equal(axes, indices))
+    count = count * axis.count(TapCount::Valid, index);
+  return count.value(b, b.getI32Type());
 }
 
 LogicalResult lowerOutputSize(OutputSizeOp op, PatternRewriter &rewriter) {

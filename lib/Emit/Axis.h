@@ -7,14 +7,26 @@
 
 namespace poolir {
 
+/// Where a tap is read.
+struct Source {
+  Index position;
+  /// Whether the tap holds the `pad_value` instead; null if it never does.
+  Value isConstant = {};
+};
+
 struct Axis {
   /// Sliding windows if there is a `window`, and adaptive ones otherwise.
-  Axis(std::optional<Window> window, const Index &input, const Index &output);
+  Axis(std::optional<Window> window, const Index &input, const Index &output,
+       std::optional<PadMode> mode = std::nullopt);
 
   std::optional<Window> window;
   Index input, output, padBegin, padEnd;
   /// How far past the input's end a window's last tap can lie.
   int64_t overhang = 0;
+  /// Null unless some window may have padding that has values (G10).
+  std::optional<PadMode> padMode;
+  /// The distance at which such padding repeats itself, if it is so long.
+  std::optional<Index> period;
   /// Promises that no adaptive window has more taps, and that no more hold one
   /// position.
   int64_t mostTaps = Index::kUnbounded, mostCovers = Index::kUnbounded;
@@ -28,6 +40,12 @@ struct Axis {
   bool hasOneTap() const { return window ? window->kernel == 1 : input.is(1); }
   /// Whether the only window is the whole input.
   bool isWhole() const;
+
+  /// The positions that have values, and how far past them a tap can lie.
+  Span valid() const;
+  int64_t excess() const;
+  /// Where the tap at a valid `position` is read.
+  Source source(Emitter &b, const Index &position) const;
 
   /// The position of tap 0 of window `index`, which may be one past the last.
   Index start(const Index &index) const;
@@ -64,14 +82,17 @@ struct Shape {
   /// The elements in a plane of the image, and of the pooled operands.
   Index imagePlane() const;
   Index pooledPlane() const;
-  /// Sets the axes' index weights for an encoding.
-  void weighAxes(IndexEncoding encoding);
+  /// Sets the axes' index weights, for numbers of taps or places in a plane.
+  void weighAxes(bool byTap);
 };
 
 /// The counts of the window at `indices`, one for each of `axes`. A constant
 /// divisor is a factor only if `withConstant`.
 WindowCounts countTaps(Emitter &b, const PoolSpec &spec, ArrayRef<Axis> axes,
                        ArrayRef<Index> indices, bool withConstant = true);
+
+/// The i32 number of valid taps of that window.
+Value countValid(Emitter &b, ArrayRef<Axis> axes, ArrayRef<Index> indices);
 
 LogicalResult lowerOutputSize(OutputSizeOp op, PatternRewriter &rewriter);
 

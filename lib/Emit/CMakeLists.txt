@@ -9,6 +9,7 @@ add_poolir_library(Emit
     Index.cpp
     Lanes.cpp
     Loops.cpp
+    Padding.cpp
     Point.cpp
     Powers.cpp
     Quotient.cpp

@@ -49,6 +49,17 @@ static Value saturateToCode(Emitter &b, const Problem &problem, Value result) {
                 apply<MinSIOp>(b, apply<MaxSIOp>(b, result, low), high));
 }
 
+Value sumToCode(Emitter &b, const Problem &problem, Value sum) {
+  const Quantization &quantization = problem.spec.quantization;
+  Type result = problem.resultElement;
+  auto [low, high] = quantization.codeRange(result);
+  bool narrows = bytesOf(getElementTypeOrSelf(sum)) > bytesOf(result);
+  if (!problem.hasNaturalSums() && (narrows || quantization.isUnsigned))
+    sum = apply<MaxSIOp>(b, sum, low);
+  return narrows ? convert(b, apply<MinSIOp>(b, sum, high), result)
+                 : extendCode(b, quantization, sum, result);
+}
+
 /// A bound on a quotient's magnitude, beyond which every code saturates.
 constexpr int64_t kSaturated = int64_t(1) << 34;
 

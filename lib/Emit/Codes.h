@@ -28,6 +28,9 @@ double scaleOf(const Quantization &quantization);
 /// takes scalars, and computes in integers alone.
 Value divideToCode(Emitter &b, const Problem &problem, Value sum, Value divisor,
                    int64_t mostTaps, bool hasDoubles);
+/// V9: the integer `sum` as a code of the wider type of the results.
+Value sumToCode(Emitter &b, const Problem &problem, Value sum);
+
 /// Rounds a float that is already scaled, and gives the output code.
 Value roundToCode(Emitter &b, const Problem &problem, Value quotient);
 

@@ -18,10 +18,18 @@ Value lpShare(Emitter &b, double p, Value gradient, Value result) {
                     apply<arith::DivFOp>(b, gradient, power(b, result, p - 1)));
 }
 
-Value lpGradient(Emitter &b, double p, Value shares, Value tap) {
+static Value lpGradient(Emitter &b, double p, Value shares, Value tap) {
   Value factor = math::CopySignOp::create(
       b, power(b, math::AbsFOp::create(b, tap), p - 1), tap);
   return unlessZero(b, tap, apply<arith::MulFOp>(b, shares, factor));
+}
+
+Value tapGradient(Emitter &b, const PoolSpec &spec, Value shares, Value tap) {
+  if (spec.form() == Form::Norm)
+    shares = lpGradient(b, spec.p, shares, tap);
+  return spec.skipsNans()
+             ? select(b, isNan(b, tap), floatLike(b, shares, 0), shares)
+             : shares;
 }
 
 } // namespace poolir

@@ -9,6 +9,7 @@
 #ifndef POOLIR_EMIT_DERIVATIVE_H
 #define POOLIR_EMIT_DERIVATIVE_H
 
+#include "Analysis/Problem.h"
 #include "Emit/Lanes.h"
 
 namespace poolir {
@@ -17,8 +18,9 @@ namespace poolir {
 /// `gradient`, before the divisor.
 Value lpShare(Emitter &b, double p, Value gradient, Value result);
 
-/// The gradient at `tap`, whose windows' shares add up to `shares`.
-Value lpGradient(Emitter &b, double p, Value shares, Value tap);
+/// The gradient at `tap`, whose windows' shares add up to `shares`. This also
+/// serves an average that skips NaN.
+Value tapGradient(Emitter &b, const PoolSpec &spec, Value shares, Value tap);
 
 } // namespace poolir
 

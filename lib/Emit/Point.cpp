@@ -3,6 +3,7 @@
 #include "Emit/Point.h"
 #include "Emit/Derivative.h"
 #include "Emit/Elements.h"
+#include "Emit/Padding.h"
 #include "Emit/Taps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -61,6 +62,24 @@ Value encodeIndex(Emitter &b, const Problem &problem, const Shape &shape,
   return isEmpty ? select(b, isEmpty, integerLike(b, index, -1), index) : index;
 }
 
+Value encodeWinner(Emitter &b, const Problem &problem, const Shape &shape,
+                   Value winner, ArrayRef<Value> starts,
+                   const TensorPlace &place, Value isEmpty) {
+  if (problem.spec.padMode) {
+    TapSource source = locateTap(b, shape.axes, starts, winner);
+    isEmpty = either(b, isEmpty, source.isConstant);
+    if (problem.spec.indexEncoding != IndexEncoding::Window)
+      winner = source.position;
+  }
+  return encodeIndex(b, problem, shape, winner, place, isEmpty);
+}
+
+Value widenBoolean(Emitter &b, Value value) {
+  if (!getElementTypeOrSelf(value).isInteger(1))
+    return value;
+  return arith::ExtUIOp::create(b, typeLike(value, b.getI8Type()), value);
+}
+
 namespace {
 class PointEmitter {
 public:
@@ -86,8 +105,9 @@ private:
   Value readAt(Value operand, ArrayRef<Index> position) const {
     SmallVector<Index> at(coordinates);
     llvm::copy(position, at.begin() + spec.firstSpatialDim());
-    return (problem.direction == Direction::Forward ? readSource
-                                                    : read)(operand, at);
+    return widenBoolean(b, (problem.direction == Direction::Forward
+                                ? readSource
+                                : read)(operand, at));
   }
   /// Unpooling follows an index that lies outside its window (I3).
   bool comesFromAnywhere() const {
@@ -95,13 +115,15 @@ private:
            spec.indexEncoding != IndexEncoding::Window;
   }
   Partial reduceWindow(Value image, ArrayRef<Index> window) const;
-  Value encode(Value position, Value isEmpty) const;
+  WindowCounts countsOf(ArrayRef<Index> window) const;
+  TensorPlace tensorPlace() const;
   Value isTapOf(ArrayRef<Index> window) const;
   Value isWinnerOf(ArrayRef<Index> source, ArrayRef<Index> window) const;
   Value reaches(ArrayRef<Index> source) const;
   Span sourcesAlong(unsigned dim) const;
   Value shareOf(ArrayRef<Index> source) const;
   Value addShares(const Reduction &sum, ArrayRef<Index> outer) const;
+  Value addCopies(const Reduction &sum, ArrayRef<Index> copy) const;
   Value findLast(ArrayRef<Index> outer, Value soFar) const;
 
   Emitter &b;
@@ -111,6 +133,7 @@ private:
   const Shape &shape;
   const Plan *plan;
   Reduction reduction;
+  /// `spatial` may be a place in the padding that repeats this element.
   ArrayRef<Index> coordinates, spatial;
   ElementReader read, readSource;
 };
@@ -121,28 +144,38 @@ Partial PointEmitter::reduceWindow(Value image, ArrayRef<Index> window) const {
   for (auto [axis, index] : llvm::zip_equal(shape.axes, window))
     taps.emplace_back(reduction, axis, index,
                       AxisTaps::Options{/*count=*/1, /*loop=*/true});
-  return reduceAxes<AxisTaps>(taps, {}, 1,
-                              [&](ArrayRef<Index> position) {
-                                return Bundle{
-                                    reduction.widen(readAt(image, position))};
-                              })
-      .front();
+  auto readTap = [&](ArrayRef<Source> sources) {
+    return Bundle{reduction.widen(readOrPad(b, problem, sources, {}, [&] {
+      return readAt(image, positionsOf(sources));
+    }))};
+  };
+  return reduceAxes<AxisTaps>(taps, {}, 1, readTap).front();
 }
 
-Value PointEmitter::encode(Value position, Value isEmpty) const {
+WindowCounts PointEmitter::countsOf(ArrayRef<Index> window) const {
+  WindowCounts counts = countTaps(b, spec, shape.axes, window);
+  if (needsValidCount(spec))
+    counts.valid = countValid(b, shape.axes, window);
+  return counts;
+}
+
+TensorPlace PointEmitter::tensorPlace() const {
   Index inner = spec.layout == Layout::ChannelsFirst ? 0 : coordinates.back();
-  TensorPlace place{
-      flatten(coordinates.take_front(shape.outer.size()), shape.outer),
-      inner.value(b, problem.indexType)};
-  return encodeIndex(b, problem, shape, position, place, isEmpty);
+  return {flatten(coordinates.take_front(shape.outer.size()), shape.outer),
+          inner.value(b, problem.indexType)};
 }
 
 Values PointEmitter::pool() const {
   Partial reduced = reduceWindow(roles.image, spatial);
-  WindowCounts counts = countTaps(b, spec, shape.axes, spatial);
-  Values results = {reduction.finish(reduced.value, counts)};
-  if (roles.indices)
-    results.push_back(encode(reduced.number, counts.isEmpty));
+  WindowCounts counts = countsOf(spatial);
+  Values results = {reduction.finish(reduced, counts)}, starts;
+  if (!roles.indices)
+    return results;
+  for (auto [axis, index] : llvm::zip_equal(shape.axes, spatial))
+    if (spec.padMode)
+      starts.push_back(axis.start(index).value(b, b.getI32Type()));
+  results.push_back(encodeWinner(b, problem, shape, reduced.number, starts,
+                                 tensorPlace(), counts.isEmpty));
   return results;
 }
 
@@ -161,19 +194,33 @@ Value PointEmitter::isTapOf(ArrayRef<Index> window) const {
 
 Value PointEmitter::isWinnerOf(ArrayRef<Index> source,
                                ArrayRef<Index> window) const {
+  using arith::CmpIPredicate;
+  Type i32 = b.getI32Type();
   Index own = 0;
-  for (auto [axis, index, at] : llvm::zip_equal(shape.axes, window, spatial)) {
-    Index step = at;
-    if (spec.indexEncoding == IndexEncoding::Window)
-      step = floorDiv(at - axis.start(index), axis.dilation());
-    own = own + step * axis.indexWeight;
+  Value isFirstCopy;
+  for (auto [axis, index, at, element] :
+       llvm::zip(shape.axes, window, spatial,
+                 coordinates.drop_front(spec.firstSpatialDim()))) {
+    Index tap;
+    if (problem.numbersTaps() || spec.repeatsInput())
+      tap = floorDiv(at - axis.start(index), axis.dilation());
+    own = own + (problem.numbersTaps() ? tap : element) * axis.indexWeight;
+    // A position names all copies of an element, and only one may take it.
+    if (spec.repeatsInput() && !problem.numbersTaps())
+      isFirstCopy =
+          both(b, isFirstCopy,
+               compare(b, CmpIPredicate::eq, tap.value(b, i32),
+                       findTap(b, axis, axis.start(index).value(b, i32),
+                               element.value(b, i32))));
   }
-  Value position = own.value(b, b.getI32Type());
-  if (roles.indices)
-    return compare(b, arith::CmpIPredicate::eq, read(roles.indices, source),
-                   encode(position, {}));
-  return compare(b, arith::CmpIPredicate::eq,
-                 reduceWindow(roles.savedInput, window).number, position);
+  Value position = own.value(b, i32);
+  if (!roles.indices)
+    return compare(b, CmpIPredicate::eq,
+                   reduceWindow(roles.savedInput, window).number, position);
+  return both(
+      b, isFirstCopy,
+      compare(b, CmpIPredicate::eq, read(roles.indices, source),
+              encodeIndex(b, problem, shape, position, tensorPlace(), {})));
 }
 
 /// Whether the pooled element at `source` goes to this one. Null means yes.
@@ -186,14 +233,15 @@ Value PointEmitter::reaches(ArrayRef<Index> source) const {
 
 /// The coordinates in `dim` of the pooled elements that may go to this one.
 Span PointEmitter::sourcesAlong(unsigned dim) const {
-  Span own{coordinates[dim], coordinates[dim] + 1};
   if (std::optional<unsigned> number = spec.axisOf(dim)) {
     const Axis &axis = shape.axes[*number];
-    return comesFromAnywhere() ? Span{0, axis.output} : axis.covering(own);
+    const Index &at = spatial[*number];
+    return comesFromAnywhere() ? Span{0, axis.output}
+                               : axis.covering({at, at + 1});
   }
   if (comesFromAnywhere() && spec.indexEncoding == IndexEncoding::Tensor)
     return {0, dim < shape.outer.size() ? shape.outer[dim] : shape.inner};
-  return own;
+  return {coordinates[dim], coordinates[dim] + 1};
 }
 
 Value PointEmitter::shareOf(ArrayRef<Index> source) const {
@@ -202,13 +250,19 @@ Value PointEmitter::shareOf(ArrayRef<Index> source) const {
   Value share =
       widenFloat(b, readSource(roles.pooled, source), reduction.nativeF16);
   if (!spec.selects()) {
-    WindowCounts counts = countTaps(b, spec, shape.axes, window);
+    WindowCounts counts = countsOf(window);
+    Partial sum;
+    if (spec.skipsNans())
+      sum = reduceWindow(roles.savedInput, window);
+    Value isScarce = reduction.leaveOutNans(sum, counts);
     share = reduction.share(share, counts);
-    if (spec.form() == Form::Norm)
-      share =
-          lpShare(b, spec.p, share,
-                  reduction.root(reduction.share(
-                      reduceWindow(roles.savedInput, window).value, counts)));
+    if (spec.form() == Form::Norm) {
+      sum = sum.value ? sum : reduceWindow(roles.savedInput, window);
+      share = lpShare(b, spec.p, share,
+                      reduction.root(reduction.share(sum.value, counts)));
+    }
+    if (isScarce)
+      share = select(b, isScarce, floatLike(b, share, 0), share);
   }
   Value takes = reaches(source);
   return takes ? select(b, takes, share, floatLike(b, share, 0)) : share;
@@ -228,10 +282,45 @@ Value PointEmitter::addShares(const Reduction &sum,
       .value;
 }
 
+/// Adds the shares of this element and of the padding that repeats it. `copy`
+/// has the first coordinates of one such place.
+Value PointEmitter::addCopies(const Reduction &sum,
+                              ArrayRef<Index> copy) const {
+  if (copy.size() == spatial.size()) {
+    PointEmitter there = *this;
+    there.spatial = copy;
+    return there.addShares(sum, {});
+  }
+  const Axis &axis = shape.axes[copy.size()];
+  const Index &own = spatial[copy.size()];
+  auto addAt = [&](const Index &position) {
+    SmallVector<Index> longer(copy);
+    longer.push_back(position);
+    return Bundle{{addCopies(sum, longer)}};
+  };
+  if (!spec.repeatsInput() || !axis.padMode)
+    return addAt(own).front().value;
+  // Step 0 is the element, and the others are the padding around it.
+  auto addIfCopy = [&](const Index &step) {
+    Index position = step + clampTo<Index>(step, 0, 1) * (axis.input - 1) +
+                     clampTo<Index>(1 - maxOf(step, 0 - step), 0, 1) * own;
+    position =
+        position.pinned(-axis.padBegin.high(), axis.valid().end.high() - 1);
+    Index distance = axis.source(b, position).position - own;
+    return reduceRange(sum, {minOf(maxOf(distance, 0 - distance), 1), 1}, {}, 1,
+                       [&](const Index &) { return addAt(position); });
+  };
+  return reduceRange(sum, {0 - axis.padBegin, axis.padEnd + 1}, {}, 1,
+                     addIfCopy)
+      .front()
+      .value;
+}
+
 /// The bits of the last value that unpooling sends here, or else `soFar`.
 Value PointEmitter::findLast(ArrayRef<Index> outer, Value soFar) const {
   if (outer.size() == spec.rank())
-    return select(b, reaches(outer), bitsOf(b, readSource(roles.pooled, outer)),
+    return select(b, reaches(outer),
+                  bitsOf(b, widenBoolean(b, readSource(roles.pooled, outer))),
                   soFar);
   Span sources = sourcesAlong(outer.size());
   return foldRange(b, sources.begin, sources.end, soFar,
@@ -251,10 +340,10 @@ Value PointEmitter::gather() const {
                    element);
   }
   Problem summed = problem.ofShares();
-  Value sum = addShares({b, summed, plan, /*withIndices=*/false}, {});
-  if (spec.form() == Form::Norm)
-    sum = lpGradient(
-        b, spec.p, sum,
+  Value sum = addCopies({b, summed, plan, /*withIndices=*/false}, {});
+  if (!spec.selects() && spec.isNonlinear())
+    sum = tapGradient(
+        b, spec, sum,
         widenFloat(b, readAt(roles.savedInput, spatial), reduction.nativeF16));
   return narrowFloat(b, sum, element, reduction.nativeF16, Origin::Any);
 }
@@ -265,8 +354,11 @@ Values emitPoint(Emitter &b, PoolingOp op, const Problem &problem,
                  ElementReader readSource) {
   PointEmitter emitter(b, op, problem, shape, plan, coordinates, read,
                        readSource ? readSource : read);
-  return problem.direction == Direction::Forward ? emitter.pool()
-                                                 : Values{emitter.gather()};
+  Values results = problem.direction == Direction::Forward
+                       ? emitter.pool()
+                       : Values{emitter.gather()};
+  results.front() = convert(b, results.front(), op.getResultElementType());
+  return results;
 }
 
 } // namespace poolir

@@ -34,6 +34,15 @@ struct TensorPlace {
 Value encodeIndex(Emitter &b, const Problem &problem, const Shape &shape,
                   Value position, const TensorPlace &place, Value isEmpty);
 
+/// The same for the `winner` that a forward kernel has found, in the windows
+/// that begin at `starts`. Only a `pad_mode` needs those.
+Value encodeWinner(Emitter &b, const Problem &problem, const Shape &shape,
+                   Value winner, ArrayRef<Value> starts,
+                   const TensorPlace &place, Value isEmpty);
+
+/// An i1 as the byte that holds it, and any other value as it is.
+Value widenBoolean(Emitter &b, Value value);
+
 /// A stored index as at least an i32; i8 indices are unsigned.
 Value widenIndex(Emitter &b, Value stored);
 

@@ -60,17 +60,26 @@ Partial Reduction::widen(Value stored) const {
                     accumulator);
   if (doublesTaps())
     value = AddFOp::create(b, value, value);
+  Value terms;
+  if (spec.skipsNans()) {
+    Value isNumber = compare(b, CmpFPredicate::ORD, value, value);
+    terms = ExtUIOp::create(b, typeLike(value, b.getI32Type()), isNumber);
+    value = select(b, isNumber, value, floatLike(b, value, 0));
+  }
   if (spec.form() != Form::Norm)
-    return {value};
+    return {value, terms};
   if (spec.p != 2)
     value = math::AbsFOp::create(b, value);
-  return {power(b, value, spec.p)};
+  return {power(b, value, spec.p), terms};
 }
 
 Partial Reduction::identity(Lanes lanes) const {
   PoolSpec spec = problem.spec;
   spec.emptyValue = {};
   TypedAttr value = b.getZeroAttr(accumulator);
+  if (spec.skipsNans())
+    return {constant(b, lanes, value),
+            constant(b, lanes, b.getI32IntegerAttr(0))};
   if (spec.nan == NanMode::Ignore && isa<FloatType>(accumulator))
     value = b.getFloatAttr(accumulator, std::nan(""));
   else if (spec.selects())
@@ -89,8 +98,8 @@ static Value numberOf(Emitter &b, const Partial &partial) {
 Partial Reduction::keepIf(Value isValid, const Partial &partial) const {
   Partial none = identity(Lanes::of(partial.value));
   return {blend(b, isValid, partial.value, none.value),
-          withIndices ? blend(b, isValid, numberOf(b, partial), none.number)
-                      : Value()};
+          hasNumbers() ? blend(b, isValid, numberOf(b, partial), none.number)
+                       : Value()};
 }
 
 /// Whether `challenger` is strictly better; never, if either is NaN.
@@ -222,7 +231,7 @@ Partial Reduction::combine(ArrayRef<Partial> partials, Order order) const {
   assert(!partials.empty() && "identity() stands for no partials");
   if (partials.size() == 1)
     return {partials[0].value,
-            withIndices ? numberOf(b, partials[0]) : Value()};
+            hasNumbers() ? numberOf(b, partials[0]) : Value()};
   if (isIdempotent() && !withIndices)
     return {selectValue(partials)};
   if (int64_t count = Lanes::of(partials[0].value).count;
@@ -239,6 +248,8 @@ Partial Reduction::combine(ArrayRef<Partial> partials, Order order) const {
       result.value = AddFOp::create(b, result.value, next.value);
     else
       result.value = AddIOp::create(b, result.value, next.value);
+    if (problem.spec.skipsNans())
+      result.number = AddIOp::create(b, result.number, next.number);
   }
   return result;
 }
@@ -267,6 +278,8 @@ Value Reduction::finishCode(Value reduced, const WindowCounts &counts) const {
   Value divisor = counts.divisor(b);
   switch (spec.form()) {
   case Form::Sum:
+    if (problem.resultElement != problem.element)
+      return sumToCode(b, problem, reduced);
     return divideToCode(b, problem, reduced, divisor, counts.mostTaps,
                         hasDoubles);
   case Form::Selection:
@@ -289,7 +302,33 @@ Value Reduction::finishCode(Value reduced, const WindowCounts &counts) const {
       apply<MulFOp>(b, result, floatLike(b, result, scaleOf(quantization))));
 }
 
-Value Reduction::finish(Value reduced, const WindowCounts &counts) const {
+Value Reduction::leaveOutNans(const Partial &window,
+                              WindowCounts &counts) const {
+  const PoolSpec &spec = problem.spec;
+  if (!spec.skipsNans())
+    return {};
+  Value terms = window.number;
+  if (counts.valid)
+    counts.factors = {apply<AddIOp>(
+        b, terms, apply<SubIOp>(b, counts.divisor(b), counts.valid))};
+  else if (spec.divisor.taps)
+    counts.factors = {terms};
+  return spec.minCount ? isLess(b, terms, spec.minCount) : Value();
+}
+
+Value Reduction::finishFloat(const Partial &window, WindowCounts counts) const {
+  Value isScarce = leaveOutNans(window, counts);
+  Value result = root(divideSum(*this, window.value, counts));
+  if (isScarce)
+    result = select(b, isScarce, floatLike(b, result, std::nan("")), result);
+  return narrowFloat(b, result, problem.element, nativeF16,
+                     problem.spec.selects() ? Origin::Element
+                                            : Origin::Elements);
+}
+
+Value Reduction::finish(const Partial &window,
+                        const WindowCounts &counts) const {
+  Value reduced = window.value;
   if (doublesTaps())
     reduced = apply<MulFOp>(b, reduced, floatLike(b, reduced, 0.5));
   Value result;
@@ -300,17 +339,15 @@ Value Reduction::finish(Value reduced, const WindowCounts &counts) const {
   else if (problem.comparesHalves)
     result = reduced;
   else
-    result = narrowFloat(
-        b, root(divideSum(*this, reduced, counts)), problem.element, nativeF16,
-        problem.spec.selects() ? Origin::Element : Origin::Elements);
+    result = finishFloat({reduced, window.number}, counts);
   if (!counts.isEmpty)
     return result;
   // As integers, since some targets convert f16 and bf16 to select among them.
   Value empty = constant(b, Lanes::of(result),
-                         problem.spec.getEmptyValue(problem.element));
+                         problem.spec.getEmptyValue(problem.resultElement));
   return bitcast(b,
                  select(b, counts.isEmpty, bitsOf(b, empty), bitsOf(b, result)),
-                 problem.element);
+                 problem.resultElement);
 }
 
 } // namespace poolir

@@ -16,7 +16,7 @@ namespace poolir {
 struct Partial {
   Value value;
   /// With indices, an unsigned i32 that grows in the taps' row-major order.
-  /// Null stands for 0.
+  /// Null stands for 0. For a sum that skips NaN, the count of its terms.
   Value number = {};
 };
 
@@ -29,10 +29,19 @@ struct WindowCounts {
   Value isEmpty;
   /// A bound on the valid taps, if one is known that the problem does not show.
   int64_t mostTaps = kMaxExtent;
+  /// The i32 count of valid taps, if NaNs leave a divisor that counts others
+  /// too.
+  Value valid = {};
 
   /// The product of the factors.
   Value divisor(Emitter &b) const;
 };
+
+/// Whether the results need WindowCounts::valid.
+inline bool needsValidCount(const PoolSpec &spec) {
+  return spec.skipsNans() && !spec.isAdaptive() &&
+         spec.divisor.taps.value_or(TapCount::Valid) != TapCount::Valid;
+}
 
 /// What is known of the order of some partials. It makes indices cheaper.
 enum class Order : uint8_t {
@@ -57,6 +66,8 @@ public:
   /// The same reduction for taps that are never NaN.
   Reduction assumingNumbers() const;
 
+  /// Whether a partial has a number.
+  bool hasNumbers() const { return withIndices || problem.spec.skipsNans(); }
   /// Whether taking a tap twice changes nothing.
   bool isIdempotent() const { return problem.spec.selects(); }
   /// Whether a tap can be taken out again, exactly, by a subtraction.
@@ -73,7 +84,10 @@ public:
   Partial keepIf(Value isValid, const Partial &partial) const;
   Partial combine(ArrayRef<Partial> partials, Order order) const;
   /// The element to store.
-  Value finish(Value reduced, const WindowCounts &counts) const;
+  Value finish(const Partial &window, const WindowCounts &counts) const;
+  /// Takes the NaNs that `window` skipped out of its `counts` (V8). Returns
+  /// whether too few taps are left, or null if that cannot be.
+  Value leaveOutNans(const Partial &window, WindowCounts &counts) const;
   /// A window's gradient times the reciprocal of its divisor.
   Value share(Value gradient, const WindowCounts &counts) const;
   /// The p-th root of lp.
@@ -95,6 +109,7 @@ private:
   Partial selectWithIndex(const Partial &first, const Partial &second,
                           Order order) const;
   Value addBytes(ArrayRef<Partial> partials) const;
+  Value finishFloat(const Partial &window, WindowCounts counts) const;
   Value finishCode(Value reduced, const WindowCounts &counts) const;
 
   Partial selectInPieces(ArrayRef<Partial> partials, Order order) const;

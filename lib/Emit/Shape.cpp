@@ -90,6 +90,20 @@ static void checkBody(Checks &checks, const FusedBody &body,
   }
 }
 
+/// A gradient that folds its borders back holds them in scratch space.
+static void checkPaddedImage(Checks &checks, const Shape &shape) {
+  Emitter &b = checks.b;
+  SmallVector<Index> sizes;
+  for (const Axis &axis : shape.axes)
+    sizes.push_back(axis.padBegin + axis.input + axis.padEnd);
+  checks.require(isProductAtMost(b, sizes, kMaxExtent),
+                 "at most 2^30 elements in a padded plane");
+  sizes.append(shape.outer);
+  sizes.push_back(shape.inner);
+  checks.require(isProductAtMost(b, sizes, kMaxElements),
+                 "at most 2^48 elements with the padding");
+}
+
 Shape::Shape(Emitter &b, PoolingOp op, const Problem &problem) {
   const PoolSpec &spec = problem.spec;
   PoolOperands roles = op.getRoles();
@@ -122,9 +136,10 @@ Shape::Shape(Emitter &b, PoolingOp op, const Problem &problem) {
                          Twine(*axis));
       // The pooled size is at least 1, so it cannot equal a smaller one.
       checks.alwaysFail |= output.high() < 1;
-      axes.emplace_back(
-          spec.windows[*axis], size.within(1, kMaxExtent),
-          output.isConstant() ? output : pooled[dim].within(1, kMaxExtent));
+      axes.emplace_back(spec.windows[*axis], size.within(1, kMaxExtent),
+                        output.isConstant() ? output
+                                            : pooled[dim].within(1, kMaxExtent),
+                        spec.padMode);
     } else if (axis) {
       axes.emplace_back(std::nullopt, size.within(1, kMaxExtent),
                         pooled[dim].within(1, kMaxExtent));
@@ -137,6 +152,8 @@ Shape::Shape(Emitter &b, PoolingOp op, const Problem &problem) {
         inner = size.within(0, kMaxElements);
     }
   }
+  if (problem.foldsBorders())
+    checkPaddedImage(checks, *this);
   // The operands share sizes, so together they may pass a limit that each
   // keeps.
   auto pooledElements = double(inner.low());
@@ -145,7 +162,7 @@ Shape::Shape(Emitter &b, PoolingOp op, const Problem &problem) {
   for (const Axis &axis : axes)
     pooledElements *= double(axis.output.low());
   isImpossible = checks.alwaysFail || pooledElements > double(kMaxElements);
-  weighAxes(spec.indexEncoding);
+  weighAxes(problem.numbersTaps());
 }
 
 Index Shape::imagePlane() const {
@@ -158,12 +175,11 @@ Index Shape::pooledPlane() const {
       llvm::map_to_vector(axes, [](const Axis &axis) { return axis.output; }));
 }
 
-void Shape::weighAxes(IndexEncoding encoding) {
+void Shape::weighAxes(bool byTap) {
   Index weight = 1;
   for (Axis &axis : llvm::reverse(axes)) {
     axis.indexWeight = weight;
-    bool byTap = encoding == IndexEncoding::Window && axis.window;
-    weight = weight * (byTap ? axis.window->kernel : axis.input);
+    weight = weight * (byTap && axis.window ? axis.window->kernel : axis.input);
   }
 }
 

@@ -79,6 +79,8 @@ static Bundle addCompensated(Emitter &b, const Index &count,
       b, Index(0), count, initial, [&](const Index &number, Bundle carried) {
         for (auto [slot, next] : llvm::enumerate(term(number))) {
           Value &sum = carried[slot].value, &lost = carried[size + slot].value;
+          if (Value &terms = carried[slot].number)
+            terms = AddIOp::create(b, terms, next.number);
           Value addend = AddFOp::create(b, next.value, lost);
           Value raised = AddFOp::create(b, sum, addend);
           lost = SubFOp::create(b, addend, SubFOp::create(b, raised, sum));
@@ -191,33 +193,42 @@ AxisTaps::AxisTaps(const Reduction &reduction, const Axis &axis,
   }
 }
 
+Source AxisTaps::sourceOf(const Index &position) const {
+  return options.interior ? Source{position}
+                          : axis.source(reduction.b, position);
+}
+
 AxisTaps::Tap AxisTaps::locate(int64_t offset) const {
   Emitter &b = reduction.b;
   Index position = start + offset;
   if (options.interior)
-    return {offset, position, {}};
-  bool mayPrecede = position.low() < 0;
-  bool mayFollow = offset + axis.overhang >= axis.window->span() &&
-                   position.high() >= axis.input.low();
-  Index clamped = mayFollow ? minOf(position, axis.input - 1) : position;
-  Tap tap{offset, maxOf(clamped, 0), {}};
+    return {offset, position, {position}, {}};
+
+  Index end = axis.valid().end;
+  bool mayPrecede = !axis.padMode && position.low() < 0;
+  bool mayFollow = offset + axis.excess() >= axis.window->span() &&
+                   position.high() >= end.low();
+  Index clamped = mayFollow ? minOf(position, end - 1) : position;
+  if (!axis.padMode)
+    clamped = maxOf(clamped, 0);
+  Tap tap{offset, clamped, sourceOf(clamped), {}};
   // In a dense window, the nearest valid position is a tap too.
   if (reduction.isIdempotent() && axis.dilation() == 1)
     return tap;
   if (mayPrecede)
     tap.isValid = isLess(b, -1, position);
-  if (mayFollow && axis.overhang > 0)
-    tap.isValid = both(b, tap.isValid, isLess(b, position, axis.input));
+  if (mayFollow && axis.excess() > 0)
+    tap.isValid = both(b, tap.isValid, isLess(b, position, end));
   return tap;
 }
 
-Bundle AxisTaps::readTap(const Index &position, const Index &number,
-                         function_ref<Bundle(const Index &)> read) const {
-  Bundle bundle = read(position);
+Bundle AxisTaps::readTap(const Index &position, const Source &source,
+                         const Index &number, Reader read) const {
+  Bundle bundle = read(source);
   if (!reduction.withIndices)
     return bundle;
   Index step = options.relative ? position - start : position;
-  if (reduction.problem.spec.indexEncoding == IndexEncoding::Window)
+  if (reduction.problem.numbersTaps())
     step = axis.dilation() == 1 ? position - start : number;
   Emitter &b = reduction.b;
   addToIndices(reduction, bundle,
@@ -227,7 +238,7 @@ Bundle AxisTaps::readTap(const Index &position, const Index &number,
 
 /// Counts indices from the start of `window`, where they count from a start.
 void AxisTaps::rebaseIndices(Bundle &bundle, int64_t window) const {
-  bool byTap = reduction.problem.spec.indexEncoding == IndexEncoding::Window;
+  bool byTap = reduction.problem.numbersTaps();
   if (!reduction.withIndices || window == 0 || (!byTap && !options.relative))
     return;
   int64_t step = window * axis.window->stride / (byTap ? axis.dilation() : 1);
@@ -244,9 +255,7 @@ void AxisTaps::rebaseIndices(Bundle &bundle, int64_t window) const {
 ///
 /// so n windows of k taps take about k + n log n steps, not n k.
 void AxisTaps::reduceShared(int64_t begin, int64_t end, ArrayRef<Tap> pending,
-                            Shared shared,
-                            function_ref<Bundle(const Index &)> read,
-                            Bundle &results) const {
+                            Shared shared, Reader read, Bundle &results) const {
   const Window &window = *axis.window;
   SmallVector<Bundle> common;
   SmallVector<Tap, 0> rest;
@@ -263,7 +272,8 @@ void AxisTaps::reduceShared(int64_t begin, int64_t end, ArrayRef<Tap> pending,
     }
     preceding += tap.offset < sharedOffset ? 1 : 0;
     shared.offset = tap.offset;
-    common.push_back(readTap(tap.position, tap.offset / window.dilation, read));
+    common.push_back(
+        readTap(tap.position, tap.source, tap.offset / window.dilation, read));
     if (tap.isValid)
       for (Partial &partial : common.back())
         partial = reduction.keepIf(tap.isValid, partial);
@@ -285,13 +295,13 @@ void AxisTaps::reduceShared(int64_t begin, int64_t end, ArrayRef<Tap> pending,
   reduceShared(middle, end, rest, shared, read, results);
 }
 
-Bundle AxisTaps::reduce(Lanes lanes, size_t size,
-                        function_ref<Bundle(const Index &)> read) const {
+Bundle AxisTaps::reduce(Lanes lanes, size_t size, Reader read) const {
   if (taps.empty())
     return reduceRange(
         reduction, numbers, lanes, size,
         [&](const Index &number) {
-          return readTap(start + number * axis.dilation(), number, read);
+          Index position = start + number * axis.dilation();
+          return readTap(position, sourceOf(position), number, read);
         },
         options.order, options.step);
   Bundle results;

@@ -39,7 +39,8 @@ void addToIndices(const Reduction &reduction, Bundle &bundle, Value amount);
 /// are, so build it outside the loops that use it.
 class AxisTaps {
 public:
-  using Item = Index;
+  using Item = Source;
+  using Reader = function_ref<Bundle(const Source &)>;
 
   struct Options {
     int64_t count = 1;
@@ -59,10 +60,9 @@ public:
   AxisTaps(const Reduction &reduction, const Axis &axis, const Index &first,
            Options options);
 
-  /// Reduces `read(position)` over each window. The result has the `size`
+  /// Reduces `read(source)` over each window. The result has the `size`
   /// partials of the first window, then those of the next.
-  Bundle reduce(Lanes lanes, size_t size,
-                function_ref<Bundle(const Index &)> read) const;
+  Bundle reduce(Lanes lanes, size_t size, Reader read) const;
 
   int64_t count() const { return options.count; }
 
@@ -70,8 +70,9 @@ private:
   struct Tap {
     /// From the start of the first window.
     int64_t offset;
-    /// Always one that can be read.
+    /// Always a valid one.
     Index position;
+    Source source;
     /// Null if the tap is valid, or stands for a valid one of its window.
     Value isValid;
   };
@@ -83,11 +84,11 @@ private:
   };
 
   Tap locate(int64_t offset) const;
-  Bundle readTap(const Index &position, const Index &number,
-                 function_ref<Bundle(const Index &)> read) const;
+  Source sourceOf(const Index &position) const;
+  Bundle readTap(const Index &position, const Source &source,
+                 const Index &number, Reader read) const;
   void reduceShared(int64_t begin, int64_t end, ArrayRef<Tap> pending,
-                    Shared shared, function_ref<Bundle(const Index &)> read,
-                    Bundle &results) const;
+                    Shared shared, Reader read, Bundle &results) const;
   void rebaseIndices(Bundle &bundle, int64_t window) const;
 
   const Reduction &reduction;
@@ -100,7 +101,7 @@ private:
 };
 
 /// Reduces over several axes, the first outermost. `read` gets one item of
-/// each, a position or a cover, and gives `size` partials.
+/// each, a source or a cover, and gives `size` partials.
 template <typename AxisT>
 Bundle reduceAxes(ArrayRef<AxisT> axes, Lanes lanes, size_t size,
                   function_ref<Bundle(ArrayRef<typename AxisT::Item>)> read) {

@@ -1,5 +1,6 @@
 add_poolir_library(Kernels
   SOURCES
+    Backward/Fold.cpp
     Backward/Gather.cpp
     Backward/GatherColumns.cpp
     Backward/Indices.cpp
@@ -7,6 +8,7 @@ add_poolir_library(Kernels
     Backward/Scatter.cpp
     Backward/Shares.cpp
     Backward/Unpool.cpp
+    Forward/Buffered.cpp
     Forward/Forward.cpp
     Forward/NanWatch.cpp
     Forward/Parts.cpp
@@ -17,6 +19,7 @@ add_poolir_library(Kernels
     Lower.cpp
     Nest/Body.cpp
     Nest/Kernel.cpp
+    Nest/Margins.cpp
     Nest/Partials.cpp
     Nest/Pixels.cpp
     Nest/Planes.cpp

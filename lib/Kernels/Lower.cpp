@@ -12,6 +12,8 @@ namespace poolir {
 static void emitStrategy(Kernel &kernel) {
   if (kernel.problem.direction == Direction::Unpool)
     emitUnpool(kernel);
+  else if (kernel.problem.foldsBorders())
+    emitFolded(kernel, emitStrategy);
   else if (kernel.plan.strategy == Strategy::Scan)
     emitScan(kernel);
   else if (kernel.plan.strategy == Strategy::Scatter)

@@ -28,6 +28,9 @@ int64_t likelyInner(const Problem &problem, int64_t width) {
 }
 
 bool outgrowsCaches(const Problem &problem, const Machine &machine) {
+  // Such a gradient reads back what it writes.
+  if (problem.foldsBorders())
+    return false;
   // The last cache also holds the neighbouring layers' and the other cores'
   // data. Streaming takes twice as long as plain stores that it absorbs after
   // all, so there is a margin. A smaller result may well be in a cache when the
@@ -106,7 +109,7 @@ void Tiler::tileBuffer() {
   // A gradient's buffer has a column for each window, which its cells read.
   int64_t columnsPerWindow = isForward ? 1 : std::exchange(stride, 1);
   if (isForward) {
-    bytes *= problem.indexType ? 2 : 1;
+    bytes *= problem.hasNumbers() ? 2 : 1;
   } else {
     span = ceilDiv(span, columnsPerWindow) + 1;
     bytes *= problem.sharesPerWindow();
@@ -154,7 +157,7 @@ void Tiler::tileScan() {
   if (!packs)
     channels = plan.channelTile =
         std::min(inner, std::max(plan.width, 2 * kCacheLine / laneBytes));
-  int64_t bytes = channels * laneBytes * (problem.indexType ? 2 : 1);
+  int64_t bytes = channels * laneBytes * (problem.hasNumbers() ? 2 : 1);
   int64_t line = std::max(
       {std::min(caches.secondBytes / 2 / rows.kernel, machine.scratchBytes) /
            bytes,

@@ -6,6 +6,7 @@ add_poolir_library(Rewrites
     Fuse.cpp
     InPlace.cpp
     Parts.cpp
+    SplitShares.cpp
     SwapAdaptive.cpp
     Temporaries.cpp
     Unfuse.cpp

@@ -14,7 +14,6 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Emit/Derivative.h"
 #include "Transforms/BodyBuilder.h"
 #include "Transforms/Parts.h"
 #include "Transforms/Transforms.h"
@@ -22,6 +21,13 @@
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 namespace poolir {
+
+/// Whether a sum that keeps the size has the gradient of one with the same
+/// `mode`. Its matrix is then circulant or symmetric.
+static bool padsAlike(PadMode mode, int64_t begin, int64_t end, int64_t reach) {
+  return begin + end == reach && (mode == PadMode::Wrap ||
+                                  (mode == PadMode::Symmetric && begin == end));
+}
 
 /// The forward op that equals an average's gradient, if there is one. With
 /// stride 1 and one divisor for all windows, the windows that hold an element
@@ -33,7 +39,7 @@ static std::optional<PoolSpec> mirror(PoolingOp op, const Problem &problem) {
     return std::nullopt;
   if (!op.hasOnlyClauses({"kernel", "strides", "dilations", "pad_begin",
                           "pad_end", "auto_pad", "rounding", "divisor",
-                          "empty_value"}))
+                          "empty_value", "pad_mode"}))
     return std::nullopt;
   for (auto [window, output] : llvm::zip(spec.windows, problem.output)) {
     // With stride 1, the pads of SAME do not depend on the size.
@@ -42,7 +48,9 @@ static std::optional<PoolSpec> mirror(PoolingOp op, const Problem &problem) {
     int64_t end = window.resolvedPadEnd(int64_t(1));
     if (window.stride != 1 || std::max(begin, end) > reach ||
         reach > kMaxWindowParameter ||
-        (spec.divisor.taps == TapCount::Valid && begin + end > 0))
+        (spec.padMode
+             ? !padsAlike(*spec.padMode, begin, end, reach)
+             : spec.divisor.taps == TapCount::Valid && begin + end > 0))
       return std::nullopt;
     window = {window.kernel, 1, window.dilation, reach - begin, reach - end};
     // No image has a pooled side this small, and the run-time checks say so.
@@ -93,10 +101,11 @@ static std::optional<PoolSpec> trimPads(PoolingOp op, const Problem &problem) {
     window = shorter;
     isTrimmed = true;
   }
-  return isTrimmed && op.hasOnlyClauses({"kernel", "strides", "dilations",
-                                         "pad_begin", "pad_end", "rounding",
-                                         "divisor", "p", "nan", "empty_value",
-                                         "index_encoding", "unsigned"})
+  return isTrimmed &&
+                 op.hasOnlyClauses(
+                     {"kernel", "strides", "dilations", "pad_begin", "pad_end",
+                      "rounding", "divisor", "p", "nan", "min_count",
+                      "empty_value", "index_encoding", "unsigned"})
              ? std::optional(spec)
              : std::nullopt;
 }
@@ -111,13 +120,6 @@ static void expandMath(FusedOp op) {
   populateMathF32ExpansionPatterns(patterns, isExpanded);
   populateMathPolynomialApproximationPatterns(patterns, isExpanded);
   (void)applyPatternsGreedily(op, std::move(patterns));
-}
-
-/// The forward op's input. Its own static sizes need not fit the pooled side's,
-/// as those of the image do.
-static Value forwardInput(PartsBuilder &parts) {
-  return castToShape(parts.b, parts.roles.savedInput,
-                     cast<ShapedType>(parts.roles.image.getType()).getShape());
 }
 
 /// Puts the question about a gradient with indices that stands in no block.
@@ -147,56 +149,24 @@ static void searchThenRoute(PartsBuilder &parts, ScatterTest isScattered) {
   PoolSpec spec = parts.problem.spec;
   spec.indexEncoding = IndexEncoding::Window;
   Type indexType = b.getIntegerType(spec.kernelTaps() <= UINT8_MAX ? 8 : 32);
-  bool byPosition =
-      spec.isAdaptive() || wouldScatter(parts, spec, indexType, isScattered);
+  // A position spares the gradient its padding, if that repeats taps.
+  bool byPosition = spec.repeatsInput()
+                        ? spec.repeatsOwnTaps()
+                        : spec.isAdaptive() ||
+                              wouldScatter(parts, spec, indexType, isScattered);
   if (byPosition) {
     spec.indexEncoding = IndexEncoding::Plane;
     indexType = b.getI32Type();
   }
   Value indices = parts.temporaries.create(roles.pooled, indexType);
   PoolingOp search = parts.add(Direction::Forward, spec,
-                               {forwardInput(parts), indices, indices},
+                               {parts.forwardInput(), indices, indices},
                                {{}, {}, /*indicesOnly=*/true});
   PoolingOp gradient = parts.add(
       Direction::Gradient, spec,
       {roles.image, roles.pooled, written(search).front()}, parts.fusion);
   if (byPosition)
     gradient->setDiscardableAttr(kSearchedAttrName, b.getUnitAttr());
-}
-
-/// See Emit/Derivative.h. 16-bit floats are widened first and rounded last
-/// (V5).
-static void splitLp(PartsBuilder &parts) {
-  Emitter &b = parts.b;
-  const PoolOperands &roles = parts.roles;
-  PoolSpec spec = parts.problem.spec;
-  spec.emptyValue = {};
-  Type wide = parts.problem.accumulator();
-  AffineMap same = b.getMultiDimIdentityMap(spec.rank());
-
-  BodyBuilder widen(b.getLoc(), parts.problem.element), share(b.getLoc(), wide);
-  Fusion forward;
-  if (wide != parts.problem.element)
-    forward.prologue = widen.finish(convert(widen.b, widen.element(), wide));
-  Value gradient =
-      share.append(parts.fusion.prologue, share.read(roles.pooled, same));
-  forward.epilogue = share.finish(lpShare(
-      share.b, spec.p, convert(share.b, gradient, wide), share.element()));
-  Value shares = parts.temporaries.create(roles.pooled, wide);
-  shares = written(parts.add(Direction::Forward, spec,
-                             {forwardInput(parts), shares}, forward))
-               .front();
-
-  BodyBuilder slope(b.getLoc(), wide);
-  Value tap = convert(slope.b, slope.read(roles.savedInput, same), wide);
-  Value result =
-      convert(slope.b, lpGradient(slope.b, spec.p, slope.element(), tap),
-              parts.problem.element);
-  PoolSpec average(Kind::Avg, spec.layout, spec.spatialRank);
-  average.windows = spec.windows;
-  average.divisor = spec.divisor;
-  parts.add(Direction::Gradient, average, {roles.image, shares},
-            {{}, slope.finish(slope.append(parts.fusion.epilogue, result))});
 }
 
 /// The parts that have replaced `op`, or none if it stays.
@@ -208,25 +178,29 @@ decomposeOnce(RewriterBase &rewriter, PoolingOp op, ScatterTest isScattered) {
     rewrite(parts);
     return parts.finish();
   };
+  auto respell = [&](const PoolSpec &spec) {
+    return apply([&](PartsBuilder &parts) {
+      PoolingOp part =
+          parts.add(problem.direction, spec, parts.roles, parts.fusion);
+      if (Attribute searched = op->getAttr(kSearchedAttrName))
+        part->setDiscardableAttr(kSearchedAttrName, searched);
+    });
+  };
   if (!problem.isOneKernel())
     return apply([&](PartsBuilder &parts) {
       switch (problem.spec.form()) {
       case Form::Selection:
         return searchThenRoute(parts, isScattered);
       case Form::Norm:
-        return splitLp(parts);
       case Form::Sum:
-        llvm_unreachable("the gradient of a sum is one kernel");
+        return splitIntoShares(parts);
       }
     });
   // The others only gain speed.
+  if (std::optional<PoolSpec> plain = withoutPadMode(op))
+    return respell(*plain);
   if (std::optional<PoolSpec> trimmed = trimPads(op, problem))
-    return apply([&](PartsBuilder &parts) {
-      PoolingOp part =
-          parts.add(problem.direction, *trimmed, parts.roles, parts.fusion);
-      if (Attribute searched = op->getAttr(kSearchedAttrName))
-        part->setDiscardableAttr(kSearchedAttrName, searched);
-    });
+    return respell(*trimmed);
   if (mayBeGlobal(op, problem))
     return apply(testForGlobal);
   if (std::optional<PoolSpec> mirrored = mirror(op, problem))

@@ -204,7 +204,7 @@ void Fuser::fuseConsumers() {
     for (Value operand : consumer->getOperands())
       collectProducers(operand, block, ops, [](OpOperand &) { return false; });
 
-  BodyBuilder body(op.getLoc(), op.getElementType());
+  BodyBuilder body(op.getLoc(), op.getResultElementType());
   Inliner inliner(body, shapeOf(values), ops);
   inliner.bind(values, body.append(fusion.epilogue, body.element()));
   fusion.epilogue = body.finish(inliner.elementOf(result));

@@ -31,6 +31,11 @@ PoolingOp PartsBuilder::add(Direction direction, const PoolSpec &spec,
   return parts.emplace_back(part);
 }
 
+Value PartsBuilder::forwardInput() {
+  return castToShape(b, roles.savedInput,
+                     cast<ShapedType>(roles.image.getType()).getShape());
+}
+
 SmallVector<PoolingOp> PartsBuilder::finish() {
   temporaries.release();
   rewriter.replaceOp(op, parts.back()->getResults());

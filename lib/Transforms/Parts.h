@@ -19,6 +19,10 @@ public:
 
   PoolingOp add(Direction direction, const PoolSpec &spec,
                 const PoolOperands &operands, const Fusion &bodies);
+  /// A gradient's saved input. Its own static sizes need not fit the pooled
+  /// side's, as those of the image do.
+  Value forwardInput();
+
   /// Replaces the op by the last part, and returns them all.
   SmallVector<PoolingOp> finish();
 
@@ -50,6 +54,9 @@ private:
 
 /// A tensor or memref, cast to a `shape` that the checks have shown it to have.
 Value castToShape(Emitter &b, Value array, ArrayRef<int64_t> shape);
+
+/// Adds the parts of the gradient of lp, or of an average that skips NaN.
+void splitIntoShares(PartsBuilder &parts);
 
 /// Whether `op` has dynamic sizes that may make its one window the whole image.
 bool mayBeGlobal(PoolingOp op, const Problem &problem);

@@ -67,7 +67,7 @@ PoolingOp unfuse(RewriterBase &rewriter, PoolingOp op) {
     source = createGeneric(b, fusion.prologue, source,
                            temporaries.create(source, op.getElementType()));
   if (fusion.epilogue || fusion.indicesOnly)
-    dest = temporaries.create(dest, op.getElementType());
+    dest = temporaries.create(dest, op.getResultElementType());
 
   PoolingOp plain =
       createPoolingOp(b, b.getLoc(), op.getDirection(), op.getSpec(), roles);

@@ -103,7 +103,7 @@ static Values unpoolOne(Emitter &b, PoolingOp op, ValueRange at,
 /// I3: a flat index may name any element, so a gather would search them all.
 static Values emitScatter(Emitter &b, PoolingOp op, const Problem &problem) {
   PoolOperands roles = op.getRoles();
-  Value zero = arith::ConstantOp::create(b, b.getZeroAttr(problem.element));
+  Value zero = arith::ConstantOp::create(b, b.getZeroAttr(problem.destElement));
   auto zeros = linalg::FillOp::create(b, zero, roles.image);
   Values ends;
   for (const Index &size : sizesOf(b, roles.pooled))

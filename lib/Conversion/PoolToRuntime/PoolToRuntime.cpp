@@ -122,7 +122,8 @@ struct CallRuntime : OpInterfaceRewritePattern<PoolingOp> {
         llvm::any_of(op->getOperandTypes(), isElsewhere) || !module)
       return rewriter.notifyMatchFailure(op,
                                          "not a gradient on dense f32 memrefs");
-    if (!op.hasOnlyClauses({"kernel", "strides", "dilations", "pad_begin",
+    if (problem.spec.skipsNans() ||
+        !op.hasOnlyClauses({"kernel", "strides", "dilations", "pad_begin",
                             "pad_end", "auto_pad", "rounding", "divisor", "p",
                             "nan", "empty_value", "index_encoding"}))
       return rewriter.notifyMatchFailure(op,

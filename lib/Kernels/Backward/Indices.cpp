@@ -1,6 +1,7 @@
 //===- Indices.cpp - Decoding saved indices -------------------------------===//
 
 #include "Kernels/Backward/Indices.h"
+#include "Kernels/Nest/Pixels.h"
 #include "mlir/IR/TypeUtilities.h"
 
 namespace poolir {
@@ -49,6 +50,22 @@ Decoded decode(const Kernel &kernel, Value index, ArrayRef<Value> starts) {
       decoded.isValid = both(b, decoded.isValid, isBelow(b, at, axis.input));
   }
   return decoded;
+}
+
+Decoded decodeAt(const Kernel &kernel, const Place &place, Value index,
+                 ArrayRef<Value> starts) {
+  Emitter &b = kernel.b;
+  Value isValid;
+  if (kernel.spec.indexEncoding == IndexEncoding::Tensor) {
+    Value zero = constant(b, place.lanes, b.getI32IntegerAttr(0));
+    Value base = encodeIndex(
+        b, kernel.problem, kernel.shape, zero,
+        tensorPlace(kernel, place.outer, place.channel, place.lanes), {});
+    std::tie(index, isValid) = divideExactly(b, apply<SubIOp>(b, index, base),
+                                             kernel.shape.inner.within(1));
+  }
+  Decoded decoded = decode(kernel, index, starts);
+  return {decoded.position, both(b, isValid, decoded.isValid)};
 }
 
 } // namespace poolir

@@ -30,6 +30,10 @@ struct Decoded {
 /// first tap of the windows on each axis.
 Decoded decode(const Kernel &kernel, Value index, ArrayRef<Value> starts);
 
+/// The same for the indices at `place`, which may also be `tensor` ones.
+Decoded decodeAt(const Kernel &kernel, const Place &place, Value index,
+                 ArrayRef<Value> starts);
+
 } // namespace poolir
 
 #endif // POOLIR_KERNELS_BACKWARD_INDICES_H

@@ -52,17 +52,8 @@ static Decoded checkWinners(const Kernel &kernel, const OwnedRegion &region,
     starts.push_back(axis.start(at).value(b, i32));
   starts.push_back(group.starts);
 
-  Value isValid;
-  if (kernel.spec.indexEncoding == IndexEncoding::Tensor) {
-    Value zero = constant(b, place.lanes, b.getI32IntegerAttr(0));
-    Value base = encodeIndex(
-        b, kernel.problem, kernel.shape, zero,
-        tensorPlace(kernel, region.outer, place.channel, place.lanes), {});
-    std::tie(index, isValid) = divideExactly(b, apply<SubIOp>(b, index, base),
-                                             kernel.shape.inner.within(1));
-  }
-  Decoded decoded = decode(kernel, index, starts);
-  isValid = both(b, isValid, decoded.isValid);
+  Decoded decoded = decodeAt(kernel, place, index, starts);
+  Value isValid = decoded.isValid;
   for (auto [axis, at, start, first] :
        llvm::zip_equal(kernel.shape.axes, decoded.position, starts, window)) {
     if (kernel.spec.indexEncoding == IndexEncoding::Window)

@@ -30,18 +30,30 @@ void storeWindows(const Kernel &kernel, const Place &place,
             (axis.window
                  ? axis.window->kernel
                  : std::min({axis.mostTaps, axis.input.high(), kMaxExtent})));
+  ArrayRef<Index> row = ArrayRef(place.position).drop_back();
+  if (needsValidCount(kernel.spec) && kernel.lastAxis().window)
+    bounded.valid =
+        apply<arith::MulIOp>(b, countValid(b, kernel.leadingAxes(), row),
+                             group.count(kernel, TapCount::Valid));
+  else if (needsValidCount(kernel.spec))
+    bounded.valid = countValid(b, kernel.shape.axes, place.position);
   if (kernel.pooled)
-    kernel.write(place, kernel.reduction().finish(partial.value, bounded));
+    kernel.write(place, kernel.reduction().finish(partial, bounded));
   if (!kernel.indices)
     return;
   Value position = partial.number;
-  if (kernel.spec.indexEncoding != IndexEncoding::Window)
+  if (!kernel.problem.numbersTaps())
     position = apply<arith::AddIOp>(b, position, group.starts);
+  Values starts;
+  for (auto [axis, index] : llvm::zip_equal(kernel.leadingAxes(), row))
+    if (kernel.spec.padMode)
+      starts.push_back(axis.start(index).value(b, b.getI32Type()));
+  starts.push_back(group.starts);
   TensorPlace within =
       tensorPlace(kernel, place.outer, place.channel, place.lanes);
   store(b, place.lanes,
-        encodeIndex(b, kernel.problem, kernel.shape, position, within,
-                    counts.isEmpty),
+        encodeWinner(b, kernel.problem, kernel.shape, position, starts, within,
+                     counts.isEmpty),
         kernel.indices.flat, kernel.indices.at(place));
 }
 

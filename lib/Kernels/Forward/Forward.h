@@ -49,15 +49,17 @@ private:
   Row describeRow(const Index &number) const;
   bool putsRowsOutermost() const;
   Bundle reduceLeading(Lanes lanes, size_t size,
-                       function_ref<Bundle(ArrayRef<Index>)> read) const;
+                       function_ref<Bundle(ArrayRef<Source>)> read) const;
   Partial takeIn(Value elements) const;
-  Bundle readInput(Lanes lanes, ArrayRef<Index> row, const Index &column,
+  Value readElements(Lanes lanes, ArrayRef<Source> row, const Source &column,
+                     const Index &channel) const;
+  Bundle readInput(Lanes lanes, ArrayRef<Source> row, const Source &column,
                    const Index &channel) const;
-  Bundle readPiece(ArrayRef<Index> row, const Piece &piece,
+  Bundle readPiece(ArrayRef<Source> row, const Piece &piece,
                    const Index &origin = 0) const;
-  Bundle readTaps(ArrayRef<Index> row, const Index &column,
+  Bundle readTaps(ArrayRef<Source> row, const Source &column,
                   int64_t count) const;
-  Bundle readColumn(Lanes lanes, const Index &column, const Index &lane) const;
+  Bundle readColumn(Lanes lanes, const Source &column, const Index &lane) const;
   void finish(const Row &row, const PixelGroup &group, const Index &channel,
               Lanes lanes, const Partial &partial) const;
   void reduceGroup(ArrayRef<Row> rows, const Index &first, int64_t width,
@@ -65,9 +67,13 @@ private:
   void reduceInterior(ArrayRef<Row> rows, const Span &range,
                       AxisTaps::Options options, GroupReducer reduce) const;
 
+  void splitColumns(function_ref<void(const Index &)> atBorder,
+                    function_ref<void(const Span &)> inInterior) const;
   void reduceDirect(ArrayRef<Row> rows) const;
   void reduceAlongTaps(const Row &row) const;
+  // In Buffered.cpp.
   void fillBuffer(const RowBuffer &buffer) const;
+  void padBuffer(const RowBuffer &buffer) const;
   void reduceBuffer(const RowBuffer &buffer) const;
 
   // In Registers.cpp.

@@ -17,9 +17,15 @@ void emitInParts(const Kernel &kernel) {
   const Index &taps = kernel.lastAxis().input;
   int64_t length = std::min(kernel.plan.partTaps, taps.low());
   Index parts = ceilDiv(taps, length);
-  Value partials = memref::AllocOp::create(
-      b, MemRefType::get(ShapedType::kDynamic, reduction.accumulator),
-      (productOf(shape.outer) * parts * shape.inner).value(b));
+  auto allocate = [&](Type type) -> Value {
+    return memref::AllocOp::create(
+        b, MemRefType::get(ShapedType::kDynamic, type),
+        (productOf(shape.outer) * parts * shape.inner).value(b));
+  };
+  Partials partials;
+  partials.values = allocate(reduction.accumulator);
+  if (reduction.hasNumbers())
+    partials.numbers = allocate(b.getI32Type());
   auto offsetOf = [&](ArrayRef<Index> outer, const Index &part,
                       const Index &channel) {
     return (flatten(outer, shape.outer) * parts + part) * shape.inner + channel;
@@ -31,8 +37,8 @@ void emitInParts(const Kernel &kernel) {
   forEachWindow(split, [&](const Kernel &, const Place &place,
                            const PixelGroup &, const Partial &partial,
                            const WindowCounts &) {
-    store(b, place.lanes, partial.value, partials,
-          offsetOf(place.outer, place.position.back(), place.channel));
+    partials.store(b, place.lanes, partial,
+                   offsetOf(place.outer, place.position.back(), place.channel));
   });
 
   SmallVector<Span, 0> planes;
@@ -45,13 +51,15 @@ void emitInParts(const Kernel &kernel) {
         outer, {}, {0, 1}, {0, shape.inner}, [&](const Place &place, int64_t) {
           Bundle total = reduceRange(
               reduction, {0, parts}, place.lanes, 1, [&](const Index &part) {
-                return Bundle{{load(b, place.lanes, partials,
-                                    offsetOf(outer, part, place.channel))}};
+                return Bundle{partials.load(
+                    b, place.lanes, offsetOf(outer, part, place.channel))};
               });
           storeWindows(kernel, place, group, total.front(), counts);
         });
   });
-  memref::DeallocOp::create(b, partials);
+  for (Value buffer : {partials.values, partials.numbers})
+    if (buffer)
+      memref::DeallocOp::create(b, buffer);
 }
 
 } // namespace poolir

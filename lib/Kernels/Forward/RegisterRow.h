@@ -24,6 +24,8 @@ struct Piece {
   /// The first column of each run, and the length of all.
   SmallVector<int64_t, 2> firsts;
   int64_t length;
+  /// Whether it holds the `pad_value`, and no columns of the input.
+  bool isConstant = false;
 };
 
 /// A bundle for each piece of a row. Each is emitted when it is first needed,

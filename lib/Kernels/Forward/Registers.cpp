@@ -31,12 +31,15 @@ public:
   Bundle reduce(const Piece &piece);
 
 private:
+  Bundle pick(size_t level, ArrayRef<int64_t> columns);
   SmallVector<Bundle> pickOverlapping(ArrayRef<KnownRow::Taps> windows);
   SmallVector<Bundle> pickDisjoint(ArrayRef<KnownRow::Taps> windows);
 
   const Reduction &reduction;
   const KnownRow &row;
   int64_t run;
+  /// The pieces of the row with its padding, if that has values.
+  SmallVector<Piece, 0> padded;
   /// In the nth, a column has the reduction of the 2^n taps from it on.
   std::deque<RegisterRow> runs;
 };
@@ -47,19 +50,40 @@ RowWindows::RowWindows(const Kernel &kernel, const Reduction &reduction,
                        RegisterRow::Maker read)
     : reduction(reduction), row(row), run(kernel.plan.run) {
   runs.emplace_back(kernel, reduction, pieces, std::move(read));
+  if (!row.sources.empty())
+    pieces = padded = Piece::cover(kernel, row.input);
   for (int64_t half = 1; half < run; half *= 2) {
-    auto twice = [&, half, halves = &runs.back()](const Piece &piece) {
+    auto twice = [&, half, level = runs.size() - 1](const Piece &piece) {
       SmallVector<int64_t> own, next;
       for (int64_t pixel = 0; pixel < piece.pixels(); ++pixel) {
         own.push_back(piece.column(pixel));
         int64_t ahead = own.back() + half * row.dilation;
         next.push_back(ahead < row.input ? ahead : own.back());
       }
-      return combineBundles(reduction, {halves->pick(own), halves->pick(next)},
+      return combineBundles(reduction, {pick(level, own), pick(level, next)},
                             Order::RowMajor);
     };
     runs.emplace_back(kernel, reduction, pieces, twice);
   }
+}
+
+/// The runs of 2^`level` taps from `columns` on. Single taps are picked from
+/// their sources, and only then numbered.
+Bundle RowWindows::pick(size_t level, ArrayRef<int64_t> columns) {
+  if (level > 0 || row.sources.empty())
+    return runs[level].pick(columns);
+  Bundle taps =
+      runs.front().pick(llvm::map_to_vector(columns, [&](int64_t column) {
+        return column == RegisterRow::kNone ? column : row.sources[column];
+      }));
+  int64_t inner = reduction.problem.inner;
+  if (reduction.withIndices)
+    addToIndices(reduction, taps,
+                 laneConstants(reduction.b, int64_t(columns.size()) * inner,
+                               [&](int64_t lane) {
+                                 return columns[lane / inner] / row.dilation;
+                               }));
+  return taps;
 }
 
 static int64_t longestOf(ArrayRef<KnownRow::Taps> windows) {
@@ -81,7 +105,8 @@ RowWindows::pickOverlapping(ArrayRef<KnownRow::Taps> windows) {
   int64_t longest = longestOf(windows);
   SmallVector<Bundle> parts;
   for (int64_t skipped = 0; skipped < longest; skipped += run)
-    parts.push_back(runs.back().pick(
+    parts.push_back(pick(
+        runs.size() - 1,
         llvm::map_to_vector(windows, [&](const KnownRow::Taps &taps) {
           int64_t tap = std::max(std::min(alignedTap(taps, longest) + skipped,
                                           taps.valid.end - run),
@@ -111,7 +136,7 @@ SmallVector<Bundle> RowWindows::pickDisjoint(ArrayRef<KnownRow::Taps> windows) {
                                 : RegisterRow::kNone);
         taps.valid.begin += takes ? length : 0;
       }
-      parts.push_back(runs[llvm::Log2_64(length)].pick(columns));
+      parts.push_back(pick(llvm::Log2_64(length), columns));
     }
   }
   return parts;
@@ -154,9 +179,12 @@ void WindowReducer::reduceInRegisters(ArrayRef<Row> rows) const {
       KnownRow::of(kernel.problem, kernel.plan.width);
   assert(known && "the row is short, and its length static");
   const KnownRow &row = *known;
-  SmallVector<Piece, 0> inputs = Piece::cover(kernel, row.input),
+  int64_t size = kernel.problem.input.back();
+  SmallVector<Piece, 0> inputs = Piece::cover(kernel, size),
                         outputs =
                             Piece::cover(kernel, int64_t(row.windows.size()));
+  if (llvm::is_contained(row.sources, size))
+    inputs.push_back({{size}, inputs.front().pixels(), /*isConstant=*/true});
   auto finishAll = [&](ArrayRef<Piece> pieces, const Bundle &results) {
     for (auto [slot, piece] : llvm::enumerate(pieces)) {
       prefetchInput(kernel, outer, firstRow, rows.size(), piece.firsts.front(),
@@ -171,7 +199,7 @@ void WindowReducer::reduceInRegisters(ArrayRef<Row> rows) const {
     RowWindows windows(kernel, reduction, row, inputs, [&](const Piece &piece) {
       return reduceLeading(
           kernel.pixelLanes(piece.pixels()), 1,
-          [&](ArrayRef<Index> at) { return readPiece(at, piece); });
+          [&](ArrayRef<Source> at) { return readPiece(at, piece); });
     });
     for (const Piece &piece : outputs)
       finishAll(piece, windows.reduce(piece));
@@ -180,19 +208,20 @@ void WindowReducer::reduceInRegisters(ArrayRef<Row> rows) const {
 
   // Ties are cheaper in row-major order. Until a window is complete, an index
   // counts from the row's start.
-  int64_t unit =
-      kernel.spec.indexEncoding == IndexEncoding::Window ? row.dilation : 1;
+  int64_t unit = kernel.problem.numbersTaps() ? row.dilation : 1;
   auto reduceSome = [&](ArrayRef<Piece> pieces) {
     Bundle results = reduceLeading(
         kernel.pixelLanes(pieces.front().pixels()), pieces.size(),
-        [&](ArrayRef<Index> at) {
+        [&](ArrayRef<Source> at) {
           RowWindows windows(
               kernel, reduction, row, inputs, [&](const Piece &piece) {
                 Bundle taps = readPiece(at, piece);
-                addToIndices(reduction, taps,
-                             numberColumns(kernel, piece, [&](int64_t column) {
-                               return column / unit;
-                             }));
+                if (row.sources.empty())
+                  addToIndices(
+                      reduction, taps,
+                      numberColumns(kernel, piece, [&](int64_t column) {
+                        return column / unit;
+                      }));
                 return taps;
               });
           Bundle reduced;

@@ -3,13 +3,15 @@
 // window    loops over the taps of one window at a time.
 // direct    writes out each tap as a load from the input. The columns whose
 //           windows are cut get loops of their own, before and after the rest.
-// buffered  first reduces the leading axes into a row buffer (RowBuffer.h).
+// buffered  first reduces the leading axes into a row buffer (Buffered.cpp).
 // registers keeps a whole row in vectors (Registers.cpp).
 //
 //===----------------------------------------------------------------------===//
 
 #include "Analysis/Applicability.h"
+#include "Emit/Padding.h"
 #include "Kernels/Forward/Forward.h"
+
 #include "Kernels/Forward/Prefetch.h"
 
 namespace poolir {
@@ -68,12 +70,12 @@ bool WindowReducer::putsRowsOutermost() const {
 }
 
 /// Reduces `read(coordinates of an input row)` over the leading axes.
-Bundle
-WindowReducer::reduceLeading(Lanes lanes, size_t size,
-                             function_ref<Bundle(ArrayRef<Index>)> read) const {
+Bundle WindowReducer::reduceLeading(
+    Lanes lanes, size_t size,
+    function_ref<Bundle(ArrayRef<Source>)> read) const {
   return reduceAxes<AxisTaps>(
-      leading, lanes, size, [&](ArrayRef<Index> nested) {
-        SmallVector<Index> position(nested);
+      leading, lanes, size, [&](ArrayRef<Source> nested) {
+        SmallVector<Source, 2> position(nested);
         if (putsRowsOutermost())
           std::reverse(position.begin(), position.end());
         return read(position);
@@ -87,27 +89,36 @@ Partial WindowReducer::takeIn(Value elements) const {
   return tap;
 }
 
-Bundle WindowReducer::readInput(Lanes lanes, ArrayRef<Index> row,
-                                const Index &column,
+Value WindowReducer::readElements(Lanes lanes, ArrayRef<Source> row,
+                                  const Source &column,
+                                  const Index &channel) const {
+  SmallVector<Source, 3> sources(row);
+  sources.push_back(column);
+  return kernel.read(outer, sources, channel, lanes);
+}
+
+Bundle WindowReducer::readInput(Lanes lanes, ArrayRef<Source> row,
+                                const Source &column,
                                 const Index &channel) const {
-  return {
-      takeIn(kernel.read(Place::inRow(outer, row, column, channel, lanes)))};
+  return {takeIn(readElements(lanes, row, column, channel))};
 }
 
 /// The columns of `piece`, which count from `origin`.
-Bundle WindowReducer::readPiece(ArrayRef<Index> row, const Piece &piece,
+Bundle WindowReducer::readPiece(ArrayRef<Source> row, const Piece &piece,
                                 const Index &origin) const {
+  Value isConstant =
+      piece.isConstant ? constant(b, {}, b.getBoolAttr(true)) : Value();
   Values runs;
   for (int64_t first : piece.firsts)
-    runs.push_back(kernel.read(Place::inRow(outer, row, origin + first, 0,
-                                            kernel.pixelLanes(piece.length))));
+    runs.push_back(readElements(kernel.pixelLanes(piece.length), row,
+                                {origin + first, isConstant}, 0));
   return {takeIn(concatenate(b, runs))};
 }
 
 /// One column of the input, reduced over the leading axes for each row.
-Bundle WindowReducer::readColumn(Lanes lanes, const Index &column,
+Bundle WindowReducer::readColumn(Lanes lanes, const Source &column,
                                  const Index &lane) const {
-  return reduceLeading(lanes, 1, [&](ArrayRef<Index> row) {
+  return reduceLeading(lanes, 1, [&](ArrayRef<Source> row) {
     return readInput(lanes, row, column, lane);
   });
 }
@@ -187,31 +198,52 @@ void WindowReducer::reduceInterior(ArrayRef<Row> rows, const Span &range,
       kernel.packsPixels() ? kernel.plan.unrolledSteps : 1);
 }
 
+/// Visits the columns in order: one by one where a border cuts their windows,
+/// and the others together.
+void WindowReducer::splitColumns(
+    function_ref<void(const Index &)> atBorder,
+    function_ref<void(const Span &)> inInterior) const {
+  const Axis &axis = kernel.lastAxis();
+  if (!axis.mayBeCut())
+    return inInterior(columns);
+  Span interior = axis.window->interior(axis.input, axis.output, axis.padBegin);
+  interior.begin = clampTo(interior.begin, columns.begin, columns.end);
+  interior.end = clampTo(interior.end, interior.begin, columns.end);
+  if (axis.padBegin.high() > 0)
+    forRange(b, {columns.begin, interior.begin}, atBorder);
+  inInterior(interior);
+  if (axis.overhang > 0)
+    forRange(b, {interior.end, columns.end}, atBorder);
+}
+
 /// Reads taps straight from the input.
 void WindowReducer::reduceDirect(ArrayRef<Row> rows) const {
   const Axis &axis = kernel.lastAxis();
   auto reduce = [&](const AxisTaps &taps, const PixelGroup &group,
                     ArrayRef<Index> firsts, Lanes lanes) {
-    auto reduceColumns = [&](size_t size,
-                             function_ref<Bundle(const Index &)> read) {
-      return taps.reduce(lanes, size, [&](const Index &position) {
-        return readStrided(kernel, group, position, /*bounded=*/true, read);
+    auto reduceColumns = [&](size_t size, AxisTaps::Reader read) {
+      return taps.reduce(lanes, size, [&](const Source &tap) {
+        return readStrided(kernel, group, tap.position, /*bounded=*/true,
+                           [&](const Index &column) {
+                             return read({column, tap.isConstant});
+                           });
       });
     };
     // Reducing each column before the row takes fewer shuffles, but it is not
     // the row-major order that ties between indices need.
     if (!reduction.withIndices && kernel.plan.strategy == Strategy::Direct)
-      return reduceColumns(rows.size(), [&](const Index &column) {
+      return reduceColumns(rows.size(), [&](const Source &column) {
         return readColumn(lanes, column, firsts.front());
       });
     size_t size = taps.count() * firsts.size();
-    Bundle byRow = reduceLeading(lanes, size, [&](ArrayRef<Index> row) {
-      return reduceColumns(firsts.size(), [&](const Index &column) {
+    Bundle byRow = reduceLeading(lanes, size, [&](ArrayRef<Source> row) {
+      return reduceColumns(firsts.size(), [&](const Source &column) {
         Bundle bundle;
         for (const Index &first : firsts)
           bundle.append(readInput(lanes, row, column, first));
         if (kernel.plan.strategy == Strategy::Window)
-          prefetchTap(kernel, outer, row, column, firsts, lanes);
+          prefetchTap(kernel, outer, positionsOf(row), column.position, firsts,
+                      lanes);
         return bundle;
       });
     });
@@ -227,32 +259,25 @@ void WindowReducer::reduceDirect(ArrayRef<Row> rows) const {
   auto reduceOne = [&](const Index &column) {
     reduceGroup(rows, column, 1, options, reduce);
   };
-  if (options.loop)
+  if (options.loop && !axis.padMode)
     return forRange(b, columns, reduceOne);
-  if (!axis.mayBeCut())
-    return reduceInterior(rows, columns, options, reduce);
-
-  Span interior = axis.window->interior(axis.input, axis.output, axis.padBegin);
-  interior.begin = clampTo(interior.begin, columns.begin, columns.end);
-  interior.end = clampTo(interior.end, interior.begin, columns.end);
-  if (axis.padBegin.high() > 0)
-    forRange(b, {columns.begin, interior.begin}, reduceOne);
-  reduceInterior(rows, interior, options, reduce);
-  if (axis.overhang > 0)
-    forRange(b, {interior.end, columns.end}, reduceOne);
+  splitColumns(reduceOne, [&](const Span &interior) {
+    reduceInterior(rows, interior, options, reduce);
+  });
 }
 
 /// `count` taps of a window along the last axis, from the one at `column` on.
-Bundle WindowReducer::readTaps(ArrayRef<Index> row, const Index &column,
+Bundle WindowReducer::readTaps(ArrayRef<Source> row, const Source &column,
                                int64_t count) const {
   int64_t dilation = kernel.lastAxis().dilation();
   if (count == 1 || dilation == 1)
     return readInput(kernel.pixelLanes(count), row, column, 0);
   SmallVector<Piece, 0> pieces =
       Piece::cover(kernel, (count - 1) * dilation + 1);
-  return RegisterRow(
-             kernel, reduction, pieces,
-             [&](const Piece &piece) { return readPiece(row, piece, column); })
+  return RegisterRow(kernel, reduction, pieces,
+                     [&](const Piece &piece) {
+                       return readPiece(row, piece, column.position);
+                     })
       .pick(llvm::map_to_vector(llvm::seq(count),
                                 [&](int64_t tap) { return tap * dilation; }));
 }
@@ -260,10 +285,10 @@ Bundle WindowReducer::readTaps(ArrayRef<Index> row, const Index &column,
 /// Fills the lanes with the taps of one window, then folds them.
 void WindowReducer::reduceAlongTaps(const Row &row) const {
   const Axis &axis = kernel.lastAxis();
-  int64_t unit =
-      kernel.spec.indexEncoding == IndexEncoding::Window ? 1 : axis.dilation();
+  int64_t unit = kernel.problem.numbersTaps() ? 1 : axis.dilation();
   Order order = kernel.orderAlong(kernel.leadingAxes().size());
-  forRange(b, columns, [&](const Index &column) {
+  // Padding is read one tap at a time.
+  auto reduceWindow = [&](const Index &column, bool hasPadding) {
     PixelGroup group(kernel, column, 1);
     Index start = axis.start(column);
     Span taps = axis.validTaps(column);
@@ -271,8 +296,11 @@ void WindowReducer::reduceAlongTaps(const Row &row) const {
       Lanes lanes = kernel.pixelLanes(pixels);
       auto readFrom = [&](const Index &skipped) {
         Index tap = taps.begin + skipped;
-        Bundle bundle = reduceLeading(lanes, 1, [&](ArrayRef<Index> at) {
-          return readTaps(at, start + tap * axis.dilation(), pixels);
+        Index position = start + tap * axis.dilation();
+        Source source =
+            hasPadding ? axis.source(b, position) : Source{position};
+        Bundle bundle = reduceLeading(lanes, 1, [&](ArrayRef<Source> at) {
+          return readTaps(at, source, pixels);
         });
         if (reduction.withIndices)
           addToIndices(
@@ -284,128 +312,28 @@ void WindowReducer::reduceAlongTaps(const Row &row) const {
       finish(row, group, 0, kernel.pixelLanes(1),
              reducePixels(kernel, reduction, count, pixels, order, readFrom));
     };
+    if (hasPadding)
+      return reduce(1, taps.size());
     withFittingWidth(b, taps.size(),
                      kernel.pixelWidths(taps.size(), kernel.plan.unroll),
                      reduce);
-  });
-}
-
-/// Whether whole pixels follow each other in the input and in `buffer`, and are
-/// so short that the row is better read as one run: they are odd, or share a
-/// loop over the rows of an adaptive window.
-static bool readsAsRun(const Kernel &kernel, const Span &channels,
-                       const RowBuffer &buffer) {
-  int64_t inner = kernel.problem.inner, width = kernel.plan.width;
-  return kernel.problem.denseRows && channels.size().is(inner) &&
-         buffer.pixelSize() == inner && inner < kMaxUnrolledRange * width &&
-         (kernel.spec.isAdaptive() ||
-          (inner % width != 0 && !kernel.plan.planes)) &&
-         !kernel.plan.scalable && !kernel.prologue.dependsOnPlace();
-}
-
-void WindowReducer::fillBuffer(const RowBuffer &buffer) const {
-  const Span &valid = buffer.validColumns();
-  auto fill = [&](const Index &column, const Index &lane, Lanes lanes) {
-    Bundle rows = readColumn(lanes, column, channels.begin + lane);
-    for (auto [row, partial] : llvm::enumerate(rows))
-      buffer.write(lanes, partial, int64_t(row), column, lane);
   };
-  int64_t unroll = kernel.plan.unroll, inner = kernel.problem.inner;
-  if (!kernel.packsPixels() && !readsAsRun(kernel, channels, buffer))
-    return forRange(b, valid, [&](const Index &column) {
-      kernel.forEachVector(
-          {0, channels.size()}, unroll,
-          [&](const Index &lane, Lanes lanes) { fill(column, lane, lanes); });
-    });
-  // A vector may begin in the middle of a pixel, unless a prologue must know
-  // the channel of each lane.
-  if (inner > 1 && kernel.prologue.dependsOnPlace())
-    return kernel.forEachPlace(outer, {}, valid, channels,
-                               [&](const Place &place, int64_t) {
-                                 fill(place.position.back(), 0, place.lanes);
-                               });
-  kernel.forEachVector({0, valid.size() * inner}, unroll,
-                       [&](const Index &lane, Lanes lanes) {
-                         if (inner == 1)
-                           fill(valid.begin + lane, 0, lanes);
-                         else
-                           fill(valid.begin, lane, lanes);
-                       });
-}
-
-/// Whether a packed row has too many taps to pick the lanes of each.
-static bool picksLast(const Kernel &kernel) {
-  const std::optional<Window> &window = kernel.lastAxis().window;
-  return kernel.packsPixels() && !kernel.indices && window &&
-         window->stride > 1 && window->stride <= kMaxShuffledStride &&
-         window->kernel > 2 * window->stride;
-}
-
-void WindowReducer::reduceBuffer(const RowBuffer &buffer) const {
-  const Axis &axis = kernel.lastAxis();
-  bool gathers = !axis.window || axis.window->stride > kMaxShuffledStride;
-  auto reduceWith = [&](ArrayRef<Index> numbers, bool permutes) {
-    auto reduce = [&](const AxisTaps &taps, const PixelGroup &group,
-                      ArrayRef<Index> firsts, Lanes lanes) {
-      if (gathers && group.pixels > 1)
-        return llvm::map_to_vector<4>(numbers, [&](const Index &row) {
-          return permutes && allowsPermuting(kernel.problem, lanes.count)
-                     ? buffer.reduceRepeated(group, row)
-                     : buffer.reduceGathered(group, row, axis.mostTaps);
-        });
-      auto read = [&](const Index &column) {
-        return llvm::map_to_vector<4>(numbers, [&](const Index &row) {
-          return buffer.read(lanes, row, column,
-                             firsts.front() - channels.begin);
-        });
-      };
-      if (int64_t phases = kernel.plan.phases;
-          phases > 1 && lanes.count >= phases)
-        return reducePhases(reduction, axis.window->kernel, phases, lanes,
-                            numbers.size(), [&](const Index &tap) {
-                              return read(axis.start(group.first) + tap);
-                            });
-      if (group.pixels > 1 && picksLast(kernel))
-        return reduceStrided(kernel, reduction, group, numbers.size(), read);
-      return taps.reduce(lanes, numbers.size(), [&](const Index &position) {
-        return readStrided(kernel, group, position, /*bounded=*/false, read);
-      });
-    };
-    AxisTaps::Options options;
-    options.order = withGaps(kernel.orderAlong(kernel.leadingAxes().size()));
-    if (reduction.withIndices && axis.window)
-      options.step = kChoicesPerStep;
-    reduceInterior(
-        llvm::map_to_vector<1>(
-            numbers, [&](const Index &row) { return describeRow(row); }),
-        columns, options, reduce);
+  auto reduceAll = [&](const Span &range) {
+    forRange(b, range,
+             [&](const Index &column) { reduceWindow(column, false); });
   };
-  auto reduceSome = [&](ArrayRef<Index> numbers) {
-    bool mayPermute =
-        kernel.packsPixels() &&
-        llvm::any_of(kernel.pixelWidths(columns.size()), [&](int64_t pixels) {
-          return allowsPermuting(kernel.problem,
-                                 kernel.pixelLanes(pixels).count);
-        });
-    if (!mayPermute)
-      return reduceWith(numbers, /*permutes=*/false);
-    ifElse(
-        b, isLess(b, axis.input, axis.output + 1),
-        [&] { reduceWith(numbers, /*permutes=*/true); },
-        [&] { reduceWith(numbers, /*permutes=*/false); });
-  };
-  int64_t rows = kernel.plan.rows;
-  if (rows == 1 || kernel.plan.jointRows)
-    return reduceSome(llvm::to_vector_of<Index>(llvm::seq(rows)));
-  Index left = kernel.leadingAxes().back().output - firstRow.back();
-  forRange(b, {0, minOf(left, rows)},
-           [&](const Index &row) { reduceSome(row); });
+  if (!axis.padMode)
+    return reduceAll(columns);
+  splitColumns([&](const Index &column) { reduceWindow(column, true); },
+               reduceAll);
 }
 
 void WindowReducer::reduceRows(const RowBuffer *buffer) const {
   assert(bool(buffer) == (kernel.plan.strategy == Strategy::Buffered));
   if (buffer) {
     fillBuffer(*buffer);
+    if (kernel.lastAxis().padMode)
+      padBuffer(*buffer);
     return reduceBuffer(*buffer);
   }
   auto rows =

@@ -28,6 +28,11 @@ public:
        const FusedBody &code, Value array);
 
   explicit operator bool() const { return block != nullptr; }
+  /// Makes it leave its elements as they are.
+  void clear() {
+    block = nullptr;
+    inputs.clear();
+  }
   /// The views of all that differs from place to place, besides the element.
   SmallVector<View *> views();
   bool dependsOnPlace() const;

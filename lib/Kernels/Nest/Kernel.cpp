@@ -1,6 +1,8 @@
 //===- Kernel.cpp - What the vector emitters share ------------------------===//
 
 #include "Kernels/Nest/Kernel.h"
+#include "Emit/Padding.h"
+#include "Emit/Point.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -57,15 +59,25 @@ Kernel::Kernel(const Kernel &other, const Problem &problem, Task &host)
 
 Value Kernel::read(const Place &place) const {
   const View &view = isForward() ? image : pooled;
-  return prologue.evaluate(place, packsPixels() ? problem.inner : 0,
-                           load(b, place.lanes, view.flat, view.at(place)));
+  Value stored = load(b, place.lanes, view.flat, view.at(place));
+  // NumPy takes any byte but 0 for true.
+  if (problem.sourceElement.isInteger(1) && !prologue)
+    return apply<arith::MinUIOp>(b, stored, 1);
+  return widenBoolean(
+      b, prologue.evaluate(place, packsPixels() ? problem.inner : 0, stored));
+}
+
+Value Kernel::read(ArrayRef<Index> outer, ArrayRef<Source> sources,
+                   const Index &channel, Lanes lanes) const {
+  return readOrPad(b, problem, sources, lanes, [&] {
+    return read({outer, positionsOf(sources), channel, lanes});
+  });
 }
 
 void Kernel::write(const Place &place, Value value) const {
   const View &view = isForward() ? pooled : image;
   value = epilogue.evaluate(place, packsPixels() ? problem.inner : 0, value);
-  if (getElementTypeOrSelf(value).isInteger(1))
-    value = arith::ExtUIOp::create(b, typeLike(value, b.getI8Type()), value);
+  value = convert(b, widenBoolean(b, value), getElementTypeOrSelf(view.flat));
   if (plan.streaming)
     storeStreaming(b, place.lanes, value, view.flat, view.at(place));
   else
@@ -90,7 +102,7 @@ void Kernel::mergeWholeAxes() {
     for (View *view : views())
       view->axisStrides.erase(view->axisStrides.end() - 2);
   }
-  shape.weighAxes(spec.indexEncoding);
+  shape.weighAxes(problem.numbersTaps());
 }
 
 SmallVector<int64_t> Kernel::pixelWidths(const Index &size,

@@ -34,10 +34,13 @@ struct Kernel {
     return ArrayRef(shape.axes).drop_back();
   }
   /// The order of the partials along `axis`, if the axes are reduced from the
-  /// first on. It is row-major only as long as those before have one tap.
+  /// first on. It is row-major only as long as those before have one tap. An
+  /// i64 leaves no room for a scan's identity below it, so its ties go by
+  /// number.
   Order orderAlong(size_t axis) const {
-    return llvm::all_of(ArrayRef(shape.axes).take_front(axis),
-                        std::mem_fn(&Axis::hasOneTap))
+    return !problem.element.isInteger(64) &&
+                   llvm::all_of(ArrayRef(shape.axes).take_front(axis),
+                                std::mem_fn(&Axis::hasOneTap))
                ? Order::RowMajor
                : Order::Any;
   }
@@ -51,6 +54,9 @@ struct Kernel {
   /// The elements to pool: those of the input or the output gradient, through
   /// the prologue. Every strategy reads them here.
   Value read(const Place &place) const;
+  /// The same for the pixels from `sources` on, which may be padding.
+  Value read(ArrayRef<Index> outer, ArrayRef<Source> sources,
+             const Index &channel, Lanes lanes) const;
   /// Stores finished elements of the result, through the epilogue. Every
   /// strategy writes them here, and none reads them again.
   void write(const Place &place, Value value) const;

@@ -15,7 +15,7 @@ struct Partials {
   Partials(const Reduction &reduction, Task &task, const Index &size,
            Type type = {})
       : values(task.allocate(type ? type : reduction.accumulator, size)),
-        numbers(reduction.withIndices
+        numbers(reduction.hasNumbers()
                     ? task.allocate(reduction.b.getI32Type(), size)
                     : Value()) {}
 

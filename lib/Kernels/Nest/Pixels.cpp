@@ -96,16 +96,20 @@ PixelGroup::PixelGroup(const Kernel &kernel, const Index &first, int64_t pixels)
   }
   starts = apply<AddIOp>(b, starts,
                          pixelNumbers(kernel, pixels, axis.window->stride));
-  auto count = [&](TapCount counted) {
-    if (axis.isCountUniform(counted))
-      return Index(axis.window->kernel).value(b, b.getI32Type());
-    return countWithin(b, *axis.window, starts, axis.countedPositions(counted));
-  };
   if (taps)
-    counts.factors.push_back(count(*taps));
+    counts.factors.push_back(count(kernel, *taps));
   if (axis.mayBeEmpty())
-    counts.isEmpty = compare(b, CmpIPredicate::eq, count(TapCount::Valid),
-                             integerLike(b, starts, 0));
+    counts.isEmpty =
+        compare(b, CmpIPredicate::eq, count(kernel, TapCount::Valid),
+                integerLike(b, starts, 0));
+}
+
+Value PixelGroup::count(const Kernel &kernel, TapCount taps) const {
+  Emitter &b = kernel.b;
+  const Axis &axis = kernel.lastAxis();
+  if (axis.isCountUniform(taps))
+    return Index(axis.window->kernel).value(b, b.getI32Type());
+  return countWithin(b, *axis.window, starts, axis.countedPositions(taps));
 }
 
 void withSimplestCounts(const Kernel &kernel, const PixelGroup &group,
@@ -116,7 +120,7 @@ void withSimplestCounts(const Kernel &kernel, const PixelGroup &group,
   Emitter &b = kernel.b;
   const Axis &axis = kernel.lastAxis();
   std::optional<TapCount> taps = kernel.spec.divisor.taps;
-  if (group.pixels == 1 || !axis.window || !taps ||
+  if (group.pixels == 1 || !axis.window || !taps || kernel.spec.skipsNans() ||
       axis.isCountUniform(*taps) ||
       (!isInterior && axis.output.high() < kLeastGroups * group.pixels))
     return body(group);

@@ -25,6 +25,9 @@ struct PixelGroup {
     return row;
   }
 
+  /// How many `taps` each lane's sliding window has along the last axis.
+  Value count(const Kernel &kernel, TapCount taps) const;
+
   Index first;
   int64_t pixels;
   /// Each lane's position of tap 0, as an i32; a scalar for one pixel.

@@ -92,7 +92,8 @@ Partial RowBuffer::reduceRepeated(const PixelGroup &group,
                           channelNumbers(kernel, group.pixels));
   auto readTap = [&](int64_t tap) -> Partial {
     Partial columns = read(Lanes::of(sources), row, first + tap, 0);
-    return {permute(b, columns.value, sources)};
+    return {permute(b, columns.value, sources),
+            columns.number ? permute(b, columns.number, sources) : Value()};
   };
   Value hasTwo =
       compare(b, CmpIPredicate::sgt, group.sizes, integerLike(b, sources, 1));
@@ -132,7 +133,7 @@ Partial RowBuffer::reduceGathered(const PixelGroup &group, const Index &row,
   Value sizes = group.sizes;
   if (!sizes && taps.low() % together != 0)
     sizes = splat(b, lanes, taps.value(b, i32));
-  bool byTap = kernel.spec.indexEncoding == IndexEncoding::Window;
+  bool byTap = kernel.problem.numbersTaps();
   auto reduceStep = [&](const Index &step) {
     Bundle loaded = partials.loadPixels(
         b, channels,

@@ -5,8 +5,8 @@
 //   buffer[x] = max(input[y - 1][x], input[y][x], input[y + 1][x])
 //   output[y][x] = max(buffer[x - 1], buffer[x], buffer[x + 1])
 //
-// The margins of the buffer hold the identity, so the second pass has no
-// borders.
+// The margins of the buffer hold the identity, or the padding's values
+// (Margins.h), so the second pass has no borders.
 //
 //===----------------------------------------------------------------------===//
 
@@ -27,8 +27,9 @@ public:
 
   /// Moves to the windows of `tile`, and fills the margins.
   void moveTo(const Span &tile);
-  /// The input's columns that the tile needs.
+  /// The input's columns that the tile needs, and those with the margins.
   const Span &validColumns() const { return valid; }
+  const Span &allColumns() const { return reach; }
   /// The elements from one column to the next.
   int64_t pixelSize() const { return channels; }
 

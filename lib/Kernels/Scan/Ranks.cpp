@@ -48,7 +48,7 @@ Ranks::Ranks(const Reduction &taps, double numbers)
     : b(taps.b), problem(taps.problem), taps(taps), type(taps.accumulator),
       isMin(!problem.spec.picksGreatest()),
       isShort(numbers + 1 < std::ldexp(1, int(tieBits()) - 1)),
-      ranked(problem) {
+      isPlain(type.isInteger(64)), ranked(problem) {
   assert(taps.withIndices && "values alone need no ranks");
   ranked.spec.kind = Kind::Max;
   ranked.spec.nan = NanMode::Propagate;
@@ -59,6 +59,8 @@ Ranks::Ranks(const Reduction &taps, double numbers)
 }
 
 Reduction Ranks::reduction() const {
+  if (isPlain)
+    return taps;
   return Reduction(b, ranked, {}, /*withIndices=*/type.isF64())
       .assumingNumbers();
 }
@@ -169,6 +171,8 @@ Partial Ranks::decodeShort(Value rank) const {
 }
 
 Partial Ranks::encode(Value stored, Value number) const {
+  if (isPlain)
+    return {stored, number};
   if (isShort)
     return {encodeShort(stored, number)};
   Partial tap{taps.widen(stored).value, number};
@@ -181,6 +185,8 @@ Partial Ranks::encode(Value stored, Value number) const {
 }
 
 Partial Ranks::decode(const Partial &rank) const {
+  if (isPlain)
+    return rank;
   if (isShort)
     return decodeShort(rank.value);
   if (isa<FloatType>(type))

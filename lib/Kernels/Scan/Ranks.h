@@ -10,7 +10,7 @@
 // on every target, and takes its operands in any order. An f64 tap needs all 64
 // bits for its key, so its number stays beside it and ties go by the order.
 // A tap of 8 or 16 bits has an i32 for its rank, if that has room for the
-// number.
+// number. An i64 is its own rank, with its number beside it.
 //
 //===----------------------------------------------------------------------===//
 
@@ -47,7 +47,7 @@ private:
   const Problem &problem;
   const Reduction taps;
   const Type type;
-  const bool isMin, isShort;
+  const bool isMin, isShort, isPlain;
   Problem ranked;
 };
 

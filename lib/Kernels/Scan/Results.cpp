@@ -105,7 +105,7 @@ void Scanner::storeResults(ArrayRef<Index> row) const {
       window = ranks->decode(window);
       // Make the winner's number relative to its window's first tap.
       Value first = group.starts;
-      if (kernel.spec.indexEncoding == IndexEncoding::Window) {
+      if (kernel.problem.numbersTaps()) {
         Index rows = 0;
         for (auto [axis, result, results, weighed] :
              llvm::zip(axes, row, tile, kernel.leadingAxes()))

@@ -33,12 +33,19 @@ void RowScan::settle(const Index &step, const Index &first,
   ifElse(b, isDue, [&] {
     forRange(b, {0, ceilDiv(count, lanes.count)}, [&](const Index &vector) {
       Index at = first + vector * lanes.count;
-      Value total = arith::AddFOp::create(
-          b, settled.load(b, lanes, at).value,
-          convert(b, running.load(b, lanes, at).value, b.getF64Type()));
-      total = blend(b, hasBegun, total, floatLike(b, total, 0));
-      settled.store(b, lanes, {total}, at);
-      rounded.store(b, lanes, {convert(b, total, reduction.accumulator)}, at);
+      Partial before = settled.load(b, lanes, at),
+              recent = running.load(b, lanes, at);
+      recent.value = convert(b, recent.value, b.getF64Type());
+      Partial total = reduction.combine({before, recent}, order);
+      total.value =
+          blend(b, hasBegun, total.value, floatLike(b, total.value, 0));
+      if (total.number)
+        total.number =
+            blend(b, hasBegun, total.number, integerLike(b, total.number, 0));
+      settled.store(b, lanes, total, at);
+      rounded.store(
+          b, lanes,
+          {convert(b, total.value, reduction.accumulator), total.number}, at);
       running.store(b, lanes, reduction.identity(lanes), at);
     });
   });

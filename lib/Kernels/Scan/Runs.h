@@ -27,7 +27,7 @@ public:
                                     Order order);
   /// About how many instructions it takes to combine two vectors.
   static double stepCost(const Reduction &reduction) {
-    return reduction.withIndices ? 4 : 1;
+    return reduction.withIndices ? 4 : reduction.hasNumbers() ? 2 : 1;
   }
 
   bool needsScratch() const { return !factors.empty(); }

@@ -1,6 +1,7 @@
 //===- Scan.cpp - The loop nest of the scan strategy ----------------------===//
 
 #include "Analysis/Applicability.h"
+#include "Kernels/Nest/Margins.h"
 #include "Kernels/Scan/Scanner.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
@@ -16,6 +17,7 @@ Scanner::Scanner(const Kernel &kernel, ArrayRef<ScanAxis> axes, Task &task,
                 : std::nullopt),
       reduction(ranks ? ranks->reduction() : kernel.reduction()), axes(axes),
       pitch(channels), scansLineFirst(kernel.plan.line == ScanLine::First),
+      loadsMargins(axes.back().isPadded && (ranks || !holdsSources(kernel))),
       lineScan(reduction, task, kernel.plan.width, axes.back().window.kernel,
                channels * axes.back().window.dilation,
                axes.back().extent(largest.back()) * channels,
@@ -32,6 +34,7 @@ Scanner::Scanner(const Kernel &kernel, ArrayRef<ScanAxis> axes, Task &task,
   fillIdentity({0, lead});
   fillIdentity({length - 2 * lineScan.slack(), length});
   Index columns = scansLineFirst ? axes.back().starts(largest.back())
+                  : loadsMargins ? positions
                                  : minOf(positions, axes.back().end());
   // The depth is scanned first, for each row of the tile apart.
   for (auto [number, axis] : llvm::enumerate(axes.drop_back()))
@@ -45,15 +48,18 @@ Scanner::Scanner(const Kernel &kernel, ArrayRef<ScanAxis> axes, Task &task,
 Span Scanner::rowElements() const {
   if (scansLineFirst)
     return {lead, axes.back().starts(tile.back().size()) * pitch + lead};
-  return {offsetOf(filled.begin), offsetOf(filled.end)};
+  const Span &columns = loadsMargins ? padded : filled;
+  return {offsetOf(columns.begin), offsetOf(columns.end)};
 }
 
 /// Pads the line, and leaves at each position the window that starts there.
 void Scanner::reduceLine(function_ref<void(const Index &)> meanwhile) const {
   const ScanAxis &axis = axes.back();
-  fillIdentity({offsetOf(reach.begin), offsetOf(filled.begin)},
+  if (axis.isPadded && !loadsMargins)
+    copyMargins();
+  fillIdentity({offsetOf(reach.begin), offsetOf(padded.begin)},
                /*isBackward=*/true);
-  fillIdentity({offsetOf(filled.end), offsetOf(reach.end)});
+  fillIdentity({offsetOf(padded.end), offsetOf(reach.end)});
   if (!kernel.plan.isSparse())
     lineScan.reduce(line, {lead, offsetOf(reach.end - axis.window.span() + 1)},
                     meanwhile);
@@ -123,10 +129,14 @@ void Scanner::walk(ArrayRef<Step> steps) const {
   Index extent = axis.extent(tile[steps.size()].size());
   forRange(b, {0, dilation}, [&](const Index &first) {
     // No window ends before its last tap.
-    Index skipped = clampTo<Index>(
-        ceilDiv(Index(0) - axis.start(tile[steps.size()].begin) - first,
-                dilation),
-        0, axis.window.kernel - 1);
+    Index skipped =
+        axis.isPadded
+            ? 0
+            : clampTo<Index>(ceilDiv(Index(0) -
+                                         axis.start(tile[steps.size()].begin) -
+                                         first,
+                                     dilation),
+                             0, axis.window.kernel - 1);
     forRange(b, {0, ceilDiv(extent - first, dilation) - skipped},
              [&](const Index &visited) {
                SmallVector<Step, 2> next(steps);
@@ -147,6 +157,8 @@ void Scanner::scanTile(ArrayRef<Index> outer, ArrayRef<Span> tile,
   reach.end = reach.begin + last.extent(tile.back().size());
   filled.begin = clampTo(Index(0), reach.begin, reach.end);
   filled.end = clampTo(last.end(), filled.begin, reach.end);
+  padded =
+      last.isPadded ? validColumns(kernel.lastAxis(), reach, filled) : filled;
   walk({});
 }
 

@@ -30,7 +30,9 @@ struct ScanAxis {
         fan(isSparse ? window.stride / stride : 1),
         pad(isForward ? axis.padBegin : window.span() - 1 - axis.padBegin),
         sources(isForward ? axis.input : axis.output),
-        results(isForward ? axis.output : axis.input) {
+        results(isForward ? axis.output : axis.input),
+        isPadded(isForward && axis.padMode),
+        valid(isForward ? axis.valid() : Span{0, end()}) {
     // One tap has no distance to the next.
     if (window.kernel == 1)
       window.dilation = 1;
@@ -52,6 +54,10 @@ struct ScanAxis {
   Window window;
   int64_t stride, spacing, fan;
   Index pad, sources, results;
+  /// Whether the padding has values, and the positions from the first value to
+  /// the last.
+  bool isPadded;
+  Span valid;
 };
 
 /// Computes tiles of results, one row of sources at a time.
@@ -80,7 +86,11 @@ private:
   void fillIdentity(const Span &elements, bool isBackward = false) const;
   Value indexAt(const Place &place, int64_t pixels, ArrayRef<Step> steps) const;
   void storeSpaced(Value shares, const Index &offset, int64_t pixels) const;
-  void loadSources(ArrayRef<Index> row, ArrayRef<Step> steps) const;
+  Partial takeIn(Value elements, const Place &place, int64_t pixels,
+                 ArrayRef<Step> steps) const;
+  void loadSources(ArrayRef<Source> row, ArrayRef<Step> steps) const;
+  void loadMargins(ArrayRef<Source> row, ArrayRef<Step> steps) const;
+  void copyMargins() const;
   Value hasSource(size_t level, const Step &step) const;
   Span rowElements() const;
   void reduceLine(function_ref<void(const Index &)> meanwhile = nullptr) const;
@@ -103,6 +113,9 @@ private:
   /// The elements of a pixel in the line, and before its first pixel.
   int64_t pitch, lead;
   bool scansLineFirst;
+  /// Whether padding is read from the input with its row. Otherwise any is
+  /// copied within the line, just before that is scanned.
+  bool loadsMargins;
   /// The taps of one window that a vector holds, if results are found so.
   int64_t tapsAtOnce = 1;
   LineScan lineScan;
@@ -113,8 +126,9 @@ private:
   ArrayRef<Index> outer;
   ArrayRef<Span> tile;
   Span channels;
-  /// Its columns' positions, and those from its first source to its last.
-  Span reach, filled;
+  /// Its columns' positions, those from its first source to its last, and
+  /// those with any padding that has values.
+  Span reach, filled, padded;
 };
 
 } // namespace poolir

@@ -1,7 +1,8 @@
 //===- Sources.cpp - Filling a scan's line --------------------------------===//
 
+#include "Emit/Padding.h"
 #include "Kernels/Backward/Shares.h"
-#include "Kernels/Nest/Pixels.h"
+#include "Kernels/Nest/Margins.h"
 #include "Kernels/Scan/Scanner.h"
 
 namespace poolir {
@@ -23,7 +24,7 @@ void Scanner::fillIdentity(const Span &elements, bool isBackward) const {
 /// window.
 Value Scanner::indexAt(const Place &place, int64_t pixels,
                        ArrayRef<Step> steps) const {
-  bool byTap = kernel.spec.indexEncoding == IndexEncoding::Window;
+  bool byTap = kernel.problem.numbersTaps();
   Index row = 0;
   for (auto [axis, step, position] :
        llvm::zip(kernel.leadingAxes(), steps, place.position))
@@ -62,17 +63,55 @@ void Scanner::storeSpaced(Value shares, const Index &offset,
           line.values, offset + first);
 }
 
-void Scanner::loadSources(ArrayRef<Index> row, ArrayRef<Step> steps) const {
+/// The `elements` at `place` of a forward op's input, as the line holds them.
+Partial Scanner::takeIn(Value elements, const Place &place, int64_t pixels,
+                        ArrayRef<Step> steps) const {
+  return ranks ? ranks->encode(elements, indexAt(place, pixels, steps))
+               : kernel.reduction().widen(elements);
+}
+
+void Scanner::loadMargins(ArrayRef<Source> row, ArrayRef<Step> steps) const {
+  auto read = [&](const Source &column, const Index &channel, Lanes lanes) {
+    SmallVector<Source, 3> sources(row);
+    sources.push_back(column);
+    return Bundle{{kernel.read(outer, sources, channel, lanes)}};
+  };
+  auto write = [&](const Bundle &elements, const Place &place, int64_t pixels) {
+    const Index &column = place.position.back();
+    Place inRow = Place::inRow(outer, positionsOf(row), column, place.channel,
+                               place.lanes);
+    line.store(b, place.lanes,
+               takeIn(elements.front().value, inRow, pixels, steps),
+               offsetOf(column) + place.channel - channels.begin);
+  };
+  fillMargins(kernel, reach, filled, channels, read, write);
+}
+
+void Scanner::copyMargins() const {
+  fillMargins(
+      kernel, reach, filled, channels,
+      [&](const Source &source, const Index &channel, Lanes lanes) {
+        return Bundle{line.load(
+            b, lanes, offsetOf(source.position) + channel - channels.begin)};
+      },
+      [&](const Bundle &copy, const Place &place, int64_t) {
+        line.store(b, place.lanes, copy.front(),
+                   offsetOf(place.position.back()) + place.channel -
+                       channels.begin);
+      });
+}
+
+void Scanner::loadSources(ArrayRef<Source> row, ArrayRef<Step> steps) const {
   int64_t spacing = axes.back().spacing;
   Span sources{ceilDiv(filled.begin, spacing), ceilDiv(filled.end, spacing)};
   kernel.forEachPlace(
-      outer, row, sources, channels, [&](const Place &place, int64_t pixels) {
+      outer, positionsOf(row), sources, channels,
+      [&](const Place &place, int64_t pixels) {
         Partial source;
-        if (ranks) {
-          source =
-              ranks->encode(kernel.read(place), indexAt(place, pixels, steps));
-        } else if (kernel.isForward()) {
-          source = kernel.reduction().widen(kernel.read(place));
+        if (kernel.isForward()) {
+          source = takeIn(readOrPad(b, kernel.problem, row, place.lanes,
+                                    [&] { return kernel.read(place); }),
+                          place, pixels, steps);
         } else {
           auto covers =
               llvm::map_to_vector<3>(place.position, [](const Index &window) {
@@ -95,18 +134,20 @@ Value Scanner::hasSource(size_t level, const Step &step) const {
   const ScanAxis &axis = axes[level];
   Index position = axis.start(tile[level].begin) + step.offset;
   return both(
-      b, both(b, isLess(b, -1, position), isLess(b, position, axis.end())),
+      b,
+      both(b, isLess(b, axis.valid.begin - 1, position),
+           isLess(b, position, axis.valid.end)),
       isLess(b, position - floorDiv(position, axis.spacing) * axis.spacing, 1));
 }
 
 /// Fills the line from the row at `steps`, if there is one.
 void Scanner::loadLine(ArrayRef<Step> steps) const {
-  SmallVector<Index> row;
+  SmallVector<Source, 2> row;
   Value exists;
   for (auto [level, step] : llvm::enumerate(steps)) {
     const ScanAxis &axis = axes[level];
     row.push_back(
-        floorDiv(axis.start(tile[level].begin) + step.offset, axis.spacing));
+        {floorDiv(axis.start(tile[level].begin) + step.offset, axis.spacing)});
     exists = both(b, exists, hasSource(level, step));
   }
   ifElse(
@@ -114,7 +155,13 @@ void Scanner::loadLine(ArrayRef<Step> steps) const {
       [&] {
         if (axes.back().spacing > 1)
           fillIdentity({offsetOf(filled.begin), offsetOf(filled.end)});
+        for (auto [source, scanned, axis] :
+             llvm::zip(row, axes, kernel.shape.axes))
+          if (scanned.isPadded)
+            source = axis.source(b, source.position);
         loadSources(row, steps);
+        if (loadsMargins)
+          loadMargins(row, steps);
         if (scansLineFirst)
           reduceLine();
       },

@@ -90,13 +90,50 @@ static bool actsAsPadding(const PoolSpec &spec, TypedAttr stored) {
   if (spec.selects())
     return spec.nan == NanMode::Propagate && !spec.quantization.requantizes() &&
            stored == spec.getEmptyValue(stored.getType());
-  if (spec.divisor.taps == TapCount::Valid)
+  if (spec.divisor.taps == TapCount::Valid || spec.skipsNans())
     return false;
   if (auto real = dyn_cast<FloatAttr>(stored))
     return real.getValue().isZero();
   APSInt code(cast<IntegerAttr>(stored).getValue(),
               spec.quantization.isUnsigned);
   return code == spec.quantization.inputZeroPoint;
+}
+
+/// Whether the windows give the same without what their padding holds. `plain`
+/// has the divisor that counts it.
+static bool ignoresPadding(PoolingOp op, const PoolSpec &spec,
+                           const PoolSpec &plain) {
+  if (llvm::all_of(spec.windows, [](const Window &window) {
+        return !window.isSame() && window.padBegin + window.padEnd == 0;
+      }))
+    return true;
+  PoolOperands roles = op.getRoles();
+  bool isForward = op.getDirection() == Direction::Forward;
+  if (!spec.repeatsInput())
+    return isForward
+               ? !roles.indices && !spec.emptyValue &&
+                     actsAsPadding(plain, spec.getPadValue(op.getElementType()))
+               : roles.indices || !spec.isNonlinear();
+  // A tap that is taken twice changes no maximum, but it may win a tie.
+  bool ignoresTies =
+      isForward ? !roles.indices
+                : roles.indices && spec.indexEncoding != IndexEncoding::Window;
+  return spec.selects() && ignoresTies && spec.repeatsOwnTaps();
+}
+
+std::optional<PoolSpec> poolir::withoutPadMode(PoolingOp op) {
+  PoolSpec spec = op.getSpec(), plain = spec;
+  plain.padMode = std::nullopt;
+  if (plain.divisor.taps == TapCount::Valid)
+    plain.divisor.taps = TapCount::Padded;
+  if (spec.padMode && ignoresPadding(op, spec, plain))
+    return plain;
+  return std::nullopt;
+}
+
+static LogicalResult dropPadMode(PoolingOp op, PatternRewriter &rewriter) {
+  std::optional<PoolSpec> plain = withoutPadMode(op);
+  return plain ? replace(rewriter, op, *plain, op.getRoles()) : failure();
 }
 
 /// Moves a constant tensor.pad into the op's own pads.
@@ -157,6 +194,6 @@ struct PoolingPattern : OpInterfaceRewritePattern<PoolingOp> {
 
 void poolir::populateCanonicalizationPatterns(RewritePatternSet &patterns) {
   patterns.add<PoolingPattern<foldIdentity>, PoolingPattern<resolveSame>,
-               PoolingPattern<resolveAdaptive>, PoolingPattern<foldPad>>(
-      patterns.getContext());
+               PoolingPattern<resolveAdaptive>, PoolingPattern<dropPadMode>,
+               PoolingPattern<foldPad>>(patterns.getContext());
 }

@@ -29,7 +29,7 @@ mlir::ParseResult parse(mlir::OpAsmParser &parser, mlir::OperationState &state,
                         Direction direction);
 void print(mlir::OpAsmPrinter &printer, PoolingOp op);
 
-/// Whether some op takes elements of `type` (V5).
+/// Whether every kind takes elements of `type` (V5).
 bool isElementType(mlir::Type type);
 /// The product of the static sizes other than 0, which saturates.
 uint64_t staticProduct(llvm::ArrayRef<int64_t> shape);

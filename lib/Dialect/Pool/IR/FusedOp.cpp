@@ -89,6 +89,8 @@ void FusedOp::build(OpBuilder &builder, OperationState &state,
       detail::addIdentityBody(*region, element, state.location);
   };
   addBody("prologue_maps", fusion.prologue);
+  if (isForward && !fusion.indicesOnly)
+    element = getElementTypeOrSelf(operands.pooled);
   addBody("epilogue_maps", fusion.epilogue);
 }
 
@@ -124,4 +126,15 @@ Type PoolingOp::getElementType() {
   if (FusedBody prologue = getFusion().prologue)
     return prologue.getResult().getType();
   return getElementTypeOrSelf(getOperation()->getOperand(0));
+}
+
+Type PoolingOp::getResultElementType() {
+  Fusion fusion = getFusion();
+  if (!fusion.epilogue && !fusion.indicesOnly)
+    return getElementTypeOrSelf(getDpsInits().front());
+  // The verifier has yet to check the body, when it first asks this.
+  if (fusion.epilogue && fusion.epilogue.block->getNumArguments() > 0 &&
+      isa<IntegerType>(getElementType()))
+    return fusion.epilogue.block->getArgument(0).getType();
+  return getElementType();
 }

@@ -127,7 +127,7 @@ PoolingOp poolir::createGradient(OpBuilder &builder, Location loc,
   if (saved.indices)
     operands.indices =
         forward->getNumResults() ? forward->getResult(1) : saved.indices;
-  else if (spec.form() != Form::Sum)
+  else if (spec.isNonlinear())
     operands.savedInput = saved.image;
   return createPoolingOp(builder, loc, Direction::Gradient, spec, operands);
 }

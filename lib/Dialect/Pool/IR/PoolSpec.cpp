@@ -37,25 +37,61 @@ int64_t PoolSpec::kernelTaps() const {
   return static_cast<int64_t>(std::min<uint64_t>(taps, INT64_MAX));
 }
 
-TypedAttr PoolSpec::getEmptyValue(Type type) const {
-  auto integer = dyn_cast_or_null<IntegerAttr>(emptyValue);
-  if (isa<FloatType>(type)) {
-    if (integer)
-      return FloatAttr::get(type, static_cast<double>(integer.getInt()));
-    if (emptyValue)
-      return FloatAttr::get(type,
-                            cast<FloatAttr>(emptyValue).getValueAsDouble());
-    double extreme = picksGreatest() ? -HUGE_VAL : HUGE_VAL;
-    return FloatAttr::get(type, selects() ? extreme : 0.0);
-  }
-  auto [lowest, highest] = quantization.codeRange(type);
-  int64_t code = quantization.outputZeroPoint;
-  if (integer)
-    code = integer.getInt();
-  else if (selects())
-    code = picksGreatest() ? lowest : highest;
+bool PoolSpec::spansSources(const Window &window) const {
+  int64_t span = window.span(), pad = std::max(window.padBegin, window.padEnd);
+  if (window.isSame())
+    pad = span / 2;
+  // Overhang moves the last window away from its sources.
+  bool overhangs =
+      !window.isSame() && window.rule != SizeRule::Floor && window.stride > 1;
+  if (overhangs || padMode == PadMode::Wrap)
+    return repeatsInput() && pad == 0;
+  return (padMode == PadMode::Reflect && 2 * pad < span) ||
+         (padMode == PadMode::Symmetric && 2 * pad <= span) ||
+         (padMode == PadMode::Edge && pad < span);
+}
+
+bool PoolSpec::repeatsOwnTaps() const {
+  return repeatsInput() && llvm::all_of(windows, [&](const Window &window) {
+           return spansSources(window) && window.span() == window.kernel;
+         });
+}
+
+static TypedAttr getCode(Type type, int64_t code) {
   return IntegerAttr::get(
       type, APInt(64, code, true).trunc(type.getIntOrFloatBitWidth()));
+}
+
+/// The f64 or i64 `number` of a clause, as an element.
+static TypedAttr getElement(Type type, Attribute number) {
+  auto integer = dyn_cast<IntegerAttr>(number);
+  if (!isa<FloatType>(type))
+    return getCode(type, integer.getInt());
+  return FloatAttr::get(type, integer
+                                  ? static_cast<double>(integer.getInt())
+                                  : cast<FloatAttr>(number).getValueAsDouble());
+}
+
+TypedAttr PoolSpec::getEmptyValue(Type type) const {
+  if (emptyValue)
+    return getElement(type, emptyValue);
+  if (isa<FloatType>(type)) {
+    if (selects())
+      return FloatAttr::get(type, picksGreatest() ? -HUGE_VAL : HUGE_VAL);
+    return FloatAttr::get(type,
+                          skipsNans() && minCount > 0 ? std::nan("") : 0.0);
+  }
+  if (!selects())
+    return getCode(type, quantization.outputZeroPoint);
+  auto [lowest, highest] = quantization.codeRange(type);
+  return getCode(type, picksGreatest() ? lowest : highest);
+}
+
+TypedAttr PoolSpec::getPadValue(Type type) const {
+  return getElement(
+      type, padValue ? padValue
+                     : Builder(type.getContext())
+                           .getI64IntegerAttr(quantization.inputZeroPoint));
 }
 
 namespace {
@@ -154,17 +190,21 @@ PoolSpec PoolingOp::getSpec() {
         window.*clause.field = values.asArrayRef()[axis];
   }
 
+  readClause<PadModeAttr>(op, "pad_mode", spec.padMode);
+  spec.padValue = getClause<TypedAttr>(op, "pad_value");
   readClause<TapCountAttr>(op, "divisor", spec.divisor.taps);
   if (auto constant = getClause<IntegerAttr>(op, "divisor"))
     spec.divisor = {std::nullopt, constant.getInt()};
   if (auto p = getClause<FloatAttr>(op, "p"))
     spec.p = p.getValueAsDouble();
   readClause<NanModeAttr>(op, "nan", spec.nan);
+  readInteger(op, "min_count", spec.minCount);
   spec.emptyValue = getClause<TypedAttr>(op, "empty_value");
   readClause<IndexEncodingAttr>(op, "index_encoding", spec.indexEncoding);
 
   Quantization &quantization = spec.quantization;
-  quantization.isUnsigned = bool(getClause<UnitAttr>(op, "is_unsigned"));
+  quantization.isUnsigned =
+      getClause<UnitAttr>(op, "is_unsigned") || getElementType().isInteger(1);
   readInteger(op, "input_zero_point", quantization.inputZeroPoint);
   readInteger(op, "output_zero_point", quantization.outputZeroPoint);
   if (auto scale = getClause<DenseI64ArrayAttr>(op, "scale")) {
@@ -217,6 +257,10 @@ NamedAttrList poolir::detail::toAttributes(Builder &builder,
     return attrs;
 
   attrs.append("kind", builder.getAttr<KindAttr>(spec.kind));
+  if (spec.padMode)
+    attrs.append("pad_mode", builder.getAttr<PadModeAttr>(*spec.padMode));
+  if (spec.padMode == PadMode::Constant && spec.padValue)
+    attrs.append("pad_value", spec.padValue);
   const Divisor &divisor = spec.divisor;
   bool countsTaps = traitsOf(spec.kind).countsTaps;
   if (divisor.taps && !(countsTaps && divisor.taps == TapCount::Valid))
@@ -227,6 +271,8 @@ NamedAttrList poolir::detail::toAttributes(Builder &builder,
     attrs.append("p", builder.getF64FloatAttr(spec.p));
   if (spec.nan != NanMode::Propagate)
     attrs.append("nan", builder.getAttr<NanModeAttr>(spec.nan));
+  if (spec.skipsNans() && spec.minCount != 1)
+    attrs.append("min_count", builder.getI64IntegerAttr(spec.minCount));
   if (spec.emptyValue)
     attrs.append("empty_value", spec.emptyValue);
   if (direction == Direction::Forward)

@@ -49,9 +49,12 @@ constexpr Clause kPoolingClauses[] = {
     {"pad_end", parseList, printList},
     kSizeRuleClauses[0],
     kSizeRuleClauses[1],
+    enumClause<PadModeAttr, getMaxEnumValForPadMode>("pad_mode"),
+    {"pad_value", parseNumber, printNumber},
     {"divisor", parseDivisor, printDivisor},
     {"p", parseReal, printNumber},
     enumClause<NanModeAttr, getMaxEnumValForNanMode>("nan"),
+    {"min_count", parseInteger, printNumber},
     {"empty_value", parseNumber, printNumber},
     {"unsigned", nullptr, nullptr},
     {"input_zero_point", parseInteger, printNumber},
@@ -289,6 +292,9 @@ ParseResult FusedOp::parse(OpAsmParser &parser, OperationState &result) {
     return failure();
   Type element = getElementTypeOrSelf(result.operands.front());
   for (std::unique_ptr<Region> &region : result.regions) {
+    if (region == result.regions.back() &&
+        !result.attributes.get("indices_only"))
+      element = getElementTypeOrSelf(result.operands.end()[-segments.back()]);
     if (region->empty())
       addIdentityBody(*region, element, result.location);
     else if (Block &body = region->front();

@@ -91,10 +91,10 @@ static LogicalResult verifyWindows(PoolingOp op, const PoolSpec &spec) {
     return op->emitOpError()
            << "expected at most " << kMaxExtent << " taps in 'kernel', found "
            << spec.kernelTaps();
-  return verifyApplies(
-      op,
-      {"strides", "dilations", "pad_begin", "pad_end", "auto_pad", "rounding"},
-      slides, "with 'kernel'", "without");
+  return verifyApplies(op,
+                       {"strides", "dilations", "pad_begin", "pad_end",
+                        "auto_pad", "rounding", "pad_mode"},
+                       slides, "with 'kernel'", "without");
 }
 
 static LogicalResult verifyApplicability(PoolingOp op, const PoolSpec &spec,
@@ -105,8 +105,12 @@ static LogicalResult verifyApplicability(PoolingOp op, const PoolSpec &spec,
                            onKind)) ||
       failed(verifyApplies(op, {"p"}, spec.form() == Form::Norm, "on lp",
                            onKind)) ||
-      failed(verifyApplies(op, {"nan"}, spec.selects(), "on max and min",
+      failed(verifyApplies(op, {"min_count"}, !spec.selects(), "on avg and lp",
                            onKind)) ||
+      failed(verifyApplies(op, {"min_count"}, spec.skipsNans(),
+                           "with 'nan = ignore'", "without")) ||
+      failed(verifyApplies(op, {"pad_value"}, spec.padMode == PadMode::Constant,
+                           "with 'pad_mode = constant'", "without")) ||
       failed(
           verifyApplies(op, {"nan"}, !isInteger, "on floats", "on integers")) ||
       failed(verifyApplies(op, {"index_encoding"}, bool(op.getRoles().indices),
@@ -117,7 +121,7 @@ static LogicalResult verifyApplicability(PoolingOp op, const PoolSpec &spec,
                            isInteger, "on integers", "on floats")));
 }
 
-/// V1 and V2.
+/// V1, V2 and V8.
 static LogicalResult verifyFormula(PoolingOp op, const PoolSpec &spec,
                                    bool isInteger) {
   if (!(spec.p > 0) || std::isinf(spec.p))
@@ -126,32 +130,67 @@ static LogicalResult verifyFormula(PoolingOp op, const PoolSpec &spec,
   if (isInteger && spec.p != 2)
     return op->emitOpError()
            << "expected 'p' to be 2 on integers, found " << spec.p;
+  if (failed(verifyRange(op, "min_count", spec.minCount, 0, kMaxExtent)))
+    return failure();
   if (spec.divisor.constant == 0)
     return op->emitOpError("expected a non-zero 'divisor', found 0");
   return verifyRange(op, "divisor", spec.divisor.constant,
                      spec.form() == Form::Norm ? 1 : -INT32_MAX, INT32_MAX);
 }
 
-/// V4 and V7.
+/// V5 and V9: what i1, i64 and a wider result may be combined with.
+static LogicalResult verifyIntegerTypes(PoolingOp op, const PoolSpec &spec,
+                                        Type element) {
+  Type result = op.getResultElementType();
+  if (result != element) {
+    if (spec.form() != Form::Sum || spec.divisor.taps ||
+        spec.divisor.constant != 1)
+      return op->emitOpError()
+             << "expected the element type " << element << " throughout, found "
+             << result << ": only avg with 'divisor = 1' may widen";
+    return verifyApplies(op, {"output_zero_point", "scale"}, false,
+                         "on a result of the input's type", "on a wider one");
+  }
+  if (poolir::detail::isElementType(element))
+    return success();
+  if (!spec.selects())
+    return op->emitOpError()
+           << "expected " << element << " only on max and min"
+           << (element.isInteger(1) ? ", or a sum into a wider type" : "")
+           << ", found it on " << stringifyKind(spec.kind);
+  return verifyApplies(op, {"input_zero_point", "output_zero_point", "scale"},
+                       false, "on i8, i16 and i32",
+                       "on i" + Twine(element.getIntOrFloatBitWidth()));
+}
+
+/// Checks that the clause `name`, if it is there, is a code of `type`.
+static LogicalResult verifyCode(PoolingOp op, const PoolSpec &spec,
+                                StringRef name, Type type) {
+  if (auto real = getClause<FloatAttr>(op, name))
+    return op->emitOpError()
+           << "expected an integer '" << name << "' on integers, found "
+           << real.getValueAsDouble();
+  auto code = getClause<IntegerAttr>(op, name);
+  if (!code || type.isInteger(64))
+    return success();
+  auto [low, high] = spec.quantization.codeRange(type);
+  return verifyRange(op, name, code.getInt(), low, high);
+}
+
+/// G10, V4 and V7.
 static LogicalResult verifyCodes(PoolingOp op, const PoolSpec &spec,
                                  Type element) {
   const Quantization &quantization = spec.quantization;
-  auto [low, high] = quantization.codeRange(element);
-  if (auto real = dyn_cast_or_null<FloatAttr>(spec.emptyValue))
-    return op->emitOpError() << "expected an integer 'empty_value' on integers"
-                             << ", found " << real.getValueAsDouble();
   if (spec.form() == Form::Norm &&
       quantization.rounding == IntRounding::DoubleRound)
     return op->emitOpError("expected 'int_rounding' double_round only on avg, "
                            "max and min, found it on lp");
-  int64_t empty =
-      spec.emptyValue ? cast<IntegerAttr>(spec.emptyValue).getInt() : 0;
   return failure(
-      failed(verifyRange(op, "empty_value", empty, low, high)) ||
-      failed(verifyRange(op, "input_zero_point", quantization.inputZeroPoint,
-                         low, high)) ||
-      failed(verifyRange(op, "output_zero_point", quantization.outputZeroPoint,
-                         low, high)) ||
+      failed(verifyIntegerTypes(op, spec, element)) ||
+      failed(verifyCode(op, spec, "empty_value", op.getResultElementType())) ||
+      failed(verifyCode(op, spec, "pad_value", element)) ||
+      failed(verifyCode(op, spec, "input_zero_point", element)) ||
+      failed(verifyCode(op, spec, "output_zero_point", element)) ||
       failed(verifyRange(op, "scale multiplier", quantization.multiplier, 1,
                          INT32_MAX)) ||
       failed(verifyRange(op, "scale shift", quantization.shift, 0, 62)));

@@ -117,6 +117,7 @@ LogicalResult poolir::detail::verifyBodies(FusedOp op) {
   return failure(
       failed(verifyBody(op, "prologue", fusion.prologue, source,
                         source.getElementType(), element)) ||
-      failed(verifyBody(op, "epilogue", fusion.epilogue, dest, element,
+      failed(verifyBody(op, "epilogue", fusion.epilogue, dest,
+                        pooling.getResultElementType(),
                         fusion.indicesOnly ? element : dest.getElementType())));
 }

@@ -1,5 +1,6 @@
 //===- VerifyOperands.cpp - Checks of the ops' types and shapes -----------===//
 
+#include "Bodies.h"
 #include "Detail.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -29,6 +30,11 @@ uint64_t poolir::detail::staticProduct(ArrayRef<int64_t> shape) {
   return product;
 }
 
+static bool isWiderInteger(Type type, Type than) {
+  return isFusableElement(type) && type.isInteger() && than.isInteger() &&
+         type.getIntOrFloatBitWidth() > than.getIntOrFloatBitWidth();
+}
+
 /// V5.
 static LogicalResult verifyElementTypes(PoolingOp op) {
   PoolOperands roles = op.getRoles();
@@ -37,17 +43,19 @@ static LogicalResult verifyElementTypes(PoolingOp op) {
   if (!isFloat && op.getDirection() == Direction::Gradient)
     return op->emitOpError()
            << "expected elements of f32, f64, f16 or bf16, found " << element;
-  if (!isElementType(element))
-    return op->emitOpError() << "expected elements of f32, f64, f16, bf16, i8, "
-                             << "i16 or i32, found " << element;
-  Fusion fusion = op.getFusion();
-  Value dest = op.getDpsInits().front();
-  for (Value value : {fusion.epilogue || fusion.indicesOnly ? Value() : dest,
-                      roles.savedInput})
-    if (value && getElementTypeOrSelf(value) != element)
-      return op->emitOpError()
-             << "expected the element type " << element << " throughout, found "
-             << getElementTypeOrSelf(value);
+  if (!isFusableElement(element))
+    return op->emitOpError() << "expected elements of f32, f64, f16, bf16, i1, "
+                             << "i8, i16, i32 or i64, found " << element;
+  Type result = op.getResultElementType();
+  for (Type type :
+       {isWiderInteger(result, element) &&
+                op.getDirection() == Direction::Forward
+            ? element
+            : result,
+        roles.savedInput ? getElementTypeOrSelf(roles.savedInput) : element})
+    if (type != element)
+      return op->emitOpError() << "expected the element type " << element
+                               << " throughout, found " << type;
   return success();
 }
 
@@ -170,12 +178,35 @@ static LogicalResult verifyIndices(PoolingOp op, const PoolSpec &spec) {
 /// B2.
 static LogicalResult verifySavedOperands(PoolingOp op, const PoolSpec &spec) {
   PoolOperands roles = op.getRoles();
-  if (spec.form() == Form::Sum || roles.savedInput || roles.indices)
+  if (!spec.isNonlinear() || roles.savedInput || roles.indices)
     return success();
   return op->emitOpError() << "expected 'input'"
                            << (spec.selects() ? " or 'indices'" : "")
                            << " for the gradient of "
-                           << stringifyKind(spec.kind) << ", found none";
+                           << stringifyKind(spec.kind)
+                           << (spec.skipsNans() ? " with 'nan = ignore'" : "")
+                           << ", found none";
+}
+
+/// A gradient that folds its borders back holds them in scratch space.
+static LogicalResult verifyPaddedImage(PoolingOp op, const PoolSpec &spec) {
+  if (!spec.repeatsInput())
+    return success();
+  SmallVector<int64_t> shape(shapeOf(op.getRoles().image));
+  auto plane =
+      MutableArrayRef(shape).slice(spec.firstSpatialDim(), spec.spatialRank);
+  for (auto [size, window] : llvm::zip_equal(plane, spec.windows))
+    if (ShapedType::isStatic(size))
+      size += window.resolvedPadBegin(size) + window.resolvedPadEnd(size);
+  if (staticProduct(plane) <= kMaxExtent &&
+      staticProduct(shape) <= kMaxElements)
+    return success();
+  return op->emitOpError() << "expected at most " << kMaxExtent
+                           << " elements in a padded plane, and "
+                           << kMaxElements
+                           << " in all, for a gradient with 'pad_mode', found "
+                           << staticProduct(plane) << " and "
+                           << staticProduct(shape);
 }
 
 LogicalResult poolir::detail::verify(PoolingOp op) {
@@ -198,5 +229,6 @@ LogicalResult poolir::detail::verify(PoolingOp op) {
     return op->emitOpError() << "expected at most " << kMaxExtent
                              << " elements in a plane with indices or adaptive "
                              << "windows, found " << plane;
-  return isGradient ? verifySavedOperands(op, spec) : success();
+  return failure(isGradient && (failed(verifySavedOperands(op, spec)) ||
+                                failed(verifyPaddedImage(op, spec))));
 }

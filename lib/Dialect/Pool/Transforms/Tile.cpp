@@ -98,8 +98,9 @@ private:
 
 bool Tiler::canCut(unsigned dim) const {
   // Plane and tensor indices may unpool to any place, and pads that depend on
-  // the size would differ in a slice.
-  return !spec.isAdaptive() && !spec.windows[*spec.axisOf(dim)].isSame() &&
+  // the size would differ in a slice, as would what padding repeats.
+  return !spec.isAdaptive() && !spec.repeatsInput() &&
+         !spec.windows[*spec.axisOf(dim)].isSame() &&
          (PoolingOp(op).getDirection() != Direction::Unpool ||
           spec.indexEncoding == IndexEncoding::Window);
 }

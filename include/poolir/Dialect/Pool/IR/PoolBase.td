@@ -43,6 +43,10 @@ def Pool_Rounding : Pool_Enum<"Rounding", [
 def Pool_AutoPad : Pool_Enum<"AutoPad", [
   I32EnumCase<"SameUpper", 0, "same_upper">,
   I32EnumCase<"SameLower", 1, "same_lower">]>;
+def Pool_PadMode : Pool_Enum<"PadMode", [
+  I32EnumCase<"Constant", 0, "constant">, I32EnumCase<"Reflect", 1, "reflect">,
+  I32EnumCase<"Symmetric", 2, "symmetric">, I32EnumCase<"Edge", 3, "edge">,
+  I32EnumCase<"Wrap", 4, "wrap">]>;
 def Pool_TapCount : Pool_Enum<"TapCount", [
   I32EnumCase<"Valid", 0, "valid">, I32EnumCase<"Padded", 1, "padded">,
   I32EnumCase<"Kernel", 2, "kernel">]>;
@@ -78,6 +82,7 @@ def Pool_KindAttr : Pool_EnumAttr<Pool_Kind, "kind">;
 def Pool_LayoutAttr : Pool_EnumAttr<Pool_Layout, "layout">;
 def Pool_RoundingAttr : Pool_EnumAttr<Pool_Rounding, "rounding">;
 def Pool_AutoPadAttr : Pool_EnumAttr<Pool_AutoPad, "auto_pad">;
+def Pool_PadModeAttr : Pool_EnumAttr<Pool_PadMode, "pad_mode">;
 def Pool_TapCountAttr : Pool_EnumAttr<Pool_TapCount, "taps">;
 def Pool_NanModeAttr : Pool_EnumAttr<Pool_NanMode, "nan">;
 def Pool_IntRoundingAttr : Pool_EnumAttr<Pool_IntRounding, "int_rounding">;

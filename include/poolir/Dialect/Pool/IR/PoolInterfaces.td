@@ -35,6 +35,9 @@ def Pool_PoolingOp : OpInterface<"PoolingOp", [DestinationStyleOpInterface]> {
     /// The type of the elements that are pooled. A prologue gives them, and an
     /// epilogue may store another type.
     ::mlir::Type getElementType();
+    /// The type of the results, before any epilogue. Only an integer sum may
+    /// have another than its elements.
+    ::mlir::Type getResultElementType();
     /// What is fused into the op. Both are empty unless it is a `pool.fused`.
     Fusion getFusion();
   }];

@@ -51,6 +51,9 @@ PoolingOp createPool(mlir::OpBuilder &builder, mlir::Location loc,
 PoolingOp createGradient(mlir::OpBuilder &builder, mlir::Location loc,
                          PoolingOp forward, mlir::Value outputGradient);
 
+/// The same op without a `pad_mode`, if it has one that no result depends on.
+std::optional<PoolSpec> withoutPadMode(PoolingOp op);
+
 /// Adds the canonical forms that `--canonicalize` applies.
 void populateCanonicalizationPatterns(mlir::RewritePatternSet &patterns);
 

@@ -24,11 +24,16 @@ defvar Pool_WindowClauses = (ins
   OptionalAttr<DenseI64ArrayAttr>:$pad_end,
   OptionalAttr<Pool_AutoPadAttr>:$auto_pad,
   OptionalAttr<Pool_RoundingAttr>:$rounding);
+defvar Pool_SlidingClauses = !con(Pool_WindowClauses, (ins
+  OptionalAttr<Pool_PadModeAttr>:$pad_mode,
+  OptionalAttr<AnyAttrOf<[F64Attr, I64Attr]>>:$pad_value));
+
 defvar Pool_ValueClauses = (ins
   Pool_KindAttr:$kind,
   OptionalAttr<AnyAttrOf<[Pool_TapCountAttr, I64Attr]>>:$divisor,
   OptionalAttr<F64Attr>:$p,
   OptionalAttr<Pool_NanModeAttr>:$nan,
+  OptionalAttr<I64Attr>:$min_count,
   OptionalAttr<AnyAttrOf<[F64Attr, I64Attr]>>:$empty_value);
 defvar Pool_IntegerClauses = (ins
   UnitAttr:$is_unsigned,
@@ -126,7 +131,7 @@ class Pool_UnpoolOp<string mnemonic, int rank>
     Pool_CommonClauses, Pool_WindowClauses);
 }
 
-def Pool_Pool2DOp : Pool_ForwardOp<"pool2d", 2, Pool_WindowClauses> {
+def Pool_Pool2DOp : Pool_ForwardOp<"pool2d", 2, Pool_SlidingClauses> {
   let summary = "Pools sliding windows over two spatial axes";
   let description = [{
     Reduces each window of `input` to one element of `dest`. For `max` and
@@ -145,7 +150,7 @@ def Pool_Pool2DOp : Pool_ForwardOp<"pool2d", 2, Pool_WindowClauses> {
   }];
 }
 
-def Pool_Pool3DOp : Pool_ForwardOp<"pool3d", 3, Pool_WindowClauses> {
+def Pool_Pool3DOp : Pool_ForwardOp<"pool3d", 3, Pool_SlidingClauses> {
   let summary = "`pool.pool2d` over three spatial axes";
 }
 
@@ -168,12 +173,13 @@ def Pool_AdaptivePool3DOp : Pool_ForwardOp<"adaptive_pool3d", 3, (ins)> {
   let summary = "`pool.adaptive_pool2d` over three spatial axes";
 }
 
-def Pool_Pool2DGradOp : Pool_GradientOp<"pool2d_grad", 2, Pool_WindowClauses> {
+def Pool_Pool2DGradOp : Pool_GradientOp<"pool2d_grad", 2, Pool_SlidingClauses> {
   let summary = "The gradient of `pool.pool2d`";
   let description = [{
     Writes every element of `dest` with the input gradient of the forward op
     that has the same clauses (B1 to B3). `max` and `min` need either the saved
-    `indices` or the forward `input`; `lp` needs the `input`; `avg` neither.
+    `indices` or the forward `input`; `lp` needs the `input`; `avg` needs it
+    only with `nan = ignore`.
 
     ```mlir
     func.func @back(%dy: memref<1x4x4x8xf32>, %i: memref<1x4x4x8xi8>, %dx: memref<1x8x8x8xf32>) {
@@ -186,7 +192,7 @@ def Pool_Pool2DGradOp : Pool_GradientOp<"pool2d_grad", 2, Pool_WindowClauses> {
   }];
 }
 
-def Pool_Pool3DGradOp : Pool_GradientOp<"pool3d_grad", 3, Pool_WindowClauses> {
+def Pool_Pool3DGradOp : Pool_GradientOp<"pool3d_grad", 3, Pool_SlidingClauses> {
   let summary = "The gradient of `pool.pool3d`";
 }
 
@@ -265,7 +271,7 @@ def Pool_FusedOp : Op<Pool_Dialect, "fused",
          Variadic<AnyType>:$epilogue_operands, Variadic<Pool_Operand>:$dests,
          StrAttr:$pooling, AffineMapArrayAttr:$prologue_maps,
          AffineMapArrayAttr:$epilogue_maps, UnitAttr:$indices_only),
-    Pool_CommonClauses, Pool_WindowClauses, Pool_ValueClauses,
+    Pool_CommonClauses, Pool_SlidingClauses, Pool_ValueClauses,
     Pool_IntegerClauses);
   let regions = (region SizedRegion<1>:$prologue, SizedRegion<1>:$epilogue);
   let results = (outs Variadic<AnyRankedTensor>:$results);

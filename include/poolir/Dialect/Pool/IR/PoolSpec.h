@@ -84,7 +84,8 @@ struct Quantization {
   bool requantizes() const {
     return isScaled() || inputZeroPoint != outputZeroPoint;
   }
-  /// The codes of an integer type, with both ends included.
+  /// The codes of an integer type, with both ends included. The greatest
+  /// unsigned i64 is -1.
   std::pair<int64_t, int64_t> codeRange(mlir::Type type) const;
 };
 
@@ -99,9 +100,15 @@ struct PoolSpec {
   unsigned spatialRank;
   /// One per spatial axis, or none for adaptive pooling.
   llvm::SmallVector<Window, 3> windows;
+  /// Without one, padding has no values (G10).
+  std::optional<PadMode> padMode;
+  /// An f64 or i64 attribute; null stands for zero, or the input zero point.
+  mlir::Attribute padValue;
   Divisor divisor;
   double p = 2;
   NanMode nan = NanMode::Propagate;
+  /// The fewest taps that are not NaN, if a sum skips those that are (V8).
+  int64_t minCount = 1;
   /// An f64 or i64 attribute; null stands for the default of V4.
   mlir::Attribute emptyValue;
   Quantization quantization;
@@ -112,6 +119,16 @@ struct PoolSpec {
   bool selects() const { return form() == Form::Selection; }
   Form form() const { return traitsOf(kind).form; }
   bool picksGreatest() const { return traitsOf(kind).picksGreatest; }
+  /// Whether NaN taps leave a sum and its divisor (V8).
+  bool skipsNans() const { return nan == NanMode::Ignore && !selects(); }
+  /// Whether the padding repeats elements of the input.
+  bool repeatsInput() const { return padMode && padMode != PadMode::Constant; }
+  /// Whether it does, and each of these windows spans what its padding repeats.
+  bool spansSources(const Window &window) const;
+  /// Whether those elements are taps of the same window, along every axis.
+  bool repeatsOwnTaps() const;
+  /// Whether the gradient depends on the input, beyond any indices.
+  bool isNonlinear() const { return form() != Form::Sum || skipsNans(); }
   /// The rank of the operands.
   unsigned rank() const {
     return spatialRank + (layout == Layout::Blocked ? 3 : 2);
@@ -125,6 +142,8 @@ struct PoolSpec {
   int64_t kernelTaps() const;
   /// The value of a window with no valid tap, as an attribute of `type` (V4).
   mlir::TypedAttr getEmptyValue(mlir::Type type) const;
+  /// The value of constant padding, as an attribute of `type` (G10).
+  mlir::TypedAttr getPadValue(mlir::Type type) const;
 };
 
 } // namespace poolir

@@ -10,7 +10,8 @@ Array = np.ndarray[Any, np.dtype[Any]]
 
 FLOATS = {"float32": "f32", "float64": "f64", "float16": "f16", "bfloat16": "bf16"}
 CODES = {f"{sign}int{bits}": f"i{bits}" for bits in (8, 16, 32) for sign in ("", "u")}
-ELEMENTS = FLOATS | CODES | {"int64": "i64"}
+ELEMENTS = FLOATS | CODES | {"int64": "i64", "uint64": "i64", "bool": "i1"}
+"""The last three have only maxima and minima, and bool also sums into a wider type."""
 
 
 class DLPackArray(Protocol):

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from poolir import _arguments
-from poolir._arrays import CODES, FLOATS, check_dtype
+from poolir._arrays import ELEMENTS, FLOATS, check_dtype
+from poolir._core import MAX_EXTENT
 from poolir._geometry import Sliding
 from poolir._ops import Numbering, Pooling, Role
 from poolir._options import KINDS, SELECTING, value_clauses
@@ -21,6 +22,19 @@ def _destination(out: _DType | None, is_image: bool, dtype: _DType) -> Role:
     if out is not None:
         check_dtype("out", out, dtype.name)
     return Role("out", "outs", is_image, dtype)
+
+
+def _holds_sums(
+    out: _DType, x: _DType, windows: Sliding | None, options: Mapping[str, object]
+) -> bool:
+    """Whether `out` is an integer type that is wider than `x`, and takes the codes of its sums."""
+    if x.kind not in "biu" or out.kind not in "iu" or out == x or not np.can_cast(x, out):
+        return False
+    if (x.kind == "i") == (out.kind == "i"):
+        return True
+    # The op has one sign for both types, so an unsigned sum must stay clear of the sign bit.
+    most = (1 if x.kind == "b" else np.iinfo(x).max) * (windows.taps if windows else MAX_EXTENT)
+    return most <= np.iinfo(out).max and not options.get("input_zero_point")
 
 
 def _indices(
@@ -57,9 +71,12 @@ def forward(
     kind = _arguments.choice("kind", kind, KINDS)
     if not isinstance(return_indices, bool | np.bool_):
         raise TypeError(f"expected return_indices to be a bool, found {return_indices!r}")
-    check_dtype("x", x, *FLOATS, *CODES)
-    clauses = tuple(value_clauses(kind, x, options))
-    roles = (Role("x", "ins", True, x), _destination(out, False, x))
+    check_dtype("x", x, *ELEMENTS)
+    clauses = tuple(value_clauses(x, options, windows))
+    result = (
+        out if out is not None and kind == "avg" and _holds_sums(out, x, windows, options) else x
+    )
+    roles = (Role("x", "ins", True, x), _destination(out, False, result))
     if not return_indices:
         return Pooling(_name(windows), kind, windows, clauses, roles)
     indices, clause, numbering = _indices("outs", None, encoding, windows)
@@ -80,15 +97,16 @@ def gradient(
     check_dtype("dy", dy, *FLOATS)
     if x is not None:
         check_dtype("x", x, dy.name)
-    clauses, roles = value_clauses(kind, dy, options), [Role("dy", "ins", False, dy)]
+    clauses, roles = value_clauses(dy, options, windows), [Role("dy", "ins", False, dy)]
     numbering = Numbering.PLANE if kind in SELECTING else Numbering.NONE
     if indices is not None:
         role, clause, numbering = _indices("indices", indices, encoding, windows)
         clauses.append(clause)
         roles.append(role)
-    elif kind != "avg":
+    elif kind != "avg" or "nan = ignore" in clauses:
         if x is None:
             wanted = "x or indices" if kind in SELECTING else "x"
+            kind += " with nan='ignore'" * (kind == "avg")
             raise ValueError(f"expected {wanted} for the gradient of {kind}, found None")
         roles.append(Role("x", "input", True, x))
     roles.append(_destination(out, True, dy))
@@ -98,7 +116,7 @@ def gradient(
 def unpool(
     values: _DType, indices: _DType, out: _DType | None, windows: Sliding | None, encoding: str
 ) -> Pooling:
-    check_dtype("values", values, *FLOATS, *CODES)
+    check_dtype("values", values, *ELEMENTS)
     role, clause, numbering = _indices("ins", indices, encoding, windows)
     roles = (Role("values", "ins", False, values), role, _destination(out, True, values))
     return Pooling("unpool{}d", "", windows, (clause,), roles, numbering)

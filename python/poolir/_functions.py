@@ -74,8 +74,9 @@ def pool(
     `x` has a batch and channels in `layout`, or is a plain array of the spatial axes alone.
     `strides` defaults to the kernel. `padding` is one size, a size or a (begin, end) pair per
     axis, "same_upper" or "same_lower". `rounding` is "floor", "ceil" or "ceil_keep", and `layout`
-    "channels_first", "channels_last" or "blocked". The options are `divisor`, `p`, `nan`,
-    `empty_value`, `int_rounding`, `input_zero_point`, `output_zero_point` and `scale`.
+    "channels_first", "channels_last" or "blocked". The options are `pad_mode`, `pad_value`,
+    `divisor`, `p`, `nan`, `min_count`, `empty_value`, `int_rounding`, `input_zero_point`,
+    `output_zero_point` and `scale`.
 
     Returns the values, in `out` if that is given. With `return_indices` it returns the values
     and their indices, in the encoding "plane", "tensor" or "window".
@@ -128,7 +129,8 @@ def pool_grad(
     """Return the gradient of `x`, given the gradient `dy` of the values pooled from it.
 
     The other arguments are those of the forward call. With `input_shape`, `x` may be None for
-    "avg", and for "max" and "min" when the forward call's `indices` are given.
+    "avg" unless it ignores NaN, and for "max" and "min" when the forward call's `indices` are
+    given.
     """
     windows = (kernel, strides, padding, dilations, rounding)
     arguments = (rank, windows, layout, index_encoding, kind, options)

@@ -8,22 +8,27 @@ from typing import Any, TypedDict
 import numpy as np
 
 from poolir import _arguments
-from poolir._arrays import CODES
+from poolir._arrays import FLOATS
+from poolir._geometry import Sliding
 
 KINDS = ("max", "min", "avg", "lp")
 SELECTING = ("max", "min")
 
 _INT32_MAX = 2**31 - 1
 _MAX_SHIFT = 62
+_PAD_MODES = ("constant", "reflect", "symmetric", "edge", "wrap")
 _INT_ROUNDINGS = ("half_away", "half_even", "toward_zero", "double_round")
 
 
 class Options(TypedDict, total=False):
     """Keywords that every pooling function takes. None stands for the default."""
 
+    pad_mode: str | None
+    pad_value: float | None
     divisor: str | int | None
     p: float | None
     nan: str | None
+    min_count: int | None
     empty_value: float | None
     int_rounding: str | None
     input_zero_point: int | None
@@ -51,6 +56,18 @@ def _spell_scale(value: object) -> str:
     return f"[{multiplier}, {_arguments.integer('the shift of scale', shift, 0, _MAX_SHIFT)}]"
 
 
+def _spell_element(name: str, value: object, dtype: np.dtype[Any]) -> str:
+    if dtype.name in FLOATS:
+        return _spell_real(_arguments.real(name, value))
+    if dtype.kind == "b" and isinstance(value, bool | np.bool_):
+        value = int(value)
+    if dtype.itemsize < 8:
+        return str(_arguments.integer(name, value))
+    # The IR spells every 64-bit integer as a signed one.
+    code = _arguments.integer(name, value, np.iinfo(dtype).min, np.iinfo(dtype).max)
+    return str((code + 2**63) % 2**64 - 2**63)
+
+
 def _spell(name: str, value: object, dtype: np.dtype[Any]) -> str:
     match name:
         case "divisor" if not isinstance(value, numbers.Integral):
@@ -59,23 +76,29 @@ def _spell(name: str, value: object, dtype: np.dtype[Any]) -> str:
             return _spell_scale(value)
         case "nan":
             return _arguments.choice(name, value, ("propagate", "ignore"))
+        case "pad_mode":
+            return _arguments.choice(name, value, _PAD_MODES)
         case "int_rounding":
             return _arguments.choice(name, value, _INT_ROUNDINGS)
         case "p":
             return _spell_real(_arguments.positive(name, value))
-        case "empty_value" if dtype.name not in CODES:
-            return _spell_real(_arguments.real(name, value))
+        case "empty_value" | "pad_value":
+            return _spell_element(name, value, dtype)
         case _:
             return str(_arguments.integer(name, value))
 
 
-def value_clauses(kind: str, dtype: np.dtype[Any], options: Mapping[str, object]) -> list[str]:
-    """Spell the `Options`. The op's verifier checks their ranges, and that they suit `kind`."""
+def value_clauses(
+    dtype: np.dtype[Any], options: Mapping[str, object], windows: Sliding | None
+) -> list[str]:
+    """Spell the `Options`. The op's verifier checks their ranges, and that they suit its kind."""
     clauses = ["unsigned"] if dtype.kind == "u" else []
     for name in options:
         if name not in Options.__annotations__:
             raise TypeError(f"got an unexpected keyword argument {name!r}")
     for name in Options.__annotations__:
         if (value := options.get(name)) is not None:
+            if name.startswith("pad_") and windows is None:
+                raise ValueError(f"expected {name} only on sliding windows, found adaptive ones")
             clauses.append(f"{name} = {_spell(name, value, dtype)}")
     return clauses

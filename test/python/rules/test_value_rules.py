@@ -206,3 +206,52 @@ def test_V5_rounding_an_average_keeps_every_16_bit_value_and_nan(dtype):
     with np.errstate(invalid="ignore"):
         y = poolir.pool1d(np.stack([x, np.zeros_like(x)], 1).ravel(), "avg", 2, divisor=1)
         np.testing.assert_array_equal(y.astype(float), x.astype(float))
+
+
+@pytest.mark.parametrize(
+    ("keywords", "expected"),
+    [
+        ({}, [1, 1, 2, 3, 3, nan]),
+        ({"min_count": 2}, [nan, nan, 2, nan, nan, nan]),
+        ({"divisor": "padded"}, [1 / 3, 0.5, 2, 3, 3, nan]),
+        ({"divisor": 1}, [1, 1, 4, 3, 3, nan]),
+        ({"divisor": 1, "min_count": 0}, [1, 1, 4, 3, 3, 0]),
+    ],
+)
+def test_V8_nans_leave_the_sum_and_the_count(keywords, expected):
+    y = pool_row([1, nan, 3, nan, nan, nan], "avg", 3, pads=(2, 0), nan="ignore", **keywords)
+    assert_close(y, expected)
+
+
+def test_V8_a_skipped_tap_and_a_scarce_window_have_no_gradient():
+    x, dy = np.float32([1, nan, 3, 5, nan]), np.float32([2, 4, 8])
+    assert_exact(poolir.pool1d_grad(dy, x, "avg", 3, 1, nan="ignore"), [1, 0, 7, 6, 0])
+    assert_exact(poolir.pool1d_grad(dy, x, "avg", 3, 1, nan="ignore", min_count=3), [0] * 5)
+    with pytest.raises(ValueError, match="expected x for the gradient of avg with nan="):
+        poolir.pool1d_grad(dy, None, "avg", 3, 1, nan="ignore", input_shape=x.shape)
+
+
+def test_V5_maxima_of_64_bits_and_of_booleans():
+    wide = np.array([2**64 - 2, 2**63, 5, 2**63 + 1], np.uint64)
+    assert poolir.pool1d(wide, "max", 2).tolist() == [2**64 - 2, 2**63 + 1]
+    assert poolir.pool1d(wide.view(np.int64), "max", 2).tolist() == [-2, 5]
+    last = poolir.pool1d(wide, "max", 5, padding=(0, 1), pad_mode="constant", pad_value=2**64 - 1)
+    assert last.tolist() == [2**64 - 1]
+    mask = np.uint8([0, 255, 2, 1, 0, 0]).view(bool)
+    assert poolir.pool1d(mask, "min", 2).view(np.uint8).tolist() == [0, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("dtype", "value", "wider", "expected"),
+    [
+        (np.uint16, 30000, np.uint32, 9_000_000),
+        (np.uint8, 255, np.int32, 76500),
+        (np.uint8, 255, np.uint16, 65535),
+        (np.int8, -128, np.int16, -32768),
+        (np.int32, -(2**31), np.int64, -300 * 2**31),
+        (bool, True, np.int64, 300),
+    ],
+)
+def test_V9_a_sum_saturates_only_at_the_wider_type(dtype, value, wider, expected):
+    y = poolir.pool1d(np.full(300, value, dtype), "avg", 300, divisor=1, out=np.zeros(1, wider))
+    assert y.tolist() == [expected]

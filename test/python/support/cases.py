@@ -17,6 +17,8 @@ def clauses(keywords):
         elif name == "padding":
             yield f"pad_begin = {[begin for begin, _ in value]}"
             yield f"pad_end = {[end for _, end in value]}"
+        elif isinstance(value, int) and value >= 2**63:
+            yield f"{name} = {value - 2**64}"
         elif name not in ("kind", "layout", "output_size"):
             yield f"{name} = {list(value) if isinstance(value, tuple) else value}"
 

@@ -14,6 +14,7 @@ from random_problems import (
     KINDS,
     numpy_generator,
     random_data,
+    random_input,
     random_pooling,
     with_indices,
 )
@@ -64,11 +65,7 @@ INTEGER_STEPS = [
 
 
 def is_float(dtype):
-    return not (oracle.is_integer(dtype) or dtype == np.bool_)
-
-
-def name_of(dtype):
-    return "i1" if dtype == np.bool_ else element_type(dtype)
+    return not oracle.is_integer(dtype)
 
 
 class Chain:
@@ -81,7 +78,7 @@ class Chain:
         self.shape = [size.value for size in like.sizes]
 
     def tensor(self, dtype):
-        return f"tensor<{'x'.join([*map(str, self.like.sizes), name_of(dtype)])}>"
+        return f"tensor<{'x'.join([*map(str, self.like.sizes), element_type(dtype)])}>"
 
     def further_operand(self):
         """A scalar, a per-channel vector, a full tensor or another broadcast; never 0."""
@@ -108,7 +105,7 @@ class Chain:
                 + self.tensor(self.dtype),
             ]
         sizes = ", ".join(f"{name}_size{dim}" for dim in dynamic)
-        source, result = name_of(self.dtype), name_of(dtype)
+        source, result = element_type(self.dtype), element_type(dtype)
         self.lines.append(f"""{name}_init = tensor.empty({sizes}) : {self.tensor(dtype)}
   {name} = linalg.generic {{
     indexing_maps = [{", ".join(f"affine_map<({dims}) -> ({each})>" for each in maps)}],
@@ -198,8 +195,8 @@ class FusedCase(Case):
         return "\n  ".join([head, *body]) + "\n}\n"
 
 
-def fused_case(rng, problem=random_pooling):
-    is_gradient, kind = rng.random() < 0.35, rng.choice(KINDS)
+def fused_case(rng, problem=random_pooling, kinds=KINDS):
+    is_gradient, kind = rng.random() < 0.35, rng.choice(kinds)
     dtype = rng.choice(FLOATS if is_gradient else FLOATS * 3 + (np.int8, np.int32))
     pooling, shape = problem(rng, kind, dtype)
     pooled, index_type = output_shape(pooling, shape), None
@@ -230,11 +227,11 @@ def fused_case(rng, problem=random_pooling):
     outputs = [dataclasses.replace(dest, storage=np.full(dest.storage.size, 77, epilogue.dtype))]
 
     groups, codes = {"ins": [source]}, None
-    x = random_data(rng, shape, dtype, finite) if is_gradient else None
+    x = random_input(rng, pooling, shape, dtype, finite) if is_gradient else None
     if is_gradient and index_type:
         codes = oracle.indices(pooling, x).astype(index_type)
         groups["indices"] = [presentation.holding(rng, "saved", codes)]
-    elif is_gradient and kind != "avg":
+    elif is_gradient and (kind != "avg" or pooling.skips_nans):
         groups["input"] = [presentation.holding(rng, "saved", x)]
     elif index_type:
         outputs.append(presentation.blank(rng, "found", pooled, index_type, static))

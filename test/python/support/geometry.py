@@ -31,6 +31,13 @@ class Pooling:
     output_zero_point: int | None = None
     scale: tuple | None = None
     int_rounding: str | None = None
+    pad_mode: str | None = None
+    pad_value: float | int | None = None
+    min_count: int | None = None
+
+    @property
+    def skips_nans(self):
+        return self.nan == "ignore" and self.kind in ("avg", "lp")
 
     @property
     def rank(self):
@@ -45,7 +52,7 @@ class Pooling:
 class AxisWindow:
     """One window along one axis."""
 
-    positions: list  # Of the valid taps, in the input.
+    positions: list  # Of the valid taps, in the input; -1 for a constant.
     numbers: list  # Of the valid taps, in the kernel.
     padded: int
     kernel: int
@@ -98,16 +105,26 @@ def output_shape(pooling, input_shape):
     return (*input_shape[: axes[0]], *sizes, *input_shape[axes[-1] + 1 :])
 
 
+def sources(pooling, size, begin, end):
+    """G10: the element of the input at each valid position."""
+    if not pooling.pad_mode:
+        return {position: position for position in range(size)}
+    constant = {"constant_values": -1} if pooling.pad_mode == "constant" else {}
+    padded = np.pad(np.arange(size), (begin, end), pooling.pad_mode, **constant)
+    return dict(enumerate(padded.tolist(), -begin))
+
+
 def sliding_windows(pooling, axis, size):
     """G1, G3 and G5."""
     begin, end, count = pads_and_count(pooling, axis, size)
+    valid = sources(pooling, size, begin, end)
     dilation = pooling.dilations[axis] if pooling.dilations else 1
     for output in range(count):
         start = output * pooling.strides[axis] - begin
         taps = [start + number * dilation for number in range(pooling.kernel[axis])]
-        numbers = [number for number, tap in enumerate(taps) if 0 <= tap < size]
+        numbers = [number for number, tap in enumerate(taps) if tap in valid]
         padded = sum(-begin <= tap < size + end for tap in taps)
-        yield AxisWindow([taps[number] for number in numbers], numbers, padded, len(taps))
+        yield AxisWindow([valid[taps[number]] for number in numbers], numbers, padded, len(taps))
 
 
 def adaptive_windows(pooling, axis, size):
@@ -127,15 +144,23 @@ class Window:
         self.output = (..., *position)
         self.valid = math.prod(len(axis.positions) for axis in axes)
 
-    def taps(self, array):
+    def taps(self, array, constant=-1):
         """The valid taps of every plane of `array`, in row-major order along the last axis."""
         box = array[(..., *np.ix_(*(axis.positions for axis in self.axes)))]
-        return box.reshape(*array.shape[: -len(self.axes)], self.valid)
+        return self.padded(box.reshape(*array.shape[: -len(self.axes)], self.valid), constant)
+
+    def padded(self, taps, constant):
+        """`taps`, with `constant` in place of those that repeat no element."""
+        if any(-1 in axis.positions for axis in self.axes):
+            grid = np.meshgrid(*(axis.positions for axis in self.axes), indexing="ij")
+            taps[..., np.min(grid, 0).ravel() < 0] = constant
+        return taps
 
     def tap_numbers(self):
         """I2: the number of each valid tap in the whole kernel."""
         grid = np.ix_(*(axis.numbers for axis in self.axes))
-        return np.ravel_multi_index(grid, [axis.kernel for axis in self.axes]).ravel()
+        numbers = np.ravel_multi_index(grid, [axis.kernel for axis in self.axes]).ravel()
+        return self.padded(numbers, -1)
 
     def divisor(self, pooling):
         """V2."""

@@ -9,17 +9,20 @@ from random_problems import (
     FLOATS,
     KINDS,
     random_data,
+    random_input,
     random_pooling,
     spoil_indices,
     with_indices,
 )
 
 
-def gradient_case(rng, dtypes=FLOATS, present=Presentation.random, problem=random_pooling):
-    kind, dtype = rng.choice(KINDS), rng.choice(dtypes)
+def gradient_case(
+    rng, dtypes=FLOATS, present=Presentation.random, problem=random_pooling, kinds=KINDS
+):
+    kind, dtype = rng.choice(kinds), rng.choice(dtypes)
     pooling, shape = problem(rng, kind, dtype)
     # An lp slope at an infinite tap is inf/inf, which the rules leave open.
-    x = random_data(rng, shape, dtype, finite=kind == "lp")
+    x = random_input(rng, pooling, shape, dtype, finite=kind == "lp")
     dy = random_data(rng, output_shape(pooling, shape), dtype, finite=kind == "lp")
     inputs, codes = {"ins": {"dy": dy}}, None
     if kind in ("max", "min") and rng.random() < 0.5:
@@ -28,7 +31,7 @@ def gradient_case(rng, dtypes=FLOATS, present=Presentation.random, problem=rando
         if rng.random() < 0.4:
             codes = spoil_indices(rng, pooling, codes, shape)
         inputs["indices"] = {"i": codes}
-    elif kind != "avg":
+    elif kind != "avg" or pooling.skips_nans:
         inputs["input"] = {"x": x}
     return make_case(
         rng,

@@ -11,7 +11,7 @@ FLOAT_NAMES = {"float16": "f16", "bfloat16": "bf16", "float32": "f32", "float64"
 
 def element_type(dtype):
     dtype = np.dtype(dtype)
-    return FLOAT_NAMES.get(dtype.name, f"i{8 * dtype.itemsize}")
+    return FLOAT_NAMES.get(dtype.name, "i1" if dtype == np.bool_ else f"i{8 * dtype.itemsize}")
 
 
 @dataclass(frozen=True)
@@ -81,6 +81,7 @@ class Presentation:
             offset = Extent(rng.choice((0, 5)), rng.random() < 0.5)
             length = 1 + sum((n - 1) * step.value for n, step in zip(shape, strides, strict=True))
         junk = numpy_generator(rng).integers(0, 256, length * np.dtype(dtype).itemsize, np.uint8)
+        junk &= 1 if dtype == np.bool_ else 255
         return Operand(name, self.container, sizes, strides, offset, junk.view(dtype))
 
     def holding(self, rng, name, data):

@@ -4,8 +4,9 @@ Results are `Bounds`: the interval that the rules allow for each element, a poin
 demand an exact value.
 """
 
+import functools
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import ml_dtypes
@@ -27,14 +28,15 @@ def round_twice(value, shift):
 
 @dataclass(frozen=True)
 class Bounds:
-    """Closed intervals in float64, which holds every element type exactly. NaN demands a NaN."""
+    """Closed intervals in a type that holds the elements exactly. NaN demands a NaN."""
 
     low: np.ndarray
     high: np.ndarray
 
     @classmethod
     def exactly(cls, values):
-        values = np.asarray(values).astype(np.float64)
+        values = np.asarray(values)
+        values = values.astype(real_type(values.dtype))
         return cls(values, values)
 
     @classmethod
@@ -54,7 +56,7 @@ class Bounds:
     def check(self, actual, what="the result"):
         assert actual.shape == self.low.shape, f"{what} is {actual.shape}, not {self.low.shape}"
         with np.errstate(invalid="ignore"):
-            actual = actual.astype(np.float64)
+            actual = actual.astype(real_type(actual.dtype))
         inside = (self.low <= actual) & (actual <= self.high)
         wrong = np.argwhere(~np.where(np.isnan(self.low), np.isnan(actual), inside))
         lines = [
@@ -65,17 +67,34 @@ class Bounds:
 
 
 def is_integer(dtype):
-    return np.issubdtype(dtype, np.integer)
+    return np.dtype(dtype).kind in "biu"
+
+
+def real_type(dtype):
+    """A float type that holds every value of `dtype`."""
+    return np.longdouble if is_integer(dtype) and np.dtype(dtype).itemsize == 8 else np.float64
+
+
+def code_range(dtype):
+    return (0, 1) if dtype == np.bool_ else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+
+
+def pad_value(pooling, dtype):
+    """G10."""
+    value = pooling.input_zero_point or 0 if pooling.pad_value is None else pooling.pad_value
+    return np.array(value, dtype).astype(real_type(dtype))
 
 
 def empty_value(pooling, dtype):
     """V4."""
     if pooling.empty_value is not None:
         return pooling.empty_value
+    if pooling.skips_nans and pooling.min_count != 0:
+        return np.nan
     if pooling.kind in ("avg", "lp"):
         return pooling.output_zero_point or 0
     if is_integer(dtype):
-        return np.iinfo(dtype).min if pooling.kind == "max" else np.iinfo(dtype).max
+        return code_range(dtype)[pooling.kind == "min"]
     return -np.inf if pooling.kind == "max" else np.inf
 
 
@@ -93,6 +112,17 @@ def winner(pooling, taps):
 
 def pick(taps, choice):
     return np.take_along_axis(taps, choice[..., None], -1)[..., 0]
+
+
+def without_nans(pooling, taps, divisor):
+    """V8: the terms of a sum, and its divisor, which is NaN where they are too few."""
+    if not pooling.skips_nans:
+        return taps, divisor
+    nan = np.isnan(taps)
+    if isinstance(pooling.divisor or ("valid" if pooling.kind == "avg" else 1), str):
+        divisor = divisor - nan.sum(-1)
+    least = 1 if pooling.min_count is None else pooling.min_count
+    return np.where(nan, 0, taps), np.where((~nan).sum(-1) < least, np.nan, divisor)
 
 
 def reduce_floats(pooling, taps, divisor):
@@ -128,37 +158,38 @@ def requantize(pooling, values, divisor, dtype):
     factor = Fraction(multiplier, divisor * 2**shift)
     roundings = INTEGER_ROUNDINGS | {"double_round": lambda value: round_twice(value, shift)}
     to_integer = roundings[pooling.int_rounding or "half_away"]
-    zero, info = pooling.output_zero_point or 0, np.iinfo(dtype)
+    zero, (low, high) = pooling.output_zero_point or 0, code_range(dtype)
     codes = [to_integer(Fraction(value) * factor) + zero for value in values.ravel().tolist()]
-    return np.reshape([min(max(code, info.min), info.max) for code in codes], values.shape)
+    return np.array([min(max(code, low), high) for code in codes], dtype).reshape(values.shape)
 
 
-def reduce_integers(pooling, taps, divisor):
+def reduce_integers(pooling, taps, divisor, dtype):
     """The lowest and highest code allowed for a window. They differ only for lp, done in f32."""
     centred = taps.astype(object) - (pooling.input_zero_point or 0)
     if pooling.kind == "lp":
         norm = np.sqrt((centred**2).sum(-1).astype(np.float64) / divisor)
-        return [requantize(pooling, norm * (1 + error), 1, taps.dtype) for error in (-1e-5, 1e-5)]
+        return [requantize(pooling, norm * (1 + error), 1, dtype) for error in (-1e-5, 1e-5)]
     if pooling.kind == "avg":
-        return [requantize(pooling, centred.sum(-1), divisor, taps.dtype)] * 2
+        return [requantize(pooling, centred.sum(-1), divisor, dtype)] * 2
     extreme = centred.max(-1) if pooling.kind == "max" else centred.min(-1)
-    return [requantize(pooling, extreme, 1, taps.dtype)] * 2
+    return [requantize(pooling, extreme, 1, dtype)] * 2
 
 
 @np.errstate(all="ignore")
-def pool(pooling, x, rounds_correctly=True):
+def pool(pooling, x, rounds_correctly=True, result_type=None):
     """The bounds on the forward result."""
-    integer = is_integer(x.dtype)
-    shape, empty = output_shape(pooling, x.shape), empty_value(pooling, x.dtype)
-    first = np.full(shape, empty, np.float64)
-    second = np.full(shape, empty if integer else 0, np.float64)
+    integer, dtype = is_integer(x.dtype), result_type or x.dtype
+    shape, empty = output_shape(pooling, x.shape), empty_value(pooling, dtype)
+    first = np.full(shape, empty, real_type(dtype))
+    second = np.full(shape, empty if integer else 0, real_type(dtype))
     exact = np.full(shape, empty, np.float64)
     filled = np.zeros(shape, bool)
     planes = spatial_last(x if integer else x.astype(np.float64), pooling)
     views = [spatial_last(array, pooling) for array in (first, second, filled)]
-    reduce = reduce_integers if integer else reduce_floats
+    reduce = functools.partial(reduce_integers, dtype=dtype) if integer else reduce_floats
     for window in windows(pooling, x.shape):
-        taps, divisor = window.taps(planes), window.divisor(pooling)
+        taps = window.taps(planes, pad_value(pooling, x.dtype))
+        taps, divisor = without_nans(pooling, taps, window.divisor(pooling))
         results = reduce(pooling, taps, divisor)
         if pooling.kind == "avg" and not integer:
             spatial_last(exact, pooling)[window.output] = exact_average(taps, divisor, x.dtype)
@@ -181,14 +212,14 @@ def flat_positions(pooling, shape):
 def indices(pooling, x):
     """I1 and I2, as int64 with -1 for an empty window."""
     result = np.full(output_shape(pooling, x.shape), -1)
-    planes = spatial_last(x.astype(np.float64), pooling)
+    planes = spatial_last(x.astype(real_type(x.dtype)), pooling)
     if pooling.index_encoding == "tensor":
         codes = flat_positions(pooling, x.shape)
     else:
         sizes = planes.shape[-pooling.rank :]
         codes = np.arange(math.prod(sizes)).reshape(sizes)
     for window in windows(pooling, x.shape):
-        taps = window.taps(planes)
+        taps = window.taps(planes, pad_value(pooling, x.dtype))
         names = window.tap_numbers() if pooling.index_encoding == "window" else window.taps(codes)
         chosen = pick(np.broadcast_to(names, taps.shape), winner(pooling, taps))
         spatial_last(result, pooling)[window.output] = chosen
@@ -225,30 +256,34 @@ def unpool(pooling, values, codes, shape):
 
 
 def contributions(pooling, dy, x, codes):
-    """B1 and B2: yields flat positions in the input, and what each receives from `dy`."""
+    """B1, B2 and B4: yields flat positions in the input, and what each receives from `dy`."""
     if pooling.kind in ("max", "min"):
         targets = decode(pooling, indices(pooling, x) if codes is None else codes, x.shape)
         positions = flat_positions(pooling, x.shape)
         for window in windows(pooling, x.shape):
             target = spatial_last(targets, pooling)[window.output]
-            is_own = (window.taps(positions) == target[..., None]).any(-1)
+            is_own = (window.taps(positions) == target[..., None]).any(-1) & (target >= 0)
             yield target[is_own], spatial_last(dy, pooling)[window.output][is_own]
         return
     planes, positions = spatial_last(x, pooling), flat_positions(pooling, x.shape)
     for window in windows(pooling, x.shape):
-        taps, divisor = window.taps(planes), window.divisor(pooling)
+        found = window.taps(planes, pooling.pad_value)
+        taps, divisor = without_nans(pooling, found, window.divisor(pooling))
         share = np.broadcast_to(spatial_last(dy, pooling)[window.output][..., None], taps.shape)
         if pooling.kind == "lp":
             norm = reduce_floats(pooling, taps, divisor)[0][..., None].astype(np.float64)
             slope = np.sign(taps) * (abs(taps) / norm) ** ((pooling.p or 2) - 1)
             share = np.where((taps == 0) | (norm == 0), 0, share * slope)
-        yield window.taps(positions), share / divisor
+        targets, divisor = window.taps(positions), np.asarray(divisor)[..., None]
+        is_taken = (targets >= 0) & ~(pooling.skips_nans & (np.isnan(found) | np.isnan(divisor)))
+        yield targets[is_taken], (share / divisor)[is_taken]
 
 
 @np.errstate(all="ignore")
 def gradient(pooling, dy, x, codes=None):
     """B3: the bounds on the input gradient, from saved indices if `codes` is given."""
     total, magnitude = np.zeros(x.size), np.zeros(x.size)
+    pooling = replace(pooling, pad_value=pad_value(pooling, x.dtype))
     wide = dy.astype(np.float64), x.astype(np.float64)
     for targets, terms in contributions(pooling, *wide, codes):
         np.add.at(total, targets, terms)

@@ -16,6 +16,7 @@ from random_problems import (
     narrow_pooling,
     numpy_generator,
     random_data,
+    random_input,
     random_pooling,
     spoil_indices,
     wide_pooling,
@@ -38,12 +39,14 @@ def make_case(rng, pooling, head, presentation, inputs, outputs, expected, sized
     return Case(pooling, head, groups, expected, rng.choice(("before", "after")))
 
 
-def forward_case(rng, pooling, x, presentation, index_type=None):
+def forward_case(rng, pooling, x, presentation, index_type=None, result_type=None):
     shape = output_shape(pooling, x.shape)
-    outputs = {"y": (shape, x.dtype)} | ({"i": (shape, index_type)} if index_type else {})
+    outputs = {"y": (shape, result_type or x.dtype)} | (
+        {"i": (shape, index_type)} if index_type else {}
+    )
 
     def expected():
-        bounds = [oracle.pool(pooling, x)]
+        bounds = [oracle.pool(pooling, x, result_type=result_type)]
         if index_type:
             bounds.append(oracle.Bounds.exactly(oracle.indices(pooling, x).astype(index_type)))
         return bounds
@@ -68,13 +71,13 @@ def byte_average_case(rng):
     return forward_case(rng, pooling, random_data(rng, shape, dtype), Presentation.random(rng))
 
 
-def pooling_case(rng, problem=random_pooling, dtypes=FLOATS * 2 + INTEGERS):
-    kind, dtype = rng.choice(KINDS), rng.choice(dtypes)
+def pooling_case(rng, problem=random_pooling, dtypes=FLOATS * 2 + INTEGERS, kinds=KINDS):
+    kind, dtype = rng.choice(kinds), rng.choice(dtypes)
     pooling, shape = problem(rng, kind, dtype)
     index_type = None
     if kind in ("max", "min") and rng.random() < 0.4:
         pooling, index_type = with_indices(rng, pooling)
-    x = random_data(rng, shape, dtype)
+    x = random_input(rng, pooling, shape, dtype)
     return forward_case(rng, pooling, x, Presentation.random(rng), index_type)
 
 
@@ -131,8 +134,8 @@ def uneven_adaptive_case(rng):
     return forward_case(rng, pooling, random_data(rng, shape, np.float32), Presentation.random(rng))
 
 
-def unpooling_case(rng):
-    dtype = rng.choice(FLOATS + INTEGERS)
+def unpooling_case(rng, dtypes=FLOATS + INTEGERS):
+    dtype = rng.choice(dtypes)
     pooling, shape = random_pooling(rng, "max", dtype)
     pooling, index_type = with_indices(rng, pooling)
     codes = oracle.indices(pooling, random_data(rng, shape, dtype)).astype(index_type)

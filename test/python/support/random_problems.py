@@ -6,9 +6,10 @@ import math
 import numpy as np
 from geometry import LAYOUTS, Pooling, output_sizes, shape_of, spatial_axes
 from ml_dtypes import bfloat16
-from oracle import INTEGER_ROUNDINGS, is_integer
+from oracle import INTEGER_ROUNDINGS, code_range, is_integer
 
 KINDS = ("max", "max", "min", "avg", "avg", "lp")
+PAD_MODES = ("reflect", "symmetric", "edge", "wrap", "constant")
 FLOATS = (np.float32, np.float32, np.float64, np.float16, bfloat16)
 INTEGERS = (np.int8, np.uint8, np.int16, np.uint16, np.int32, np.uint32)
 
@@ -110,10 +111,16 @@ def random_geometry(rng, kind, adaptive):
             return pooling, shape_of(layout, batch, channels, sizes, block)
 
 
+def random_codes(rng, dtype):
+    low, high = code_range(dtype)
+    return low, high, 1, high // 2, rng.randint(low, high)
+
+
 def integer_attributes(rng, kind, dtype):
-    info = np.iinfo(dtype)
-    codes = (info.min, info.max, 1, info.max // 2, rng.randint(info.min, info.max))
+    codes = random_codes(rng, dtype)
     attributes = {"empty_value": maybe(rng, codes, 0.3)}
+    if dtype not in INTEGERS:
+        return attributes
     if rng.random() < 0.6:
         near_one = (rng.randrange(2**30, 2**31), rng.randint(29, 33))
         anything = (rng.randrange(1, 2**31), rng.randint(0, 62))
@@ -193,6 +200,37 @@ def deep_pooling(rng, kind, dtype):
             return dataclasses.replace(pooling, layout="channels_last"), (1, *sizes, channels)
 
 
+def bordered(problem):
+    """The sliding ones among the problems, with a `pad_mode`."""
+
+    def draw(rng, kind, dtype):
+        pooling, shape = problem(rng, kind, dtype)
+        while not pooling.padding:
+            pooling, shape = problem(rng, kind, dtype)
+        mode, value = rng.choice(PAD_MODES), None
+        if mode == "constant":
+            specials = () if kind == "lp" else (math.inf, -math.inf, math.nan)
+            values = random_codes(rng, dtype) if is_integer(dtype) else (0.1, -2, 2.0, *specials)
+            value = maybe(rng, values, 0.8)
+        return dataclasses.replace(pooling, pad_mode=mode, pad_value=value), shape
+
+    return draw
+
+
+def skipping_nans(problem):
+    """The problems, whose sums of floats skip NaN."""
+
+    def draw(rng, kind, dtype):
+        pooling, shape = problem(rng, kind, dtype)
+        if is_integer(dtype):
+            return pooling, shape
+        taps = math.prod(pooling.kernel or [3])
+        least = maybe(rng, (0, 1, 2, taps // 2, taps))
+        return dataclasses.replace(pooling, nan="ignore", min_count=least), shape
+
+    return draw
+
+
 def with_indices(rng, pooling):
     """`pooling` with a random index encoding, and an index type that suits it."""
     encodings = (None, "plane", "tensor") + (() if pooling.output_size else ("window", "window"))
@@ -211,11 +249,13 @@ def random_data(rng, shape, dtype, finite=False):
     source = numpy_generator(rng)
     style = rng.choice(("noise", "noise", "noise", "ties", "ties", "one sign", "constant"))
     if is_integer(dtype):
-        low, high = np.iinfo(dtype).min, np.iinfo(dtype).max
+        if dtype == np.bool_:
+            return source.random(shape) < rng.choice((0.01, 0.2, 0.8, 0.99))
+        low, high = code_range(dtype)
         if style == "constant":
             return np.full(shape, rng.choice((low, high, 3)), dtype)
         if style == "one sign":
-            return source.choice((low, low + 1, high - 1, high), shape).astype(dtype)
+            return source.choice(np.array((low, low + 1, high - 1, high), dtype), shape)
         low, high = (max(low, -3), 3) if style == "ties" else (low, high)
         return source.integers(low, high, shape, dtype, endpoint=True)
     if style == "constant":
@@ -230,6 +270,14 @@ def random_data(rng, shape, dtype, finite=False):
         chosen = source.random(shape) < rng.choice((0.002, 0.02, 0.2, 0.95))
         data = np.where(chosen, source.choice(specials, shape), data)
     return data.astype(dtype)
+
+
+def random_input(rng, pooling, shape, dtype, finite=False):
+    """Random data, with gaps if `pooling` skips them."""
+    data = random_data(rng, shape, dtype, finite)
+    if pooling.skips_nans:
+        data[numpy_generator(rng).random(shape) < rng.choice((0, 0.1, 0.5, 0.95))] = np.nan
+    return data
 
 
 def spoil_indices(rng, pooling, codes, input_shape):

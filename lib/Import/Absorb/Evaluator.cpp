@@ -100,6 +100,14 @@ static bool repeatsUnknown(const Term &term, Value value) {
           !isa<RankedTensorType>(value.getType()));
 }
 
+/// Whether `value` is one integer for all elements, as a size is.
+static bool mayBeSize(Value value) {
+  Type type = value.getType();
+  Region *region = value.getParentRegion();
+  return (type.isIndex() || type.isInteger(64)) && region &&
+         !region->getParentOfType<linalg::LinalgOp>();
+}
+
 std::optional<Term> Evaluator::evaluate(Value value) {
   if (auto found = known.find(value); found != known.end())
     return found->second;
@@ -114,6 +122,10 @@ std::optional<Term> Evaluator::evaluate(Value value) {
     term = evaluateOp(value.getDefiningOp());
   if (term && repeatsUnknown(*term, value))
     return std::nullopt;
+  if (!term && !nextSize && mayBeSize(value)) {
+    term = Term(1);
+    term->sizes.emplace_back(value, kNoDim);
+  }
   return known[value] = term;
 }
 
@@ -399,10 +411,31 @@ std::optional<double> getUniformValue(Value value) {
   return term ? term->getUniform() : std::nullopt;
 }
 
+/// Whether the same ops compute both integers from the same values.
+static bool areAlike(Value first, Value second, unsigned depth) {
+  // The time doubles with each step.
+  constexpr unsigned kMaxSteps = 16;
+  Operation *a = first.getDefiningOp(), *b = second.getDefiningOp();
+  if (first == second || !a || !b || depth == kMaxSteps)
+    return first == second;
+  auto check = [&](Value x, Value y) {
+    return success(areAlike(x, y, depth + 1));
+  };
+  return !isa<ShapedType>(first.getType()) && a->getNumResults() == 1 &&
+         a->getNumRegions() == 0 && isMemoryEffectFree(a) &&
+         OperationEquivalence::isEquivalentTo(
+             a, b, check, nullptr, OperationEquivalence::IgnoreLocations);
+}
+
+bool isSameSize(Size first, Size second) {
+  return first.second == second.second &&
+         areAlike(first.first, second.first, 0);
+}
+
 bool areEqual(Size first, Size second) {
   Evaluator evaluator;
   Term a = evaluator.evaluate(first), b = evaluator.evaluate(second);
-  return a.sizes == b.sizes && a.factor.getUniform() &&
+  return llvm::equal(a.sizes, b.sizes, isSameSize) && a.factor.getUniform() &&
          a.factor.getUniform() == b.factor.getUniform();
 }
 

@@ -47,6 +47,9 @@ private:
 /// The number that a scalar, or every element of a tensor, is known to be.
 std::optional<double> getUniformValue(Value value);
 
+/// Whether two sizes of a Term are one, even if that is computed twice.
+bool isSameSize(Size first, Size second);
+
 /// Whether the two sizes are known to be equal.
 bool areEqual(Size first, Size second);
 

@@ -251,7 +251,8 @@ static bool isWholeCount(const Pooling &pooling, Term wanted) {
     Term size = evaluator.evaluate(Size(pooling.input.tensor, dim));
     count *= size.factor.at({});
     for (Size each : size.sizes) {
-      Size *found = llvm::find(wanted.sizes, each);
+      Size *found = llvm::find_if(
+          wanted.sizes, [&](Size other) { return isSameSize(each, other); });
       if (found == wanted.sizes.end())
         return false;
       wanted.sizes.erase(found);

@@ -83,16 +83,33 @@ static bool isNormalization(const Pooling &pooling) {
   return false;
 }
 
-/// Whether two or three neighbouring dimensions of the input are reduced, and
-/// the others are a batch and the channels.
-static bool reducesImage(const Pooling &pooling) {
-  std::string layout;
-  for (int axis : pooling.input.axes)
-    layout += axis != kNoDim && pooling.axes[axis].isWhole ? 'S' : '.';
+bool reducesImage(ArrayRef<int64_t> shape, ArrayRef<bool> isReduced,
+                  function_ref<bool()> isNormalization) {
+  int rank = int(shape.size()), first = rank, last = -1;
+  for (int dim : llvm::seq(rank)) {
+    first = isReduced[dim] ? std::min(first, dim) : first;
+    last = isReduced[dim] ? dim : last;
+  }
+  for (int dim = first; dim < last; ++dim)
+    if (!isReduced[dim] && shape[dim] != 1)
+      return false;
+  int axes = last - first + 1;
+  // A front end writes a row as an image of height 1.
+  if (axes == 1)
+    return rank >= 4 && first >= 2 && shape[first - 1] == 1 &&
+           !isNormalization();
   // Without a batch, only the uses tell an image from a layer norm's input.
-  return llvm::is_contained({".SS.", "..SS", ".SSS.", "..SSS"}, layout) ||
-         (llvm::is_contained({"SS.", ".SS"}, layout) &&
-          !isNormalization(pooling));
+  if (rank == 3)
+    return axes == 2 && !isNormalization();
+  return (axes == 2 || axes == 3) && first >= 1 && rank - axes >= 2;
+}
+
+static bool reducesImage(const Pooling &pooling) {
+  auto isReduced = llvm::map_to_vector(pooling.input.axes, [&](int axis) {
+    return axis != kNoDim && pooling.axes[axis].isWhole;
+  });
+  return reducesImage(shapeOf(pooling.input.tensor), isReduced,
+                      [&] { return isNormalization(pooling); });
 }
 
 static bool readsImage(const Pooling &pooling, Importer importer) {
@@ -118,7 +135,7 @@ OrRefusal<Pooling> asGlobalPooling(const Pooling &reduction,
     return reduction;
   if (chain.axes.size() < 3 || isNormalization(chain))
     return Refusal{};
-  return Refusal{"the reduced dimensions are not an image's spatial axes"};
+  return Refusal{kNoImage.str()};
 }
 
 } // namespace poolir::import

@@ -7,7 +7,8 @@
 
 namespace poolir::import {
 
-/// The size of one dimension of a tensor.
+/// The size of one dimension of a tensor, or with kNoDim, an integer that is
+/// not known further.
 using Size = std::pair<Value, int>;
 
 /// A value of the form

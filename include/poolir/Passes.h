@@ -24,6 +24,7 @@ constexpr llvm::StringLiteral kTasksAttrName = "pool.tasks";
 void populateTosaToPoolPatterns(mlir::RewritePatternSet &patterns);
 void populateLinalgToPoolPatterns(mlir::RewritePatternSet &patterns);
 void populateStablehloToPoolPatterns(mlir::RewritePatternSet &patterns);
+void populateTorchToPoolPatterns(mlir::RewritePatternSet &patterns);
 
 /// Rewrites every op, on tensors or memrefs, in upstream dialects.
 void populatePoolToLinalgPatterns(mlir::RewritePatternSet &patterns);

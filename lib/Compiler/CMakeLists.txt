@@ -22,6 +22,7 @@ add_poolir_library(Compiler
     Signature.cpp
     Source.cpp
     System.cpp
+    TorchSyntax.cpp
   LINKS PoolPipelines poolrt_static ${POOLIR_TOOL_LIBRARIES})
 
 # An exception that leaves the compiler's thread would end the process.

@@ -7,6 +7,7 @@
 #include "Compiler/Machine.h"
 #include "Compiler/Names.h"
 #include "Compiler/Source.h"
+#include "Import/Absorb/Torch.h"
 #include "Pipelines/Halves.h"
 #include "mlir/IR/AttrTypeSubElements.h"
 #include "mlir/IR/Verifier.h"
@@ -141,8 +142,14 @@ importSource(Session &session, llvm::MemoryBufferRef source,
   if (llvm::Error error = session.parse(source).moveInto(module))
     return error;
   llvm::StringMap<FunctionType> declared;
+  AttrTypeReplacer toBuiltin;
+  toBuiltin.addReplacement([](Type type) -> Type {
+    Type tensor = import::asTensorType(type);
+    return tensor ? tensor : type;
+  });
   for (auto function : module->getOps<func::FuncOp>())
-    declared[function.getName()] = function.getFunctionType();
+    declared[function.getName()] =
+        cast<FunctionType>(toBuiltin.replace(function.getFunctionType()));
   if (failed(runPasses(*module, [&](OpPassManager &manager) {
         addFrontHalf(manager, convention);
       })))

@@ -30,12 +30,20 @@ struct ForeignDialect : Dialect {
                            parser.getFullSymbolSpec(),
                            type ? type : NoneType::get(getContext()));
   }
+
+  std::optional<ParseOpHook> getParseOperationHook(StringRef) const override {
+    if (getNamespace() == "torch" || getNamespace() == "torch_c")
+      return ParseOpHook(poolir::parseTorchOp);
+    return std::nullopt;
+  }
 };
 } // namespace
 
 /// An unknown op is spelled `"dialect.name"`. Other strings may look like that
 /// too, which only registers a dialect that is never loaded.
 static void findInText(StringRef text, llvm::StringSet<> &names) {
+  if (text.contains("!torch."))
+    names.insert_range(ArrayRef<StringRef>{"torch", "torch_c"});
   while (!(text = text.split('"').second).empty()) {
     StringRef name = text.take_while(
         [](char each) { return llvm::isAlnum(each) || each == '_'; });

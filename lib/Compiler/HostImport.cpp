@@ -3,6 +3,7 @@
 // Whether a pooling should be a kernel shows only on its pool op, which has
 // absorbed the ops around it. So a copy of the module is imported first, and
 // the ops that led to an unwanted pool op there are kept from the real import.
+// The same goes for fusion.
 //
 //===----------------------------------------------------------------------===//
 
@@ -39,6 +40,7 @@ void poolir::leave(Operation *op, std::string reason,
 
 static LogicalResult importAll(ModuleOp module, bool remarks) {
   return runPasses(module, [&](OpPassManager &manager) {
+    manager.addPass(createConvertTorchToPool({remarks}));
     manager.addPass(createConvertStablehloToPool({remarks}));
     manager.addPass(createConvertLinalgToPool({remarks}));
     manager.addPass(createConvertTosaToPool({remarks}));
@@ -93,6 +95,16 @@ findUnwanted(ModuleOp trial, const HostLimits &limits) {
   return unwanted;
 }
 
+static void keep(Operation *op) {
+  op->setDiscardableAttr(import::kKeepAttrName,
+                         UnitAttr::get(op->getContext()));
+}
+
+static void forgetKept(ModuleOp host) {
+  host.walk(
+      [](Operation *op) { op->removeDiscardableAttr(import::kKeepAttrName); });
+}
+
 LogicalResult poolir::importForHost(ModuleOp host, const HostLimits &limits,
                                     std::vector<LeftPooling> &left) {
   OwningOpRef<ModuleOp> trial = cloneTraceably(host);
@@ -110,12 +122,36 @@ LogicalResult poolir::importForHost(ModuleOp host, const HostLimits &limits,
       return failure();
   }
   for (auto &[op, reason] : findUnwanted(*trial, limits)) {
-    op->setDiscardableAttr(import::kKeepAttrName,
-                           UnitAttr::get(host.getContext()));
+    keep(op);
     leave(op, std::move(reason), left);
   }
   LogicalResult result = importAll(host, /*remarks=*/false);
-  host.walk(
-      [](Operation *op) { op->removeDiscardableAttr(import::kKeepAttrName); });
+  forgetKept(host);
+  return result;
+}
+
+static LogicalResult fuseAll(ModuleOp module) {
+  return runPasses(module, [](OpPassManager &manager) {
+    manager.addPass(createPoolFuse());
+  });
+}
+
+LogicalResult poolir::fuseForHost(ModuleOp host, const HostLimits &limits) {
+  // What one pooling leaves, the next may take.
+  for (bool hasKeptMore = true; std::exchange(hasKeptMore, false);) {
+    OwningOpRef<ModuleOp> trial = cloneTraceably(host);
+    if (failed(fuseAll(*trial)))
+      return failure();
+    trial->walk([&](FusedOp op) {
+      Operation *original = originalAt(op.getLoc());
+      if (original->hasAttr(import::kKeepAttrName) ||
+          whyNoKernel(op, *trial, limits).empty())
+        return;
+      keep(original);
+      hasKeptMore = true;
+    });
+  }
+  LogicalResult result = fuseAll(host);
+  forgetKept(host);
   return result;
 }

@@ -26,6 +26,10 @@ void leave(mlir::Operation *op, std::string reason,
 llvm::LogicalResult importForHost(mlir::ModuleOp host, const HostLimits &limits,
                                   std::vector<LeftPooling> &left);
 
+/// Fuses the pool ops of `host` that can then still be kernels. The neighbours
+/// of the others stay as they are.
+llvm::LogicalResult fuseForHost(mlir::ModuleOp host, const HostLimits &limits);
+
 } // namespace poolir
 
 #endif // POOLIR_COMPILER_HOSTIMPORT_H

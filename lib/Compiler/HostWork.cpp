@@ -1,7 +1,7 @@
 //===- HostWork.cpp - Poolings that a host does better itself -------------===//
 
 #include "Compiler/HostWork.h"
-#include "Import/Absorb/Foreign.h"
+#include "Import/Absorb/Bridges.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Transforms/RegionUtils.h"
 
@@ -22,7 +22,8 @@ static bool isRepeatable(Operation *op, SymbolTable &symbols) {
   if (import::isStablehlo(op))
     return !isAmong(op, {"stablehlo.custom_call", "stablehlo.infeed",
                          "stablehlo.recv", "stablehlo.rng"});
-  return isMemoryEffectFree(op);
+  return isMemoryEffectFree(op) || import::isBridge(op) ||
+         isAmong(op, {"torch.vtensor.literal"});
 }
 
 DenseSet<Value> poolir::findConstants(ModuleOp module) {
@@ -51,6 +52,9 @@ static bool appliesWeights(Operation *op) {
         });
     return structured.getNumReductionLoops() > 0 && !llvm::all_equal(maps);
   }
+  if (StringRef name = import::getTorchName(op); name.consume_front("aten."))
+    return name.contains("conv") || name.ends_with("mm") || name == "einsum" ||
+           name == "linear" || name == "matmul";
   return isAmong(op, {"stablehlo.convolution", "stablehlo.dot",
                       "stablehlo.dot_general", "stablehlo.dynamic_conv",
                       "stablehlo.einsum", "tosa.conv2d", "tosa.conv3d",
@@ -63,14 +67,15 @@ static bool ignoresElements(Operation *op, OpOperand &use) {
   if (auto structured = dyn_cast<linalg::LinalgOp>(op))
     return !structured.payloadUsesValueFromOperand(&use);
   return isAmong(op, {"tensor.dim", "stablehlo.get_dimension_size", "tosa.dim",
-                      "shape.shape_of"});
+                      "shape.shape_of", "torch.aten.size.int"});
 }
 
 namespace {
 /// As much as is known of the number of an array's elements.
 struct Extent {
   explicit Extent(Value value) {
-    for (int64_t size : import::shapeOf(value))
+    RankedTensorType type = import::asTensorType(value.getType());
+    for (int64_t size : type ? type.getShape() : import::shapeOf(value))
       if (ShapedType::isDynamic(size))
         ++dynamicSizes;
       else

@@ -115,14 +115,12 @@ extractKernels(ModuleOp host, const PipelineOptions &options,
                const HostLimits &limits, std::vector<LeftPooling> &left) {
   host.getContext()->loadDialect<func::FuncDialect>();
   if (failed(importForHost(host, limits, left)) ||
-      failed(runPasses(
-          host,
-          [&](OpPassManager &manager) { addFusionStage(manager, options); })) ||
+      (options.fuse == Switch::On && failed(fuseForHost(host, limits))) ||
       failed(outlineKernels(host, limits)))
     return failure();
 
-  // A fused op that cannot be a kernel gets a second try, without its fusion.
-  // The kernels so far keep theirs.
+  // An op that was written as a fused one, and cannot be a kernel, gets a
+  // second try without its fusion. The kernels so far keep theirs.
   OwningOpRef<ModuleOp> kernels = takeKernels(host);
   if (failed(runPasses(host, [](OpPassManager &manager) {
         manager.addPass(createPoolUnfuse());

@@ -5,6 +5,7 @@
 
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/Diagnostics.h"
+#include "mlir/IR/OpImplementation.h"
 #include "mlir/IR/OwningOpRef.h"
 #include "llvm/Support/Error.h"
 #include "llvm/Support/SourceMgr.h"
@@ -25,6 +26,10 @@ llvm::Error checkNesting(llvm::MemoryBufferRef source);
 /// ops of `source` name and `registry` lacks. Check the nesting first.
 void registerForeignDialects(llvm::MemoryBufferRef source,
                              mlir::DialectRegistry &registry);
+
+/// Reads an op of the dialects torch and torch_c in its own syntax.
+mlir::ParseResult parseTorchOp(mlir::OpAsmParser &parser,
+                               mlir::OperationState &state);
 
 /// A context for one source, which collects its diagnostics as text.
 class Session {

@@ -1,6 +1,8 @@
 add_subdirectory(Absorb)
+add_subdirectory(Elementwise)
 add_subdirectory(Linalg)
 add_subdirectory(Stablehlo)
+add_subdirectory(Torch)
 add_subdirectory(Tosa)
 
 add_poolir_library(Import
@@ -8,4 +10,4 @@ add_poolir_library(Import
     Calls.cpp
     ImportNetwork.cpp
     Splats.cpp
-  LINKS PoolFromLinalg PoolFromStablehlo PoolFromTosa)
+  LINKS PoolFromLinalg PoolFromStablehlo PoolFromTorch PoolFromTosa)

@@ -3,6 +3,8 @@
 #include "Import/ImportNetwork.h"
 #include "Import/Absorb/Foreign.h"
 #include "Import/Calls.h"
+#include "Import/Elementwise/Code.h"
+#include "Import/Elementwise/Transpositions.h"
 #include "Import/Splats.h"
 #include "mlir/Conversion/Passes.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -70,7 +72,8 @@ static void addTosaLowering(OpPassManager &manager, bool remarks) {
 /// and MLIR erases no unregistered op.
 static void eraseUnusedStablehlo(ModuleOp module) {
   module.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
-    if (import::isStablehlo(op) && import::isUnused(op))
+    if (import::isStablehlo(op) && op->use_empty() &&
+        (import::isUnused(op) || import::ElementCode::read(op)))
       op->erase();
   });
 }
@@ -87,6 +90,8 @@ struct ImportNetworkPass : impl::PoolImportNetworkBase<ImportNetworkPass> {
       eraseUnusedStablehlo(module);
       manager.addPass(createConvertStablehloToPool({remarks}));
     }
+    if (usesDialect(module, "torch"))
+      manager.addPass(createConvertTorchToPool({remarks}));
     if (usesDialect(module, "linalg")) {
       inlineSplats(module);
       manager.addPass(createConvertLinalgToPool({remarks}));
@@ -103,7 +108,8 @@ struct ImportNetworkPass : impl::PoolImportNetworkBase<ImportNetworkPass> {
              (failed(runPipeline(passes, module)) || failed(verify(module)));
     };
     if (failed(verifyTosaRanks(module)) || fails(manager) || fails(lowering))
-      signalPassFailure();
+      return signalPassFailure();
+    import::cancelTranspositions(module, import::Reach::Network);
   }
 };
 } // namespace

@@ -7,6 +7,9 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Import/Elementwise/Lower.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/AttrTypeSubElements.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
@@ -77,6 +80,7 @@ static void eraseSigns(ModuleOp module) {
 namespace {
 struct LegalizePass : impl::PoolLegalizeBase<LegalizePass> {
   void runOnOperation() override {
+    import::lowerElementwise(getOperation());
     if (failed(verifyRegistered(getOperation())))
       return signalPassFailure();
     eraseUnusedGlobals(getOperation());

@@ -11,4 +11,4 @@ add_poolir_library(Rewrites
     Temporaries.cpp
     Unfuse.cpp
     Versions.cpp
-  LINKS PoolEmit)
+  LINKS PoolElementwise PoolEmit)

@@ -14,11 +14,15 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Import/Absorb/Convert.h"
+#include "Import/Elementwise/Transpositions.h"
+#include "Import/Elementwise/Twins.h"
 #include "Transforms/Elementwise.h"
 #include "Transforms/Temporaries.h"
 #include "Transforms/Transforms.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/Transforms/Transforms.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
@@ -287,6 +291,8 @@ struct FusePass : impl::PoolFuseBase<FusePass> {
   void runOnOperation() override {
     if (collect<PoolingOp>().empty())
       return;
+    import::Twins twins(getOperation());
+    import::cancelTranspositions(getOperation(), import::Reach::Fusion);
     // A fused op keeps its clauses, so it should have the canonical ones. And
     // taking a size of a tensor should not count as using its elements.
     RewritePatternSet patterns(&getContext());
@@ -300,7 +306,8 @@ struct FusePass : impl::PoolFuseBase<FusePass> {
     IRRewriter rewriter(&getContext());
     for (Operation *each : collect<PoolingOp>()) {
       Fuser fuser(cast<PoolingOp>(each), rewriter);
-      if (fuser.op.getDirection() != Direction::Unpool && !fuser.op.getPlan()) {
+      if (fuser.op.getDirection() != Direction::Unpool && !fuser.op.getPlan() &&
+          !each->hasAttr(import::kKeepAttrName)) {
         fuser.fuseConsumers();
         fuser.fuseProducers();
         if (remarks)

@@ -18,6 +18,8 @@ import pytest
 from commands import BIN, run
 from iree.compiler.tools.binaries import find_tool
 from jax import lax
+from networks import PyramidHead, SegNet, classifier, training_step
+from torch_exports import KEEPS_POOLING, export
 from torch_mlir import fx
 
 HOST = "--iree-llvmcpu-target-cpu=host"
@@ -63,7 +65,7 @@ def test_the_overlapping_max_gradient():
     np.testing.assert_allclose(found, gradient(x), rtol=1e-5)
 
 
-@pytest.mark.parametrize("form", ["linalg-on-tensors", "tosa"])
+@pytest.mark.parametrize("form", ["linalg-on-tensors", "tosa", "raw", "torch"])
 def test_torch_mlir(form):
     nn = torch.nn
     network = nn.Sequential(nn.ReLU(), nn.MaxPool2d(3, 2, 1), nn.AvgPool2d(2), nn.Softmax(1))
@@ -71,6 +73,45 @@ def test_torch_mlir(form):
     text = str(fx.export_and_import(network, x, output_type=form))
     found = load(compile_(text, "--iree-llvmcpu-target-cpu=generic"))(x.numpy())
     np.testing.assert_allclose(found, network(x), rtol=1e-4)
+
+
+WHOLE = {
+    "segnet": (lambda x: (SegNet().eval(), (x,)), (2, 3, 16, 24), 4),
+    "pspnet": (lambda x: (PyramidHead(16).eval(), (x,)), (2, 16, 11, 13), 4),
+    "training": (lambda x: training_step(classifier(), x), (2, 3, 20, 16), 6),
+}
+
+
+@pytest.mark.parametrize("name", WHOLE)
+def test_a_network_of_the_torch_dialect(name):
+    create, shape, poolings = WHOLE[name]
+    torch.manual_seed(0)
+    network, arguments = create(torch.randn(shape))
+    poolir.iree.report(clear=True)
+    code = compile_(str(export(network, *arguments, table=KEEPS_POOLING)), HOST)
+    assert [each.ran_in for each in poolir.iree.report()] == ["poolir"] * poolings
+    function = iree.runtime.load_vm_flatbuffer(code, driver="local-task").main
+    found, expected = function(*(each.numpy() for each in arguments)), network(*arguments)
+    if isinstance(expected, torch.Tensor):
+        found, expected = [found], [expected]
+    for ours, theirs in zip(found, expected, strict=True):
+        np.testing.assert_allclose(ours.to_host(), theirs.detach(), atol=1e-5)
+
+
+def test_the_torch_dialect_with_any_size():
+    def network(x):
+        functional = torch.nn.functional
+        y, indices = functional.max_pool2d(x.relu(), 2, return_indices=True)
+        y = functional.max_unpool2d(y, indices, 2, output_size=x.shape[2:]).cos()
+        return functional.adaptive_avg_pool2d(y, (3, 5)).sum(3) + y.mean((2, 3))[:, :, None]
+
+    text = str(export(network, torch.randn(2, 4, 9, 8), dynamic=(0, 2, 3)))
+    poolir.iree.report(clear=True)
+    function = load(compile_(text, HOST))
+    assert [each.ran_in for each in poolir.iree.report()].count("poolir") == 4
+    for shape in ((2, 4, 9, 8), (3, 4, 14, 11)):
+        x = normal(*shape)
+        np.testing.assert_allclose(function(x), network(torch.from_numpy(x)), atol=1e-5)
 
 
 LP = """func.func @main(%x: tensor<1x2x1x1xTYPE>) -> tensor<1x2x1x1xTYPE> {

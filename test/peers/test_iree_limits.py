@@ -207,12 +207,11 @@ def test_the_result_of_irees_input_conversion():
     np.testing.assert_array_equal(call(code, whole_numbers()), halved(whole_numbers()))
 
 
-def test_the_torch_dialect():
+def test_a_module_without_pooling():
     x = whole_numbers()
-    network = torch.nn.MaxPool2d(2)
-    code, (reason,) = compile_(str(fx.export_and_import(network, torch.from_numpy(x))), HOST)
-    assert "no pooling in StableHLO, TOSA or linalg" in reason
-    np.testing.assert_array_equal(call(code, x), network(torch.from_numpy(x)))
+    code, (reason,) = compile_(str(fx.export_and_import(torch.nn.ReLU(), torch.tensor(x))), HOST)
+    assert "it has no pooling" in reason
+    np.testing.assert_array_equal(call(code, x), x)
 
 
 def test_an_error_is_irees_own():
@@ -272,7 +271,7 @@ class Gated(torch.nn.Module):
         return x * self.weights(x.mean((2, 3))).sigmoid()[:, :, None, None]
 
 
-@pytest.mark.parametrize("form", ["linalg-on-tensors", "stablehlo"])
+@pytest.mark.parametrize("form", ["linalg-on-tensors", "stablehlo", "raw", "torch"])
 def test_normalizations_stay_and_global_poolings_do_not(form):
     nn = torch.nn
     norms = [nn.GroupNorm(2, 8), nn.InstanceNorm2d(8), nn.LayerNorm([8, 4]), nn.RMSNorm([8, 4])]

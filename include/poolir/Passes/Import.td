@@ -44,6 +44,20 @@ def ConvertStablehloToPool : Pool_ImportPass<"convert-stablehlo-to-pool"> {
   }];
 }
 
+def ConvertTorchToPool : Pool_ImportPass<"convert-torch-to-pool"> {
+  let summary = "Converts the pooling of torch-mlir's torch dialect";
+  let description = [{
+    Converts PyTorch's poolings, their gradients, unpooling and the reductions
+    over an image, whether or not the dialect is registered. Casts of `torch_c`
+    join the pool ops to the rest. [integration.md](integration.md#the-torch-dialect)
+    has the conditions.
+  }];
+  let dependentDialects = [
+    "::poolir::PoolDialect", "::mlir::affine::AffineDialect",
+    "::mlir::linalg::LinalgDialect", "::mlir::math::MathDialect",
+    "::mlir::scf::SCFDialect"];
+}
+
 def ConvertPoolToLinalg : Pass<"convert-pool-to-linalg"> {
   let summary = "Rewrites every pool op in upstream dialects";
   let description = [{
@@ -59,11 +73,12 @@ def ConvertPoolToLinalg : Pass<"convert-pool-to-linalg"> {
 }
 
 def PoolImportNetwork : Pass<"pool-import-network", "::mlir::ModuleOp"> {
-  let summary = "Prepares a StableHLO, TOSA or linalg network for the pipeline";
+  let summary = "Prepares a torch, StableHLO, TOSA or linalg network for the pipeline";
   let description = [{
     Converts the pooling to pool ops, and the rest of TOSA to linalg with
     upstream's passes. In StableHLO, it first inlines private functions and
-    erases unused ops. It does nothing to a module with none of these dialects.
+    erases unused ops. Then it cancels linalg's transpositions across
+    elementwise ops. It does nothing to a module with none of these dialects.
   }];
   let options = Pool_ImportOptions;
   let dependentDialects = [

@@ -22,7 +22,9 @@ def PoolFuse : Pass<"pool-fuse"> {
   }];
   let options = [Option<"remarks", "remarks", "bool", "false",
                         "Say why an elementwise neighbour was not fused">];
-  let dependentDialects = ["::mlir::affine::AffineDialect"];
+  let dependentDialects = [
+    "::mlir::affine::AffineDialect", "::mlir::linalg::LinalgDialect",
+    "::mlir::math::MathDialect"];
 }
 
 def PoolUnfuse : Pass<"pool-unfuse"> {

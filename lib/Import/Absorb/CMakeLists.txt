@@ -1,9 +1,11 @@
 add_poolir_library(Absorb
   SOURCES
     Absorb.cpp
+    Bridges.cpp
     Build.cpp
     Convert.cpp
     Evaluator.cpp
+    Expansions.cpp
     Fit.cpp
     Foreign.cpp
     Global.cpp
@@ -12,4 +14,5 @@ add_poolir_library(Absorb
     Pooling.cpp
     Table.cpp
     Term.cpp
+    Torch.cpp
   LINKS PoolDialect)

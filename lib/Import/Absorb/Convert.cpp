@@ -2,41 +2,16 @@
 
 #include "Import/Absorb/Convert.h"
 #include "Import/Absorb/Absorb.h"
+#include "Import/Absorb/Bridges.h"
 #include "Import/Absorb/Build.h"
 #include "Import/Absorb/Global.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 
 namespace poolir::import {
 
-/// Erases `last` and the ops that it uses, as far as they are unused.
-static void eraseUnused(RewriterBase &rewriter, Operation *last) {
-  SetVector<Operation *> waiting;
-  waiting.insert(last);
-  while (!waiting.empty()) {
-    Operation *op = waiting.pop_back_val();
-    // A destination can answer for the size of its result.
-    auto style = dyn_cast<DestinationStyleOpInterface>(op);
-    if (style && llvm::all_of(op->getUsers(), llvm::IsaPred<tensor::DimOp>))
-      for (OpResult result : op->getResults())
-        rewriter.replaceAllUsesWith(result,
-                                    style.getTiedOpOperand(result)->get());
-    if (!isUnused(op))
-      continue;
-    op->walk([&](Operation *each) {
-      for (Value operand : each->getOperands())
-        if (Operation *source = operand.getDefiningOp();
-            source && !op->isAncestor(source))
-          waiting.insert(source);
-    });
-    rewriter.eraseOp(op);
-  }
-}
-
 static std::optional<Refusal> convert(Operation *op, Importer importer,
                                       RewriterBase &rewriter,
                                       Remarks &remarks) {
-  if (op->hasAttr(kKeepAttrName))
-    return Refusal{};
   OrRefusal<Pooling> pooling = importer(op);
   if (pooling && pooling->isPlainReduction)
     pooling = asGlobalPooling(*pooling, importer);
@@ -56,6 +31,12 @@ static std::optional<Refusal> convert(Operation *op, Importer importer,
   return std::nullopt;
 }
 
+Converter convertBy(Importer importer) {
+  return [=](Operation *op, RewriterBase &rewriter, Remarks &remarks) {
+    return convert(op, importer, rewriter, remarks);
+  };
+}
+
 namespace {
 /// Forgets the ops that conversions erase.
 struct Survivors : RewriterBase::Listener {
@@ -69,24 +50,26 @@ struct Survivors : RewriterBase::Listener {
 };
 
 struct ImportPattern : RewritePattern {
-  ImportPattern(MLIRContext *context, Importer importer)
+  ImportPattern(MLIRContext *context, Converter converter)
       : RewritePattern(MatchAnyOpTypeTag(), /*benefit=*/1, context),
-        importer(importer) {}
+        converter(std::move(converter)) {}
 
   LogicalResult matchAndRewrite(Operation *op,
                                 PatternRewriter &rewriter) const final {
     Remarks unused;
-    std::optional<Refusal> refusal = convert(op, importer, rewriter, unused);
+    if (op->hasAttr(kKeepAttrName))
+      return failure();
+    std::optional<Refusal> refusal = converter(op, rewriter, unused);
     if (refusal && !refusal->reason.empty())
       return rewriter.notifyMatchFailure(op, refusal->reason);
     return success(!refusal);
   }
 
-  Importer importer;
+  Converter converter;
 };
 } // namespace
 
-void convertAll(Operation *scope, Importer importer, bool explains) {
+void convertAll(Operation *scope, const Converter &converter, bool explains) {
   // A conversion erases neighbours, which a walk cannot bear.
   Survivors survivors;
   SmallVector<Operation *> ops;
@@ -96,10 +79,9 @@ void convertAll(Operation *scope, Importer importer, bool explains) {
   });
   IRRewriter rewriter(scope->getContext(), &survivors);
   for (Operation *op : ops) {
-    if (!survivors.waiting.contains(op))
+    if (!survivors.waiting.contains(op) || op->hasAttr(kKeepAttrName))
       continue;
-    std::optional<Refusal> refusal =
-        convert(op, importer, rewriter, survivors.remarks);
+    std::optional<Refusal> refusal = converter(op, rewriter, survivors.remarks);
     if (refusal && !refusal->reason.empty())
       survivors.remarks[op] = "not converted to pool: " + refusal->reason;
   }
@@ -111,8 +93,8 @@ void convertAll(Operation *scope, Importer importer, bool explains) {
     });
 }
 
-void addPattern(RewritePatternSet &patterns, Importer importer) {
-  patterns.add<ImportPattern>(patterns.getContext(), importer);
+void addPattern(RewritePatternSet &patterns, const Converter &converter) {
+  patterns.add<ImportPattern>(patterns.getContext(), converter);
 }
 
 } // namespace poolir::import

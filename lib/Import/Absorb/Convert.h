@@ -3,20 +3,27 @@
 #ifndef POOLIR_IMPORT_ABSORB_CONVERT_H
 #define POOLIR_IMPORT_ABSORB_CONVERT_H
 
-#include "Import/Absorb/Pooling.h"
+#include "Import/Absorb/Absorb.h"
 #include "mlir/IR/PatternMatch.h"
 
 namespace poolir::import {
 
-/// An op with an attribute of this name is not converted.
+/// An op with an attribute of this name is neither converted nor fused.
 constexpr llvm::StringLiteral kKeepAttrName = "pool.keep";
 
-/// Converts each pooling under `scope` that `importer` knows, and folds nothing
-/// else. With `explains`, remarks say what stays and why.
-void convertAll(Operation *scope, Importer importer, bool explains);
+/// Replaces an op by a pool op, or else changes nothing and says why.
+using Converter = std::function<std::optional<Refusal>(
+    Operation *op, RewriterBase &rewriter, Remarks &remarks)>;
+
+/// Converts what `importer` describes, with the ops around it.
+Converter convertBy(Importer importer);
+
+/// Converts each pooling under `scope` that `converter` knows, and folds
+/// nothing else. With `explains`, remarks say what stays and why.
+void convertAll(Operation *scope, const Converter &converter, bool explains);
 
 /// The same as a pattern, whose match failures say why an op stays.
-void addPattern(RewritePatternSet &patterns, Importer importer);
+void addPattern(RewritePatternSet &patterns, const Converter &converter);
 
 } // namespace poolir::import
 

@@ -1,6 +1,7 @@
 //===- Foreign.cpp - The ops around pooling, in any dialect ---------------===//
 
 #include "Import/Absorb/Foreign.h"
+#include "Import/Absorb/Torch.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -13,7 +14,8 @@ namespace poolir::import {
 static StringRef nameOf(Operation *op) { return op->getName().getStringRef(); }
 
 bool isStablehlo(Operation *op) {
-  return op->getName().getDialectNamespace() == "stablehlo";
+  StringRef dialect = op->getName().getDialectNamespace();
+  return dialect == "stablehlo" || dialect == "chlo";
 }
 
 bool isStablehlo(Operation *op, StringRef name, unsigned operands) {
@@ -81,8 +83,7 @@ bool isReshape(Operation *op) {
           nameOf(op) == "tosa.reshape" || isStablehlo(op, "reshape", 1));
 }
 
-static std::optional<Dims> pairSizes(ArrayRef<int64_t> from,
-                                     ArrayRef<int64_t> to) {
+std::optional<Dims> pairSizes(ArrayRef<int64_t> from, ArrayRef<int64_t> to) {
   Dims dims;
   size_t next = 0;
   auto skipUnits = [&] {
@@ -376,7 +377,8 @@ static bool isPureStablehlo(Operation *op) {
 }
 
 bool isUnused(Operation *op) {
-  return op->use_empty() && (isPureStablehlo(op) || isOpTriviallyDead(op));
+  return op->use_empty() &&
+         (isPureStablehlo(op) || isPureTorch(op) || isOpTriviallyDead(op));
 }
 
 } // namespace poolir::import

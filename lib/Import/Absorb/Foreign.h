@@ -15,6 +15,7 @@
 
 namespace poolir::import {
 
+/// Whether `op` is of StableHLO, or of its companion CHLO.
 bool isStablehlo(Operation *op);
 /// Whether `op` is stablehlo.`name`, with one result and so many operands.
 bool isStablehlo(Operation *op, StringRef name, unsigned operands);
@@ -27,6 +28,10 @@ getIntegers(Operation *op, StringRef name, size_t size,
 /// The shape of a ranked tensor. Anything else has no dimensions.
 ArrayRef<int64_t> shapeOf(Value value);
 Dims identityDims(size_t rank);
+
+/// If two shapes differ only by dimensions of size 1: the dimension of `from`
+/// that each of `to` is.
+std::optional<Dims> pairSizes(ArrayRef<int64_t> from, ArrayRef<int64_t> to);
 
 /// For a transposition, a broadcast, a cast of the shape, or a reshape that
 /// only adds and drops dimensions of size 1: the dimension of the first operand

@@ -12,6 +12,7 @@
 
 #include "Import/Absorb/Convert.h"
 #include "Import/Absorb/Evaluator.h"
+#include "Import/Absorb/Expansions.h"
 #include "Import/Linalg/Body.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -169,6 +170,11 @@ static bool isWindow(linalg::LinalgOp op, OpOperand *operand) {
 
 static OrRefusal<Pooling> importLinalg(Operation *operation) {
   auto op = dyn_cast<linalg::LinalgOp>(operation);
+  // torch-mlir and IREE have a scatter beside linalg's ops.
+  if (op || llvm::is_contained({"tm_tensor", "iree_linalg_ext"},
+                               operation->getName().getDialectNamespace()))
+    if (Refusal refusal = refuseExpansion(operation); !refusal.reason.empty())
+      return refusal;
   if (!op || op.getNumReductionLoops() == 0)
     return Refusal{};
   SmallVector<OpOperand *> read;
@@ -216,7 +222,7 @@ namespace poolir {
 #include "poolir/Passes.h.inc"
 
 void populateLinalgToPoolPatterns(mlir::RewritePatternSet &patterns) {
-  import::addPattern(patterns, import::importLinalg);
+  import::addPattern(patterns, import::convertBy(import::importLinalg));
 }
 
 namespace {
@@ -224,7 +230,8 @@ struct LinalgToPoolPass : impl::ConvertLinalgToPoolBase<LinalgToPoolPass> {
   using Base::Base;
 
   void runOnOperation() override {
-    import::convertAll(getOperation(), import::importLinalg, remarks);
+    import::convertAll(getOperation(), import::convertBy(import::importLinalg),
+                       remarks);
   }
 };
 } // namespace

@@ -12,6 +12,7 @@
 
 #include "Import/Absorb/Convert.h"
 #include "Import/Absorb/Evaluator.h"
+#include "Import/Absorb/Expansions.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -210,7 +211,7 @@ static OrRefusal<Pooling> importStablehlo(Operation *op) {
   if (auto target = op->getAttrOfType<StringAttr>("call_target_name");
       target && target == "stablehlo.dynamic_reduce_window")
     return Refusal{"the window's parameters are dynamic"};
-  return Refusal{};
+  return isStablehlo(op) ? refuseExpansion(op) : Refusal{};
 }
 
 } // namespace poolir::import
@@ -220,7 +221,7 @@ namespace poolir {
 #include "poolir/Passes.h.inc"
 
 void populateStablehloToPoolPatterns(mlir::RewritePatternSet &patterns) {
-  import::addPattern(patterns, import::importStablehlo);
+  import::addPattern(patterns, import::convertBy(import::importStablehlo));
 }
 
 namespace {
@@ -229,7 +230,8 @@ struct StablehloToPoolPass
   using Base::Base;
 
   void runOnOperation() override {
-    import::convertAll(getOperation(), import::importStablehlo, remarks);
+    import::convertAll(getOperation(),
+                       import::convertBy(import::importStablehlo), remarks);
   }
 };
 } // namespace

@@ -7,6 +7,7 @@
 
 #include "Import/Absorb/Convert.h"
 #include "Import/Absorb/Evaluator.h"
+#include "Import/Absorb/Expansions.h"
 #include "Import/Tosa/QuantizedMean.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -106,7 +107,8 @@ static OrRefusal<Pooling> importTosa(Operation *op) {
     return describeReduction(Kind::Min, op);
   if (isa<tosa::ReduceSumOp>(op))
     return describeReduction(Kind::Avg, op);
-  return Refusal{};
+  return isa<tosa::GatherOp, tosa::ScatterOp>(op) ? refuseExpansion(op)
+                                                  : Refusal{};
 }
 
 } // namespace poolir::import
@@ -116,7 +118,7 @@ namespace poolir {
 #include "poolir/Passes.h.inc"
 
 void populateTosaToPoolPatterns(mlir::RewritePatternSet &patterns) {
-  import::addPattern(patterns, import::importTosa);
+  import::addPattern(patterns, import::convertBy(import::importTosa));
 }
 
 namespace {
@@ -124,7 +126,8 @@ struct TosaToPoolPass : impl::ConvertTosaToPoolBase<TosaToPoolPass> {
   using Base::Base;
 
   void runOnOperation() override {
-    import::convertAll(getOperation(), import::importTosa, remarks);
+    import::convertAll(getOperation(), import::convertBy(import::importTosa),
+                       remarks);
   }
 };
 } // namespace

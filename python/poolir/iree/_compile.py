@@ -69,7 +69,7 @@ def _record(manifest: Manifest) -> None:
         for each in manifest["kernels"]
     ]
     entries += [Entry(e["op"], e["problem"], "IREE", e["reason"], 1) for e in manifest["left"]]
-    nothing = Entry("module", "", "IREE", "it has no pooling in StableHLO, TOSA or linalg", 1)
+    nothing = Entry("module", "", "IREE", "it has no pooling that poolir knows", 1)
     for entry in entries or [nothing]:
         _log.record(*entry)
 

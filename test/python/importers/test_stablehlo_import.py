@@ -160,8 +160,8 @@ def test_a_gradient_of_a_padded_input_keeps_the_slice_that_follows(end):
 def test_an_op_that_is_left_is_named():
     image = tensor((2, 3))
     text = f"""func.func @f(%x: {image}) -> {image} {{
-      %y = "stablehlo.cosine"(%x) : ({image}) -> {image}
+      %y = "stablehlo.cholesky"(%x) : ({image}) -> {image}
       return %y : {image}
     }}"""
-    with pytest.raises(ValueError, match=r"stablehlo\.cosine"):
+    with pytest.raises(ValueError, match=r"stablehlo\.cholesky"):
         poolir.compile(text)

@@ -1,0 +1,9 @@
+add_poolir_library(Elementwise
+  SOURCES
+    Code.cpp
+    Lower.cpp
+    StablehloCode.cpp
+    TorchCode.cpp
+    Transpositions.cpp
+    Twins.cpp
+  LINKS PoolAbsorb)

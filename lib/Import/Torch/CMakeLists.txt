@@ -1,0 +1,7 @@
+add_poolir_library(FromTorch
+  SOURCES
+    Describe.cpp
+    Norms.cpp
+    Reductions.cpp
+    TorchToPool.cpp
+  LINKS PoolElementwise)

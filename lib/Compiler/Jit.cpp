@@ -4,6 +4,7 @@
 #include "ABI/Wrapper.h"
 #include "Compiler/Image.h"
 #include "Compiler/Isolation.h"
+#include "Schedule/Host.h"
 #include "poolir/Runtime/poolrt.h"
 #include "poolir/Schedule/Target.h"
 #include "llvm/ADT/StringExtras.h"
@@ -43,7 +44,7 @@ static Error checkRunnable(const Image &image) {
   for (StringRef mode : {"+soft-float", "+16bit-mode", "+32bit-mode"})
     if (is_contained(split(image.features, ','), mode))
       return refuse(mode.drop_front());
-  static const StringMap<bool> present = sys::getHostCPUFeatures();
+  const StringMap<bool> &present = hostFeatures();
   for (const SubtargetFeatureKV &feature : info->getEnabledProcessorFeatures())
     if (auto found = present.find(feature.Key);
         found != present.end() && !found->second)

@@ -5,6 +5,7 @@ add_poolir_library(Schedule
     Cost.cpp
     Dependences.cpp
     Footprint.cpp
+    Host.cpp
     Instructions.cpp
     Integers.cpp
     Ladder.cpp

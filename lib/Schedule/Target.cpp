@@ -1,6 +1,7 @@
 //===- Target.cpp - Target names and their properties ---------------------===//
 
 #include "poolir/Schedule/Target.h"
+#include "Schedule/Host.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
@@ -90,7 +91,7 @@ static Expected<poolir::Target> lookUp(StringRef name) {
     // Asking the CPU is slow in a virtual machine.
     static const poolir::Target host = [] {
       SubtargetFeatures features;
-      for (const auto &feature : sys::getHostCPUFeatures())
+      for (const auto &feature : poolir::hostFeatures())
         features.AddFeature(feature.first(), feature.second);
       return poolir::Target{sys::getProcessTriple(),
                             sys::getHostCPUName().str(), features.getString()};
@@ -183,13 +184,16 @@ Expected<poolir::Target> poolir::Target::get(StringRef name, StringRef cpu,
     return createStringError(
         "expected a 64-bit CPU with SSE2 or NEON, found '" + target->cpu +
         "' with '" + features + "'");
+  target->isHost = name == "host" && cpu.empty();
   if (triple.isAArch64()) {
     target->hasScalableVectors = info->checkFeatures("+sve");
     target->hasNativeF16Max = info->checkFeatures("+fullfp16");
     target->hasNativeBF16 = info->checkFeatures("+bf16");
     // The named cores with SVE2 have vectors no longer than NEON's.
     target->prefersFixedVectors =
-        target->cpu != "generic" && info->checkFeatures("+sve2");
+        target->isHost
+            ? !hostHasLongVectors()
+            : target->cpu != "generic" && info->checkFeatures("+sve2");
     target->hasNativeMax = target->hasNativeF16 = target->hasFma = true;
   } else {
     target->vectorBits = info->checkFeatures("+avx512f") ? 512
@@ -204,6 +208,5 @@ Expected<poolir::Target> poolir::Target::get(StringRef name, StringRef cpu,
     if (info->checkFeatures("+avx,+sse4a"))
       target->features += target->features.empty() ? "-sse4a" : ",-sse4a";
   }
-  target->isHost = name == "host" && cpu.empty();
   return target;
 }

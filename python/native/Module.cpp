@@ -4,6 +4,7 @@
 #include "Bindings.h"
 #include "Call.h"
 #include "Gil.h"
+#include "Schedule/Host.h"
 #include "Tools/Tools.h"
 #include "poolir/Dialect/Pool/IR/PoolSpec.h"
 #include "poolir/Geometry/Window.h"
@@ -69,7 +70,7 @@ static std::vector<std::string> describeHost() {
   std::vector<std::string> facts{LLVM_VERSION_STRING,
                                  llvm::sys::getProcessTriple(),
                                  llvm::sys::getHostCPUName().str()};
-  for (const auto &feature : llvm::sys::getHostCPUFeatures())
+  for (const auto &feature : poolir::hostFeatures())
     if (feature.second)
       facts.push_back(feature.first().str());
   llvm::sort(facts);

@@ -4,6 +4,7 @@ Run it with build/venv's interpreter. It builds with conda-forge's toolchain, wh
 """
 
 import os
+import platform
 import shutil
 import subprocess
 import sys
@@ -13,7 +14,7 @@ from pathlib import Path
 
 from install_conda import ROOT, ensure_environment
 
-PLATFORM = "manylinux_2_28_x86_64"
+PLATFORM = f"manylinux_2_28_{platform.machine()}"
 
 
 def main() -> None:

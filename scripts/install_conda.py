@@ -18,8 +18,11 @@ CHANNELS = ["conda-forge"]
 async def install(specs: list[str]) -> None:
     """Install all but MLIR's shared libraries, which the static builds made here do not use."""
     (wanted,) = (spec for spec in specs if spec.startswith("mlir "))
-    found = await rattler.Gateway().query(CHANNELS, ["linux-64"], [wanted], recursive=False)
-    mlir = max(found[0], key=lambda record: (record.version, record.build_number))
+    system = rattler.Platform.current()
+    (found,) = await rattler.Gateway().query(CHANNELS, [system], [wanted], recursive=False)
+    if not found:
+        raise LookupError(f"conda-forge has no '{wanted}' for {system}")
+    mlir = max(found, key=lambda record: (record.version, record.build_number))
     others = [spec for spec in specs + mlir.depends if not spec.startswith(("mlir ", "libmlir"))]
     records = await rattler.solve(
         CHANNELS, others, virtual_packages=rattler.VirtualPackage.detect()

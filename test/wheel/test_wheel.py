@@ -1,6 +1,7 @@
 """The wheel that `./dev wheel` left in dist/ is fit to publish."""
 
 import json
+import platform
 import subprocess
 import zipfile
 
@@ -22,7 +23,7 @@ def run(wheel, tmp_path_factory):
 
 
 def test_it_serves_every_newer_python_on_manylinux(wheel):
-    assert wheel.name.endswith("-cp312-abi3-manylinux_2_28_x86_64.whl")
+    assert wheel.name.endswith(f"-cp312-abi3-manylinux_2_28_{platform.machine()}.whl")
     assert "poolir/_core.abi3.so" in zipfile.ZipFile(wheel).namelist()
     report = subprocess.check_output([CONDA / "auditwheel", "show", "--json", wheel], text=True)
     assert int(json.loads(report)["overall_tag"].split("_")[2]) <= 28

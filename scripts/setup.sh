@@ -29,6 +29,15 @@ CMAKE_OPTIONS=(
   -DPOOLIR_BUILD_TESTS=ON -DPOOLIR_BUILD_PYTHON=ON
   -DPython_EXECUTABLE="$PWD/build/venv/bin/python"
 )
+CROSS_ROOT=$PWD/build/cross/root
+CROSS_OPTIONS=(
+  "${CMAKE_OPTIONS[@]}" -DPOOLIR_BUILD_TESTS=OFF
+  -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 -DCMAKE_SYSROOT="$CROSS_ROOT"
+  -DCMAKE_{C,CXX}_COMPILER_TARGET=aarch64-linux-gnu
+  -DCMAKE_FIND_ROOT_PATH_MODE_{INCLUDE,LIBRARY,PACKAGE}=ONLY -DCMAKE_FIND_ROOT_PATH_MODE_PROGRAM=NEVER
+  -DPython_EXECUTABLE="$CROSS_ROOT/usr/launchers/python"
+  -DPython_INCLUDE_DIR="$CROSS_ROOT/usr/include/python3.11"
+)
 FUZZ_OPTIONS=(
   "${TOOLCHAIN_OPTIONS[@]}" -DCMAKE_BUILD_TYPE=Release
   "-DCMAKE_CXX_FLAGS_RELEASE=-O0 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all"
@@ -91,4 +100,11 @@ ensure_configured() {
   ensure_debian "${BUILD_PACKAGES[@]}"
   ensure_venv
   configure build "${CMAKE_OPTIONS[@]}"
+}
+
+ensure_cross_configured() {
+  ensure_debian "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
+  ensure_venv
+  build/venv/bin/python -m scripts.install_cross
+  configure build/cross "${CROSS_OPTIONS[@]}"
 }

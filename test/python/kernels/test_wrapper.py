@@ -1,6 +1,7 @@
 """Functions whose results or operands are views."""
 
 import ctypes
+import platform
 
 import numpy as np
 import poolir
@@ -52,7 +53,7 @@ func.func @ones(%size: tensor<i64>) -> tensor<?xf32> {
 
 def test_a_size_that_shows_only_at_run_time_is_checked_before_the_store(tmp_path):
     code = pool_compile(SIZE_FROM_DATA, tmp_path / "ones.o", "host")
-    run("cc", "-shared", code, "-o", tmp_path / "ones.so")
+    run(f"{platform.machine()}-linux-gnu-gcc", "-shared", code, "-o", tmp_path / "ones.so")
     ones = ctypes.CDLL(tmp_path / "ones.so").ones
     y = np.zeros(5, np.float32)
     assert ones(np.array(4).ctypes, y.ctypes, ctypes.c_int64(3)) > 0

@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from machines import not_emulated
 
 ROOT = Path(__file__).parents[3]
 SUITE = (ROOT / "bench" / "layers.csv").read_text()
@@ -64,6 +65,7 @@ def test_the_second_suite_has_other_layers(read):
     assert not shapes & {dataclasses.replace(layer, name="") for layer in read(SUITE)}
 
 
+@not_emulated("the benchmark loads code that the system's compiler builds")
 def test_the_cliff_finder_ranks_checked_problems_with_their_plans():
     printed = bench("--cliffs", "4", "--seed", "3", "--limit", "5")
     rows = re.findall(r"^ +(\d) +([\d.]+) .*strategy=", printed, re.MULTILINE)

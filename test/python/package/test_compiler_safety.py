@@ -90,7 +90,7 @@ def work(kernel):
     poolir.compile(deep + " " * kernel)
     print(poolir.pool2d(np.ones((1, 8, 9, 9), np.float32), "max", kernel).max(), flush=True)
 
-threading.stack_size(64 << 10)
+threading.stack_size(max(64 << 10, os.sysconf("SC_THREAD_STACK_MIN")))
 for kernel in 3, 5:
     thread = threading.Thread(target=work, args=[kernel])
     thread.start()

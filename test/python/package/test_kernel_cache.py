@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import poolir
 import pytest
+from machines import not_emulated
 from poolir import _dispatch, _functions, _kernels, _ops
 
 
@@ -92,6 +93,7 @@ def test_threads_compile_a_kernel_once(compiled):
     assert len(compiled) == 1
 
 
+@not_emulated("qemu 7.2 aborts when the child of a threaded process starts a thread")
 def test_fork_while_another_thread_compiles(monkeypatch):
     check_row_sums((4, 8, 100, 200))  # Starts the runtime's threads.
     started = threading.Event()

@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+from machines import not_emulated
 
 DAEMON = """
 import itertools, threading, time, numpy as np, poolir
@@ -65,5 +66,6 @@ def test_a_fork_waits_for_the_log_of_a_report():
     assert outcome(FORK)[:2] == (0, "1\n")
 
 
+@not_emulated("qemu ignores limits on memory")
 def test_a_failed_allocation_raises():
     assert outcome(NO_MEMORY) == (0, "MemoryError\n", "")

@@ -4,6 +4,7 @@ import numpy as np
 import poolir
 import pytest
 from geometry import LAYOUTS, shape_of
+from machines import BASELINE
 from ml_dtypes import bfloat16
 from numpy import inf, nan
 from random_problems import FLOATS, INTEGERS
@@ -79,7 +80,7 @@ def test_V5_half_floats_accumulate_in_f32(dtype):
     assert_exact(y, [64])
 
 
-@pytest.mark.parametrize("target", ["host", "x86-64"])
+@pytest.mark.parametrize("target", ["host", BASELINE])
 @pytest.mark.parametrize(("dtype", "element"), [(np.float16, "f16"), (bfloat16, "bf16")])
 def test_V5_half_floats_round_ties_to_even(dtype, element, target):
     # The mean of two neighbouring values is a tie, and the even one of them has even bits.

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import pytest
+from machines import IS_ARM, IS_EMULATED
 from programs import AArch64Program, Program
 from seeding import repetitions, seeded
 
@@ -54,6 +55,10 @@ class Sweeper:
         self.batch, self.program = None, None
 
     def check(self, sweep, number):
+        if IS_ARM and sweep.target.startswith("x86"):
+            pytest.skip("this machine runs no x86 code")
+        if IS_EMULATED and sweep.program:
+            pytest.skip("the system's compiler builds for another architecture")
         case = sweep.case(self.config, number)
         print(self.describe(sweep, case, number))  # Shown by pytest if the test fails.
         if sweep.qemu_cpus:

@@ -45,6 +45,7 @@ void poolir::registerPoolDialect(DialectRegistry &registry) {
   registry.insert<PoolDialect>();
   registerBufferizationModels(registry);
   registerTilingModels(registry);
+  registerValueBoundsModels(registry);
 }
 
 void poolir::registerPipelineDialects(DialectRegistry &registry) {

@@ -72,7 +72,19 @@ def spatial_gradient_tiles(rng):
     return tiled_everywhere(rng, case)
 
 
+def static_tiles(rng):
+    """Static sizes let each tile have a static shape."""
+    pooling, x, index_type = sliding_problem(rng)
+    while 0 in output_shape(pooling, x.shape):
+        pooling, x, index_type = sliding_problem(rng)
+    presentation = Presentation(rng.choice(("tensor", "tensor", "memref")))
+    case = forward_case(rng, pooling, x, presentation, index_type)
+    spatial = spatial_axes(pooling.layout, pooling.rank)
+    return tiled(case, [rng.randint(1, 6) * (dim in spatial) for dim in range(x.ndim)])
+
+
 SWEEPS = [
+    Sweep("tile-static", static_tiles, 10, 300),
     Sweep("tile-outer", batch_and_channel_tiles, 16, 500),
     Sweep("tile-spatial", spatial_tiles, 10, 300),
     Sweep("tile-spatial-grad", spatial_gradient_tiles, 8, 300),
@@ -109,4 +121,5 @@ def test_fuses_with_a_producer_and_a_consumer(pad, sizes):
         : ({HANDLE}) -> ({handles(count)})"""
     fused = run(BIN / "pool-opt", "--canonicalize", stdin=transform(text, steps))
     assert fused.rindex("scf.for") < fused.index("linalg.abs") < fused.index("pool.pool2d")
+    assert fused.count("linalg.abs") == fused.count("pool.pool2d")
     oracle.pool(pooling, abs(x)).check(-poolir.compile(fused)["f"](x), "the result")

@@ -3,5 +3,7 @@ add_poolir_library(Transforms
     Bufferization.cpp
     RebaseIndices.cpp
     Tile.cpp
+    TileShapes.cpp
     Tiling.cpp
+    ValueBounds.cpp
   LINKS PoolDialect)

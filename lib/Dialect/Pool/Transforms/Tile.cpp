@@ -1,18 +1,22 @@
 //===- Tile.cpp - One tile of a pooling op --------------------------------===//
 //
-// A tile is the same op, with the same pads, on slices of the operands. Where a
-// slice ends inside the image, those pads stand for real elements, and the
-// windows that reach into them are wrong. So the slice is made larger by a few
-// windows, whose results are dropped. With kernel 3, stride 2 and pads of 1,
-// outputs 4 to 7 come from the inputs 6 to 15, which give the outputs 3 to 7.
+// A tile is the same op on slices of the operands. Along a padded axis it has a
+// branch for each static shape, with only the pads that this shape touches.
+//
+// A gradient's tile, or one of unknown shape, keeps all pads. Where its slice
+// ends inside the image, those pads stand for real elements, and the windows
+// that reach into them are wrong. So the slice is made larger by a few windows,
+// whose results are dropped. With kernel 3, stride 2 and pads of 1, outputs 4
+// to 7 come from the inputs 6 to 15, which give the outputs 3 to 7.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Tile.h"
-#include "RebaseIndices.h"
+#include "TileShapes.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -74,13 +78,22 @@ public:
 
 private:
   bool canCut(unsigned dim) const;
+  bool hasBorders(unsigned dim) const;
   void cut(unsigned dim, Extent tile);
+  void cutToShape(unsigned dim, const TileShape &shape);
+  SmallVector<Value> branch(ArrayRef<unsigned> dims, TilingResult &all);
+  SmallVector<Value> choose(ArrayRef<TileCase> cases, ArrayRef<unsigned> dims,
+                            TilingResult &all);
+  SmallVector<Value> fillTile(TilingResult &all);
   FusedBody sliceBody(FusedBody body, ArrayRef<Extent> box, Region &region,
                       TilingResult &result);
   Value createTemporary(Value like, ArrayRef<Extent> box);
   Value rebase(Value indices, Value destination);
   TilingResult createTiledOp();
   void keepOnly(TilingResult &result, ArrayRef<Extent> tile);
+  SmallVector<OpFoldResult> repeated(int64_t value) {
+    return SmallVector<OpFoldResult>(spec.rank(), b.getIndexAttr(value));
+  }
   Box &computed() { return isForward ? pooled : image; }
 
   ImplicitLocOpBuilder b;
@@ -90,6 +103,10 @@ private:
   bool isForward;
   /// The parts of the operands that the tiled op works on.
   Box image, pooled;
+  /// The part of the destinations that is asked for.
+  Box tiles;
+  /// Those parts of tensors, which all branches write to, if there are any.
+  IRMapping places;
   bool cutsPlane = false;
   /// Whether the tiled op computes more than the tile, into a temporary.
   bool overshoots = false;
@@ -103,6 +120,24 @@ bool Tiler::canCut(unsigned dim) const {
          !spec.windows[*spec.axisOf(dim)].isSame() &&
          (PoolingOp(op).getDirection() != Direction::Unpool ||
           spec.indexEncoding == IndexEncoding::Window);
+}
+
+bool Tiler::hasBorders(unsigned dim) const {
+  const Window &window = spec.windows[*spec.axisOf(dim)];
+  return window.padBegin > 0 || window.padEnd > 0 ||
+         window.rule != SizeRule::Floor;
+}
+
+void Tiler::cutToShape(unsigned dim, const TileShape &shape) {
+  Window &window = spec.windows[*spec.axisOf(dim)];
+  AffineExpr begin = b.getAffineDimExpr(0) * window.stride +
+                     (shape.padBegin - window.padBegin);
+  pooled[dim] = {tiles[dim].offset, b.getIndexAttr(shape.outputs)};
+  image[dim] = {affine::makeComposedFoldedAffineApply(b, b.getLoc(), begin,
+                                                      {tiles[dim].offset}),
+                b.getIndexAttr(shape.inputs)};
+  window.padBegin = shape.padBegin;
+  window.padEnd = shape.padEnd;
 }
 
 /// Takes the windows that `tile` needs, and a part of the image in which they
@@ -125,8 +160,7 @@ void Tiler::cut(unsigned dim, Extent tile) {
     return affine::makeComposedFoldedAffineMax(b, b.getLoc(), mapOf(results),
                                                values);
   };
-  if (isForward && pad == 0 && window.padEnd == 0 &&
-      window.rule == SizeRule::Floor) {
+  if (isForward && !hasBorders(dim)) {
     pooled[dim] = tile;
     image[dim] = {least(offset * stride), least((size - 1) * stride + span)};
     return;
@@ -218,6 +252,9 @@ TilingResult Tiler::createTiledOp() {
       return operand;
     if (isDestination && overshoots)
       return createTemporary(operand, box);
+    if (isDestination && places.contains(operand))
+      return b.createOrFold<tensor::ExtractSliceOp>(
+          places.lookup(operand), repeated(0), getSizes(box), repeated(1));
     result.generatedSlices.push_back(createSlice(b, b.getLoc(), operand, box));
     return Value(result.generatedSlices.back()->getResult(0));
   };
@@ -278,6 +315,60 @@ void Tiler::keepOnly(TilingResult &result, ArrayRef<Extent> tile) {
   }
 }
 
+/// The values of the tile, once every axis is cut.
+SmallVector<Value> Tiler::fillTile(TilingResult &all) {
+  TilingResult result = createTiledOp();
+  if (overshoots)
+    keepOnly(result, tiles);
+  all.tiledOps.append(result.tiledOps);
+  all.generatedSlices.append(result.generatedSlices);
+  for (auto [value, destination] :
+       llvm::zip(result.tiledValues, op.getDpsInits())) {
+    Value place = places.lookupOrNull(destination);
+    if (place && overshoots)
+      value = linalg::CopyOp::create(b, value, place).getResult(0);
+    else if (place)
+      value = b.createOrFold<tensor::InsertSliceOp>(
+          value, place, repeated(0), getSizes(pooled), repeated(1));
+  }
+  return result.tiledValues;
+}
+
+/// Cuts the first of `dims` by each of its `cases`, and then the others.
+SmallVector<Value> Tiler::choose(ArrayRef<TileCase> cases,
+                                 ArrayRef<unsigned> dims, TilingResult &all) {
+  if (cases.size() == 1) {
+    if (const std::optional<TileShape> &shape = cases.front().shape)
+      cutToShape(dims.front(), *shape);
+    else
+      cut(dims.front(), tiles[dims.front()]);
+    return branch(dims.drop_front(), all);
+  }
+  SmallVector<Type> types;
+  for (Value destination : op.getDpsInits())
+    if (Value place = places.lookupOrNull(destination))
+      types.push_back(place.getType());
+  auto choice = scf::IfOp::create(b, types, cases.front().condition,
+                                  /*addThenBlock=*/true, /*addElseBlock=*/true);
+  for (auto [block, own] :
+       {std::pair(choice.thenBlock(), cases.take_front()),
+        std::pair(choice.elseBlock(), cases.drop_front())}) {
+    Tiler inner = *this;
+    inner.b.setInsertionPointToStart(block);
+    scf::YieldOp::create(inner.b, inner.choose(own, dims, all));
+  }
+  return choice.getResults();
+}
+
+SmallVector<Value> Tiler::branch(ArrayRef<unsigned> dims, TilingResult &all) {
+  if (dims.empty())
+    return fillTile(all);
+  unsigned dim = dims.front();
+  return choose(findTileCases(b, spec.windows[*spec.axisOf(dim)],
+                              image[dim].size, tiles[dim]),
+                dims, all);
+}
+
 FailureOr<TilingResult> Tiler::tile(ArrayRef<OpFoldResult> offsets,
                                     ArrayRef<OpFoldResult> sizes,
                                     bool isAnySlice) {
@@ -306,7 +397,7 @@ FailureOr<TilingResult> Tiler::tile(ArrayRef<OpFoldResult> offsets,
   bool mixesPlanes = op.getDirection() == Direction::Unpool &&
                      spec.indexEncoding == IndexEncoding::Tensor;
   overshoots = mixesPlanes;
-  Box tiles;
+  SmallVector<unsigned> bordered;
   for (unsigned dim = 0; dim < spec.rank(); ++dim) {
     Extent tile = tiles.emplace_back(Extent{offsets[dim], sizes[dim]});
     if (mixesPlanes)
@@ -317,15 +408,27 @@ FailureOr<TilingResult> Tiler::tile(ArrayRef<OpFoldResult> offsets,
       computed()[dim].size = tile.size;
     } else if (canCut(dim)) {
       cutsPlane = true;
-      cut(dim, tile);
+      if (isForward && hasBorders(dim))
+        bordered.push_back(dim);
+      else
+        cut(dim, tile);
     } else {
       overshoots = true;
     }
   }
 
-  TilingResult result = createTiledOp();
-  if (overshoots)
-    keepOnly(result, tiles);
+  TilingResult result;
+  if (!bordered.empty() && op.hasPureTensorSemantics())
+    for (Value whole : op.getDpsInits()) {
+      result.generatedSlices.push_back(
+          createSlice(b, b.getLoc(), whole, tiles));
+      places.map(whole, result.generatedSlices.back()->getResult(0));
+    }
+  result.tiledValues = branch(bordered, result);
+  // Fusion takes a producer's tile from the results of its first op.
+  if (isAnySlice && !result.tiledValues.empty())
+    if (auto choice = result.tiledValues.front().getDefiningOp<scf::IfOp>())
+      result.tiledOps.insert(result.tiledOps.begin(), choice);
   return result;
 }
 

@@ -4,6 +4,7 @@
 #include "Tile.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "poolir/Dialect/Pool/Transforms/ExternalModels.h"
 
 using namespace mlir;
@@ -74,7 +75,8 @@ struct Tileable : TilingInterface::ExternalModel<Tileable<OpT>, OpT> {
 
 void poolir::registerTilingModels(DialectRegistry &registry) {
   registry.addExtension(+[](MLIRContext *context, PoolDialect *) {
-    context->loadDialect<affine::AffineDialect, linalg::LinalgDialect>();
+    context->loadDialect<affine::AffineDialect, linalg::LinalgDialect,
+                         scf::SCFDialect>();
     attachToPoolingOps<Tileable>(*context);
   });
 }

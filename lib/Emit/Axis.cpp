@@ -124,6 +124,21 @@ Span Axis::covering(const Span &positions) const {
   return {around(positions.begin).begin, around(positions.end - 1).end};
 }
 
+Span Axis::affineTaps(const Index &index) const {
+  if (!window || !mayBeCut() || padMode)
+    return validTaps(index);
+  return {maxOf(ceilDiv(0 - start(index), dilation()), 0),
+          minOf(ceilDiv(input - start(index), dilation()), window->kernel)};
+}
+
+Span Axis::affineCovering(const Index &position) const {
+  if (!window)
+    return covering({position, position + 1});
+  Index padded = position + padBegin;
+  return {maxOf(ceilDiv(padded - (window->span() - 1), window->stride), 0),
+          minOf(floorDiv(padded, window->stride) + 1, output)};
+}
+
 Span Axis::countedPositions(TapCount taps) const {
   if (taps == TapCount::Valid)
     return valid();

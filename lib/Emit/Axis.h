@@ -55,6 +55,9 @@ struct Axis {
   Span validTaps(const Index &index) const;
   /// The windows whose span holds one of the `positions`.
   Span covering(const Span &positions) const;
+  /// The same two, for loops under `Emitter::keepsAffine`.
+  Span affineTaps(const Index &index) const;
+  Span affineCovering(const Index &position) const;
   /// The positions that count towards an average's divisor: the input for
   /// `valid`, and its pads too for `padded`. `taps` must not be `kernel`.
   Span countedPositions(TapCount taps) const;

@@ -29,6 +29,9 @@ struct Emitter : ImplicitLocOpBuilder {
   bool checksPromises = false;
   /// Whether loops and branches are left out, because the code will be dropped.
   bool skipsBodies = false;
+  /// Whether a loop's begin may only be a maximum, and its end only a minimum,
+  /// of affine values. The range of a loop that does not run may be reversed.
+  bool keepsAffine = false;
   /// Whether the target has an instruction that rounds to bf16.
   bool roundsToBF16 = false;
   /// The most tasks that the last kernel's loops could be cut into.

@@ -236,8 +236,10 @@ Span PointEmitter::sourcesAlong(unsigned dim) const {
   if (std::optional<unsigned> number = spec.axisOf(dim)) {
     const Axis &axis = shape.axes[*number];
     const Index &at = spatial[*number];
-    return comesFromAnywhere() ? Span{0, axis.output}
-                               : axis.covering({at, at + 1});
+    if (comesFromAnywhere())
+      return {0, axis.output};
+    return b.keepsAffine ? axis.affineCovering(at)
+                         : axis.covering({at, at + 1});
   }
   if (comesFromAnywhere() && spec.indexEncoding == IndexEncoding::Tensor)
     return {0, dim < shape.outer.size() ? shape.outer[dim] : shape.inner};

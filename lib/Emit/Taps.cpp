@@ -66,9 +66,9 @@ Bundle convertBundle(Emitter &b, Bundle bundle, Type type) {
   return bundle;
 }
 
-/// Adds up `count` terms in their own type. What each addition rounds away is
-/// carried into the next (Kahan).
-static Bundle addCompensated(Emitter &b, const Index &count,
+/// Adds up the terms `numbers` in their own type. What each addition rounds
+/// away is carried into the next (Kahan).
+static Bundle addCompensated(Emitter &b, const Span &numbers,
                              const Bundle &zeros,
                              function_ref<Bundle(const Index &)> term) {
   using namespace arith;
@@ -76,7 +76,8 @@ static Bundle addCompensated(Emitter &b, const Index &count,
   Bundle initial = zeros;
   initial.append(zeros);
   Bundle total = foldBundles(
-      b, Index(0), count, initial, [&](const Index &number, Bundle carried) {
+      b, numbers.begin, numbers.end, initial,
+      [&](const Index &number, Bundle carried) {
         for (auto [slot, next] : llvm::enumerate(term(number))) {
           Value &sum = carried[slot].value, &lost = carried[size + slot].value;
           if (Value &terms = carried[slot].number)
@@ -146,15 +147,18 @@ Bundle reduceRange(const Reduction &reduction, const Span &range, Lanes lanes,
   if (!reduction.drifts() || length.high() <= kSumBlock)
     return chain(range.begin, range.end);
 
-  Index blocks = ceilDiv(length, kSumBlock);
+  // A block that counts from a maximum would not end at an affine bound.
+  Index origin = b.keepsAffine ? 0 : range.begin;
+  Span blocks{floorDiv(range.begin - origin, kSumBlock),
+              ceilDiv(range.end - origin, kSumBlock)};
   auto sumBlock = [&](const Index &block) {
-    Index begin = range.begin + block * kSumBlock;
-    return chain(begin, {begin + kSumBlock, range.end});
+    Index begin = origin + block * kSumBlock;
+    return chain(maxOf(begin, range.begin), {begin + kSumBlock, range.end});
   };
   if (!reduction.hasDoubles)
     return addCompensated(b, blocks, none, sumBlock);
   Bundle total = foldBundles(
-      b, Index(0), blocks, convertBundle(b, none, b.getF64Type()),
+      b, blocks.begin, blocks.end, convertBundle(b, none, b.getF64Type()),
       [&](const Index &block, const Bundle &soFar) {
         return combineBundles(
             reduction,
@@ -178,8 +182,11 @@ AxisTaps::AxisTaps(const Reduction &reduction, const Axis &axis,
       start(axis.start(first)) {
   if (options.loop || !axis.window || axis.window->kernel > kMaxUnrolledTaps) {
     assert(options.count == 1 && "only unrolled windows share taps");
-    numbers = options.interior && axis.window ? Span{0, axis.window->kernel}
-                                              : axis.validTaps(first);
+    if (options.interior && axis.window)
+      numbers = {0, axis.window->kernel};
+    else
+      numbers = reduction.b.keepsAffine ? axis.affineTaps(first)
+                                        : axis.validTaps(first);
     return;
   }
   std::set<int64_t> offsets;

@@ -28,6 +28,7 @@ add_poolir_library(Kernels
     Nest/Tasks.cpp
     Nest/UnitStrides.cpp
     Nest/View.cpp
+    RaiseToAffine.cpp
     Scalar.cpp
     Scan/LineScan.cpp
     Scan/Ranks.cpp

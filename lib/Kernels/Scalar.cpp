@@ -2,17 +2,19 @@
 //
 //   affine.for %n, %h, %w, %c {
 //     %result = the loops over the taps of this one window
-//     memref.store %result, %y[%n, %h, %w, %c]
+//     affine.store %result, %y[%n, %h, %w, %c]
 //   }
 //
-// It is for reading and debugging.
+// It is for reading, for debugging, and for upstream's affine passes.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Kernels/Scalar.h"
 #include "Emit/Arithmetic.h"
 #include "Emit/Point.h"
+#include "Kernels/RaiseToAffine.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace poolir {
 
@@ -49,8 +51,8 @@ static Value runBody(Emitter &b, const FusedBody &body, const Plan &plan,
   return values.lookup(body.getResult());
 }
 
-void emitScalar(Emitter &b, PoolingOp op, const Problem &problem,
-                const Plan &plan, const Shape &shape) {
+static void emitNest(Emitter &b, PoolingOp op, const Problem &problem,
+                     const Plan &plan, const Shape &shape) {
   Fusion fusion = op.getFusion();
   auto read = [&](Value memref, bool isSource, ArrayRef<Index> at) {
     Value element = memref::LoadOp::create(b, memref, valuesOf(b, at));
@@ -74,6 +76,17 @@ void emitScalar(Emitter &b, PoolingOp op, const Problem &problem,
                          op.getDpsInits()))
       memref::StoreOp::create(b, result, destination, valuesOf(b, at));
   });
+}
+
+void emitScalar(Emitter &b, PoolingOp op, const Problem &problem,
+                const Plan &plan, const Shape &shape) {
+  llvm::SaveAndRestore keepsAffine(b.keepsAffine, true);
+  Operation *start = arith::ConstantIndexOp::create(b, 0);
+  emitNest(b, op, problem, plan, shape);
+  SmallVector<Operation *> emitted(llvm::make_pointer_range(
+      llvm::make_range(start->getIterator(), b.getInsertionPoint())));
+  IRRewriter rewriter(b);
+  raiseToAffine(rewriter, emitted);
 }
 
 } // namespace poolir

@@ -63,7 +63,7 @@ def ConvertPoolToAffine : Pass<"convert-pool-to-affine"> {
   let description = [{
     Follows each op's plan, after it has run `--pool-schedule` with its own options.
     Each op becomes its run-time checks, as `cf.assert`, and an
-    `affine.parallel` over independent tasks. `strategy=scalar` gives a plain
+    `affine.parallel` over independent tasks. `strategy=scalar` gives a purely affine
     loop nest instead, for reading and debugging.
   }];
   let options = Pool_ScheduleOptions # [

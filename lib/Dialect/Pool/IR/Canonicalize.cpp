@@ -180,14 +180,31 @@ static LogicalResult foldPad(PoolingOp op, PatternRewriter &rewriter) {
   return replace(rewriter, op, spec, roles);
 }
 
+/// Indices that nothing reads are not computed.
+static LogicalResult dropIndices(PoolingOp op, PatternRewriter &rewriter) {
+  if (op->getNumResults() != 2 || !op->getResult(1).use_empty())
+    return failure();
+  PoolOperands roles = op.getRoles();
+  roles.indices = {};
+  PoolSpec spec = op.getSpec();
+  spec.indexEncoding = IndexEncoding::Plane;
+  PoolingOp replacement = createPoolingOp(
+      rewriter, op.getLoc(), Direction::Forward, spec, roles, op.getFusion());
+  replacement->setDiscardableAttrs(op->getDiscardableAttrDictionary());
+  rewriter.replaceOp(op, {replacement->getResult(0), Value()});
+  return success();
+}
+
 namespace {
-template <LogicalResult (*Rewrite)(PoolingOp, PatternRewriter &)>
+template <LogicalResult (*Rewrite)(PoolingOp, PatternRewriter &),
+          bool KeepsBodies = false>
 struct PoolingPattern : OpInterfaceRewritePattern<PoolingOp> {
   using OpInterfaceRewritePattern::OpInterfaceRewritePattern;
   LogicalResult matchAndRewrite(PoolingOp op,
                                 PatternRewriter &rewriter) const final {
-    // These rewrites would drop the bodies. --pool-fuse applies them first.
-    return isa<FusedOp>(*op) ? failure() : Rewrite(op, rewriter);
+    // --pool-fuse applies the other rewrites first.
+    return isa<FusedOp>(*op) && !KeepsBodies ? failure()
+                                             : Rewrite(op, rewriter);
   }
 };
 } // namespace
@@ -195,5 +212,6 @@ struct PoolingPattern : OpInterfaceRewritePattern<PoolingOp> {
 void poolir::populateCanonicalizationPatterns(RewritePatternSet &patterns) {
   patterns.add<PoolingPattern<foldIdentity>, PoolingPattern<resolveSame>,
                PoolingPattern<resolveAdaptive>, PoolingPattern<dropPadMode>,
-               PoolingPattern<foldPad>>(patterns.getContext());
+               PoolingPattern<foldPad>, PoolingPattern<dropIndices, true>>(
+      patterns.getContext());
 }

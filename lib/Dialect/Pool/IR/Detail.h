@@ -49,6 +49,7 @@ llvm::LogicalResult verify(PoolingOp op);
 void getEffects(
     PoolingOp op,
     llvm::SmallVectorImpl<mlir::MemoryEffects::EffectInstance> &effects);
+mlir::Speculation::Speculatability getSpeculatability(PoolingOp op);
 llvm::LogicalResult
 reifyResultShapes(PoolingOp op, mlir::OpBuilder &builder,
                   mlir::ReifiedRankedShapedTypeDims &shapes);

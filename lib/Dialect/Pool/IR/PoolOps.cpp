@@ -145,6 +145,16 @@ void poolir::detail::getEffects(
   }
 }
 
+/// Dynamic sizes are checked at run time, and that check may fail.
+Speculation::Speculatability poolir::detail::getSpeculatability(PoolingOp op) {
+  bool isSafe = llvm::all_of(op->getOperandTypes(), [](Type type) {
+    auto shaped = dyn_cast<ShapedType>(type);
+    return !shaped || (isa<TensorType>(type) && shaped.hasStaticShape());
+  });
+  return isSafe ? Speculation::RecursivelySpeculatable
+                : Speculation::NotSpeculatable;
+}
+
 LogicalResult
 poolir::detail::reifyResultShapes(PoolingOp op, OpBuilder &builder,
                                   ReifiedRankedShapedTypeDims &shapes) {

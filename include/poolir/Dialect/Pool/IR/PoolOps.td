@@ -48,6 +48,9 @@ defvar Pool_SharedMethods = [{
       ::mlir::MemoryEffects::EffectInstance> &effects) {
     detail::getEffects(*this, effects);
   }
+  ::mlir::Speculation::Speculatability $cppClass::getSpeculatability() {
+    return detail::getSpeculatability(*this);
+  }
   ::llvm::LogicalResult $cppClass::reifyResultShapes(
       ::mlir::OpBuilder &builder, ::mlir::ReifiedRankedShapedTypeDims &shapes) {
     return detail::reifyResultShapes(*this, builder, shapes);
@@ -64,6 +67,7 @@ defvar Pool_SharedMethods = [{
 
 defvar Pool_PoolingTraits = [
   Pool_PoolingOp,
+  DeclareOpInterfaceMethods<ConditionallySpeculatable>,
   DeclareOpInterfaceMethods<MemoryEffectsOpInterface>,
   DeclareOpInterfaceMethods<ReifyRankedShapedTypeOpInterface,
                             ["reifyResultShapes"]>];

@@ -1,5 +1,5 @@
 # Finds MLIR: the host project's, the one that MLIR_DIR names, or Debian's. It defines the targets
-# poolir::Upstream and poolir::UpstreamCAPI, through which poolir links it. The installed package
+# poolir::Upstream, poolir::UpstreamCAPI and so on, through which poolir links it. The installed package
 # reads this file too, so it is the host that chooses between shared and static libraries.
 if(NOT TARGET MLIRIR)
   find_program(POOLIR_LLVM_CONFIG llvm-config-22)
@@ -81,8 +81,9 @@ elseif(LLVM_LINK_LLVM_DYLIB)
   set(poolir_llvm_tool_components "")
 endif()
 
-add_library(poolir::Upstream INTERFACE IMPORTED)
-add_library(poolir::UpstreamCAPI INTERFACE IMPORTED)
+foreach(part "" CAPI Compiler LSP)
+  add_library(poolir::Upstream${part} INTERFACE IMPORTED)
+endforeach()
 if(POOLIR_STATIC_MLIR OR POOLIR_STATIC_LLVM)
   # The plugin must find MLIR in the tool that loads it, and bring no second one.
   add_library(poolir::Components INTERFACE IMPORTED)
@@ -91,7 +92,9 @@ if(POOLIR_STATIC_MLIR OR POOLIR_STATIC_LLVM)
   target_link_libraries(poolir::Upstream INTERFACE
     $<$<NOT:$<BOOL:$<TARGET_PROPERTY:POOLIR_IS_PLUGIN>>>:poolir::Components>)
   target_link_libraries(poolir::UpstreamCAPI INTERFACE MLIRCAPIIR)
-  set(POOLIR_TOOL_LIBRARIES ${poolir_mlir_tool_components} ${poolir_llvm_tool_components})
+  target_link_libraries(poolir::UpstreamCompiler INTERFACE
+    ${poolir_mlir_tool_components} ${poolir_llvm_tool_components})
+  target_link_libraries(poolir::UpstreamLSP INTERFACE MLIRLspServerLib)
 else()
   target_link_libraries(poolir::Upstream INTERFACE MLIR LLVM)
   # libMLIR lacks MLIR's C API, whose own target would add a second, static MLIR.

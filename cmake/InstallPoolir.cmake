@@ -2,7 +2,7 @@
 include(CMakePackageConfigHelpers)
 
 get_property(libraries GLOBAL PROPERTY POOLIR_LIBRARIES)
-list(REMOVE_ITEM libraries PoolCompiler PoolTools)
+list(REMOVE_ITEM libraries PoolTools)
 install(TARGETS ${libraries} EXPORT PoolirTargets)
 set_target_properties(PoolHeaders PROPERTIES EXPORT_NAME Headers)
 install(TARGETS PoolHeaders EXPORT PoolirTargets)
@@ -14,10 +14,11 @@ add_library(poolir::poolrt_shared ALIAS poolrt_shared)
 if(POOLIR_BUILD_TOOLS)
   add_executable(poolir::pool-opt ALIAS pool-opt)
   add_executable(poolir::pool-compile ALIAS pool-compile)
+  add_executable(poolir::pool-lsp-server ALIAS pool-lsp-server)
   add_library(poolir::PoolirPlugin ALIAS PoolirPlugin)
-  set_target_properties(pool-opt pool-compile PoolirPlugin PROPERTIES
+  set_target_properties(pool-opt pool-compile pool-lsp-server PoolirPlugin PROPERTIES
     INSTALL_RPATH "${LLVM_LIBRARY_DIR}")
-  install(TARGETS pool-opt pool-compile PoolirPlugin EXPORT PoolirTargets
+  install(TARGETS pool-opt pool-compile pool-lsp-server PoolirPlugin EXPORT PoolirTargets
     LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 endif()
 

@@ -1,6 +1,7 @@
-foreach(tool pool-opt pool-compile)
+foreach(tool pool-opt pool-compile pool-lsp-server)
   add_executable(${tool} ${tool}/${tool}.cpp)
   poolir_set_options(${tool})
   target_link_libraries(${tool} PRIVATE PoolTools)
 endforeach()
+target_link_libraries(pool-lsp-server PRIVATE poolir::UpstreamLSP)
 add_subdirectory(plugin)

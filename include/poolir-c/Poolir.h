@@ -27,6 +27,14 @@ MLIR_CAPI_EXPORTED MlirLogicalResult
 poolirAddPoolToLLVMPipeline(MlirOpPassManager manager, MlirStringRef options,
                             MlirStringCallback onError, void *userData);
 
+/// Compiles `module` as pool-compile does, with pipeline `options`, and with
+/// `prefix` before the exported names. One call of `onObject` gets the whole
+/// object, or else `onError` gets the reason. `module` stays as it is. This
+/// function is in the library poolir::CAPICompiler.
+MLIR_CAPI_EXPORTED MlirLogicalResult poolirCompileToObject(
+    MlirModule module, MlirStringRef options, MlirStringRef prefix,
+    MlirStringCallback onObject, MlirStringCallback onError, void *userData);
+
 #ifdef __cplusplus
 }
 #endif

@@ -23,7 +23,7 @@ add_poolir_library(Compiler
     Source.cpp
     System.cpp
     TorchSyntax.cpp
-  LINKS PoolPipelines poolrt_static ${POOLIR_TOOL_LIBRARIES})
+  LINKS PoolPipelines poolrt_static poolir::UpstreamCompiler)
 
 # An exception that leaves the compiler's thread would end the process.
 set_source_files_properties(Isolation.cpp PROPERTIES

@@ -15,6 +15,7 @@
 
 #include "ABI/Eligibility.h"
 #include "ABI/Kernels.h"
+#include "Dialect/Pool/IR/Remarks.h"
 #include "mlir/IR/IRMapping.h"
 #include "poolir/Dialect/Pool/IR/PoolOps.h"
 #include "poolir/Passes.h"
@@ -119,8 +120,9 @@ struct OutlineKernelsPass : impl::PoolOutlineKernelsBase<OutlineKernelsPass> {
     host.walk([&](PoolingOp op) {
       std::string reason = whyNoKernel(op, host, limits);
       if (!reason.empty() && op->getParentOfType<ModuleOp>() == host)
-        emitRemark(op.getLoc())
-            << op->getName() << " stays with the host: " << reason;
+        tell(op.getLoc(), Outcome::Left, "kernels",
+             op->getName().getStringRef() + " stays with the host: " + reason,
+             /*prints=*/true);
     });
     if (failed(outlineKernels(host, limits)))
       signalPassFailure();

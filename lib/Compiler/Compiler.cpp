@@ -29,14 +29,6 @@ llvm::Error poolir::parseOptions(StringRef text, PipelineOptions &options) {
       text + "' " + StringRef(problem).trim());
 }
 
-LogicalResult poolir::runPasses(ModuleOp module,
-                                function_ref<void(OpPassManager &)> add) {
-  PassManager manager(module.getContext());
-  manager.enableVerifier(false);
-  add(manager);
-  return manager.run(module);
-}
-
 std::string Program::symbolOf(size_t number) {
   return "pool.public." + std::to_string(number);
 }
@@ -150,7 +142,7 @@ importSource(Session &session, llvm::MemoryBufferRef source,
   for (auto function : module->getOps<func::FuncOp>())
     declared[function.getName()] =
         cast<FunctionType>(toBuiltin.replace(function.getFunctionType()));
-  if (failed(runPasses(*module, [&](OpPassManager &manager) {
+  if (failed(session.runPasses(*module, [&](OpPassManager &manager) {
         addFrontHalf(manager, convention);
       })))
     return session.refuse();
@@ -169,9 +161,10 @@ importSource(Session &session, llvm::MemoryBufferRef source,
 llvm::Expected<Program> Program::compile(llvm::MemoryBufferRef source,
                                          const PipelineOptions &options,
                                          Convention convention,
-                                         StringRef prefix) {
+                                         StringRef prefix,
+                                         const Observer &observer) {
   assert(convention != Convention::Mlir && "a program consists of wrappers");
-  Session session;
+  Session session(observer);
   OwningOpRef<ModuleOp> module;
   std::vector<Signature> signatures;
   if (llvm::Error error = importSource(session, source, convention, module)
@@ -180,7 +173,7 @@ llvm::Expected<Program> Program::compile(llvm::MemoryBufferRef source,
   llvm::Expected<Program> program =
       build(session, *module, std::move(signatures), options,
             [&](ModuleOp copy, const PipelineOptions &one) {
-              return runPasses(copy, [&](OpPassManager &manager) {
+              return session.runPasses(copy, [&](OpPassManager &manager) {
                 addBackHalf(manager, one, convention);
               });
             });

@@ -4,6 +4,7 @@
 #define POOLIR_COMPILER_COMPILER_H
 
 #include "Compiler/Signature.h"
+#include "Compiler/Source.h"
 #include "poolir/Pipelines.h"
 #include "poolir/Schedule/Target.h"
 #include "llvm/IR/Module.h"
@@ -11,7 +12,6 @@
 #include "llvm/Support/MemoryBuffer.h"
 
 namespace poolir {
-class Session;
 
 /// A module of optimized LLVM IR whose public functions are C wrappers.
 class Program {
@@ -22,7 +22,8 @@ public:
   static llvm::Expected<Program> compile(llvm::MemoryBufferRef source,
                                          const PipelineOptions &options,
                                          Convention convention,
-                                         llvm::StringRef prefix = "");
+                                         llvm::StringRef prefix = "",
+                                         const Observer &observer = {});
 
   /// The signatures that `compile` gives under the C convention, without the
   /// cost of lowering the functions' bodies.
@@ -66,11 +67,6 @@ private:
 
 /// Reads `key=value` pairs, separated by spaces, into `options`.
 llvm::Error parseOptions(llvm::StringRef text, PipelineOptions &options);
-
-/// Runs the passes that `add` adds, without verifying after each.
-llvm::LogicalResult
-runPasses(mlir::ModuleOp module,
-          llvm::function_ref<void(mlir::OpPassManager &)> add);
 
 } // namespace poolir
 

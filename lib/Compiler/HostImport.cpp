@@ -10,6 +10,7 @@
 #include "Compiler/HostImport.h"
 #include "Compiler/Compiler.h"
 #include "Compiler/HostWork.h"
+#include "Dialect/Pool/IR/Remarks.h"
 #include "Import/Absorb/Convert.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "llvm/ADT/MapVector.h"
@@ -33,13 +34,15 @@ static LeftPooling describeLeft(Operation *op, std::string reason) {
 
 void poolir::leave(Operation *op, std::string reason,
                    std::vector<LeftPooling> &left) {
-  emitRemark(op->getLoc()) << op->getName()
-                           << " stays with the host: " << reason;
+  tell(op->getLoc(), Outcome::Left, "kernels",
+       op->getName().getStringRef() + " stays with the host: " + reason,
+       /*prints=*/true);
   left.push_back(describeLeft(op, std::move(reason)));
 }
 
-static LogicalResult importAll(ModuleOp module, bool remarks) {
-  return runPasses(module, [&](OpPassManager &manager) {
+static LogicalResult importAll(const Session &session, ModuleOp module,
+                               bool remarks) {
+  return session.runPasses(module, [&](OpPassManager &manager) {
     manager.addPass(createConvertTorchToPool({remarks}));
     manager.addPass(createConvertStablehloToPool({remarks}));
     manager.addPass(createConvertLinalgToPool({remarks}));
@@ -105,7 +108,8 @@ static void forgetKept(ModuleOp host) {
       [](Operation *op) { op->removeDiscardableAttr(import::kKeepAttrName); });
 }
 
-LogicalResult poolir::importForHost(ModuleOp host, const HostLimits &limits,
+LogicalResult poolir::importForHost(const Session &session, ModuleOp host,
+                                    const HostLimits &limits,
                                     std::vector<LeftPooling> &left) {
   OwningOpRef<ModuleOp> trial = cloneTraceably(host);
   {
@@ -118,29 +122,30 @@ LogicalResult poolir::importForHost(ModuleOp host, const HostLimits &limits,
             left.push_back(describeLeft(op, reason.str()));
           return success(each.getSeverity() != DiagnosticSeverity::Error);
         });
-    if (failed(importAll(*trial, /*remarks=*/true)))
+    if (failed(importAll(session, *trial, /*remarks=*/true)))
       return failure();
   }
   for (auto &[op, reason] : findUnwanted(*trial, limits)) {
     keep(op);
     leave(op, std::move(reason), left);
   }
-  LogicalResult result = importAll(host, /*remarks=*/false);
+  LogicalResult result = importAll(session, host, /*remarks=*/false);
   forgetKept(host);
   return result;
 }
 
-static LogicalResult fuseAll(ModuleOp module) {
-  return runPasses(module, [](OpPassManager &manager) {
+static LogicalResult fuseAll(const Session &session, ModuleOp module) {
+  return session.runPasses(module, [](OpPassManager &manager) {
     manager.addPass(createPoolFuse());
   });
 }
 
-LogicalResult poolir::fuseForHost(ModuleOp host, const HostLimits &limits) {
+LogicalResult poolir::fuseForHost(const Session &session, ModuleOp host,
+                                  const HostLimits &limits) {
   // What one pooling leaves, the next may take.
   for (bool hasKeptMore = true; std::exchange(hasKeptMore, false);) {
     OwningOpRef<ModuleOp> trial = cloneTraceably(host);
-    if (failed(fuseAll(*trial)))
+    if (failed(fuseAll(session, *trial)))
       return failure();
     trial->walk([&](FusedOp op) {
       Operation *original = originalAt(op.getLoc());
@@ -151,7 +156,7 @@ LogicalResult poolir::fuseForHost(ModuleOp host, const HostLimits &limits) {
       hasKeptMore = true;
     });
   }
-  LogicalResult result = fuseAll(host);
+  LogicalResult result = fuseAll(session, host);
   forgetKept(host);
   return result;
 }

@@ -4,6 +4,7 @@
 #define POOLIR_COMPILER_HOSTIMPORT_H
 
 #include "ABI/Eligibility.h"
+#include "Compiler/Source.h"
 
 namespace poolir {
 
@@ -23,12 +24,14 @@ void leave(mlir::Operation *op, std::string reason,
 
 /// Converts the poolings of `host` that should be kernels to pool ops. The
 /// others keep the spelling that the host knows best, and are added to `left`.
-llvm::LogicalResult importForHost(mlir::ModuleOp host, const HostLimits &limits,
+llvm::LogicalResult importForHost(const Session &session, mlir::ModuleOp host,
+                                  const HostLimits &limits,
                                   std::vector<LeftPooling> &left);
 
 /// Fuses the pool ops of `host` that can then still be kernels. The neighbours
 /// of the others stay as they are.
-llvm::LogicalResult fuseForHost(mlir::ModuleOp host, const HostLimits &limits);
+llvm::LogicalResult fuseForHost(const Session &session, mlir::ModuleOp host,
+                                const HostLimits &limits);
 
 } // namespace poolir
 

@@ -58,10 +58,10 @@ static std::vector<Signature> describeKernels(ModuleOp kernels) {
 }
 
 /// Takes `count` kernels to the LLVM dialect, with their queries.
-static LogicalResult lowerKernels(ModuleOp module, size_t count,
-                                  const PipelineOptions &options,
+static LogicalResult lowerKernels(const Session &session, ModuleOp module,
+                                  size_t count, const PipelineOptions &options,
                                   std::vector<KernelNeeds> &needs) {
-  if (failed(runPasses(module, [&](OpPassManager &manager) {
+  if (failed(session.runPasses(module, [&](OpPassManager &manager) {
         addLoweringStage(manager, options);
       })))
     return failure();
@@ -74,7 +74,7 @@ static LogicalResult lowerKernels(ModuleOp module, size_t count,
     symbols.insert(createQuery(*found, Program::symbolOf(count + kernel)));
     needs.push_back(std::move(*found));
   }
-  return runPasses(module, [&](OpPassManager &manager) {
+  return session.runPasses(module, [&](OpPassManager &manager) {
     addCallableStage(manager, options, Convention::C);
   });
 }
@@ -111,18 +111,20 @@ static OwningOpRef<ModuleOp> takeKernels(ModuleOp host) {
 /// Leaves `host` with calls in place of its poolings, and gives their kernels.
 /// Unlike the pipeline's import, this leaves the other ops as they are.
 static FailureOr<OwningOpRef<ModuleOp>>
-extractKernels(ModuleOp host, const PipelineOptions &options,
-               const HostLimits &limits, std::vector<LeftPooling> &left) {
+extractKernels(const Session &session, ModuleOp host,
+               const PipelineOptions &options, const HostLimits &limits,
+               std::vector<LeftPooling> &left) {
   host.getContext()->loadDialect<func::FuncDialect>();
-  if (failed(importForHost(host, limits, left)) ||
-      (options.fuse == Switch::On && failed(fuseForHost(host, limits))) ||
+  if (failed(importForHost(session, host, limits, left)) ||
+      (options.fuse == Switch::On &&
+       failed(fuseForHost(session, host, limits))) ||
       failed(outlineKernels(host, limits)))
     return failure();
 
   // An op that was written as a fused one, and cannot be a kernel, gets a
   // second try without its fusion. The kernels so far keep theirs.
   OwningOpRef<ModuleOp> kernels = takeKernels(host);
-  if (failed(runPasses(host, [](OpPassManager &manager) {
+  if (failed(session.runPasses(host, [](OpPassManager &manager) {
         manager.addPass(createPoolUnfuse());
       })))
     return failure();
@@ -134,7 +136,7 @@ extractKernels(ModuleOp host, const PipelineOptions &options,
   // The host knows no pool ops.
   host.walk(
       [&](PoolingOp op) { leave(op, whyNoKernel(op, host, limits), left); });
-  if (failed(runPasses(host, [](OpPassManager &manager) {
+  if (failed(session.runPasses(host, [](OpPassManager &manager) {
         manager.addPass(createConvertPoolToLinalg());
       })))
     return failure();
@@ -167,14 +169,14 @@ poolir::compileKernels(llvm::MemoryBufferRef source,
         "expected one target for a host module, which holds its task counts, "
         "found '" +
         options.target + "'");
-  Session session;
+  Session session(kernelOptions.observer);
   OwningOpRef<ModuleOp> host;
   if (llvm::Error error = session.parse(source).moveInto(host))
     return error;
   const HostLimits &limits = kernelOptions.limits;
   std::vector<LeftPooling> left;
   FailureOr<OwningOpRef<ModuleOp>> extracted =
-      extractKernels(*host, options, limits, left);
+      extractKernels(session, *host, options, limits, left);
   if (failed(extracted))
     return session.refuse();
   OwningOpRef<ModuleOp> kernels = std::move(*extracted);
@@ -187,7 +189,7 @@ poolir::compileKernels(llvm::MemoryBufferRef source,
   llvm::Expected<Program> program = Program::build(
       session, *kernels, describeKernels(*kernels), options,
       [&](ModuleOp copy, const PipelineOptions &one) {
-        return lowerKernels(copy, declarations.size(), one, needs);
+        return lowerKernels(session, copy, declarations.size(), one, needs);
       });
   if (!program)
     return program;

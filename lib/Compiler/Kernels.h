@@ -15,6 +15,7 @@ struct KernelOptions {
   HostLimits limits;
   /// Receives the module that calls the kernels, if it is not null.
   llvm::raw_ostream *host = nullptr;
+  Observer observer;
 };
 
 /// Imports, fuses and outlines the poolings of `source`, and compiles them as

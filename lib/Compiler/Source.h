@@ -7,6 +7,7 @@
 #include "mlir/IR/Diagnostics.h"
 #include "mlir/IR/OpImplementation.h"
 #include "mlir/IR/OwningOpRef.h"
+#include "mlir/Pass/PassManager.h"
 #include "llvm/Support/Error.h"
 #include "llvm/Support/SourceMgr.h"
 
@@ -31,16 +32,29 @@ void registerForeignDialects(llvm::MemoryBufferRef source,
 mlir::ParseResult parseTorchOp(mlir::OpAsmParser &parser,
                                mlir::OperationState &state);
 
+/// How a user follows a compilation.
+struct Observer {
+  /// Gets remarks on what is not imported or fused, and on the chosen plans.
+  llvm::raw_ostream *remarks = nullptr;
+  /// Sees each pass manager before it runs.
+  std::function<llvm::LogicalResult(mlir::PassManager &)> instrument;
+};
+
 /// A context for one source, which collects its diagnostics as text.
 class Session {
 public:
-  Session();
+  explicit Session(Observer observer = {});
 
   /// Reads text or bytecode. Ops may be of unregistered dialects. The source
   /// is not copied: it must outlive the session, and be followed by a null
   /// byte.
   llvm::Expected<mlir::OwningOpRef<mlir::ModuleOp>>
   parse(llvm::MemoryBufferRef source);
+
+  /// Runs the passes that `add` adds, without verifying after each.
+  llvm::LogicalResult
+  runPasses(mlir::ModuleOp module,
+            llvm::function_ref<void(mlir::OpPassManager &)> add) const;
 
   /// The diagnostics so far.
   llvm::StringRef messages() const { return diagnostics; }
@@ -50,6 +64,7 @@ public:
   }
 
 private:
+  Observer observer;
   mlir::MLIRContext context;
   llvm::SourceMgr sources;
   std::string diagnostics;

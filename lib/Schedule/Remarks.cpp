@@ -1,6 +1,7 @@
 //===- Remarks.cpp - Telling why a plan won -------------------------------===//
 
 #include "Schedule/Remarks.h"
+#include "Dialect/Pool/IR/Remarks.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -58,7 +59,7 @@ void explain(Location loc, const Search &search, const Choice &choice,
              << " ops";
     }
     stream << ": " << candidate.plan;
-    emitRemark(loc, text);
+    tell(loc, Outcome::Considered, "schedule", text, /*prints=*/true);
   }
 }
 

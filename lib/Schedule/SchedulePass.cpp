@@ -9,6 +9,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Dialect/Pool/IR/Remarks.h"
 #include "Schedule/Remarks.h"
 #include "Schedule/Schedule.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -18,6 +19,7 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "poolir/Passes.h"
+#include "llvm/Support/ScopedPrinter.h"
 
 using namespace mlir;
 
@@ -77,9 +79,11 @@ void Scheduler::schedule(RewriterBase &rewriter, PoolingOp op) {
     if (plan &&
         (plan->strategy == Strategy::Scalar || Problem(op).isOneKernel()))
       return;
-    emitRemark(op.getLoc()) << "planning this op anew, because its plan "
-                            << (plan ? "is for one kernel, and it takes several"
-                                     : "is not of this release");
+    tell(op.getLoc(), Outcome::Left, "schedule",
+         Twine("planning this op anew, because its plan ") +
+             (plan ? "is for one kernel, and it takes several"
+                   : "is not of this release"),
+         /*prints=*/true);
     wanted = plan ? plan->strategy : stored.getHint();
     rewriter.modifyOpInPlace(op, [&] { op->removeAttr("plan"); });
   }
@@ -98,8 +102,11 @@ void Scheduler::schedule(RewriterBase &rewriter, PoolingOp op) {
       kernels.append(swapAdaptiveGradient(rewriter, kernel));
 
   auto attach = [&](PoolingOp kernel, const Plan &plan) {
-    if (kernel)
-      rewriter.modifyOpInPlace(kernel, [&] { kernel.setPlan(plan); });
+    if (!kernel)
+      return;
+    rewriter.modifyOpInPlace(kernel, [&] { kernel.setPlan(plan); });
+    tell(kernel.getLoc(), Outcome::Done, "schedule",
+         "planned: " + llvm::to_string(plan), /*prints=*/false);
   };
   for (PoolingOp kernel : kernels) {
     Choice choice = choose(kernel, wanted, explains);

@@ -2,6 +2,8 @@
 
 #include "Compiler/Kernels.h"
 #include "Tools/Tools.h"
+#include "mlir/IR/AsmState.h"
+#include "mlir/Support/Timing.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/InitLLVM.h"
 
@@ -23,7 +25,8 @@ namespace {
 /// The command line of pool-compile.
 struct Command {
   Error check() const;
-  Expected<Program> compile(MemoryBufferRef source, raw_ostream &host) const;
+  Expected<Program> compile(MemoryBufferRef source, raw_ostream &host,
+                            mlir::TimingScope timing) const;
   Error run(MemoryBufferRef source, raw_pwrite_stream &stream) const;
 
   using Flag = cl::opt<std::string>;
@@ -57,6 +60,9 @@ struct Command {
       cl::desc("Element types that the host replaces, which get no kernels")};
   Flag hostModule{"host-module", own,
                   cl::desc("The file for the module that calls the kernels")};
+  cl::opt<bool> remarks{
+      "remarks", own,
+      cl::desc("Print what is not imported or fused, and the chosen plans")};
 };
 } // namespace
 
@@ -84,8 +90,13 @@ Error Command::check() const {
   return Error::success();
 }
 
-Expected<Program> Command::compile(MemoryBufferRef source,
-                                   raw_ostream &host) const {
+Expected<Program> Command::compile(MemoryBufferRef source, raw_ostream &host,
+                                   mlir::TimingScope timing) const {
+  Observer observer{remarks ? &errs() : nullptr,
+                    [&](mlir::PassManager &manager) {
+                      manager.enableTiming(timing);
+                      return applyPassManagerCLOptions(manager);
+                    }};
   PipelineOptions options;
   options.target = target.getValue();
   options.triple = triple.getValue();
@@ -95,11 +106,12 @@ Expected<Program> Command::compile(MemoryBufferRef source,
   if (Error error = parseOptions(more, options))
     return error;
   if (kernels == "off")
-    return Program::compile(source, options, Convention::C, prefix);
+    return Program::compile(source, options, Convention::C, prefix, observer);
   return compileKernels(source, options,
                         {prefix,
                          {kernels == "freestanding", retypes},
-                         hostModule.empty() ? nullptr : &host});
+                         hostModule.empty() ? nullptr : &host,
+                         observer});
 }
 
 Error Command::run(MemoryBufferRef source, raw_pwrite_stream &stream) const {
@@ -112,9 +124,14 @@ Error Command::run(MemoryBufferRef source, raw_pwrite_stream &stream) const {
   }
   std::string host;
   raw_string_ostream hostStream(host);
-  Expected<Program> program = compile(source, hostStream);
+  mlir::DefaultTimingManager timer;
+  applyDefaultTimingManagerCLOptions(timer);
+  mlir::TimingScope total = timer.getRootScope();
+  Expected<Program> program =
+      compile(source, hostStream, total.nest("To optimized LLVM IR"));
   if (!program)
     return program.takeError();
+  mlir::TimingScope writing = total.nest("Output");
   if (Error error = format == "header"
                         ? emitHeader(program->signatures, stream, infersSigns)
                         : emitCode(*program, format, stream))
@@ -127,7 +144,15 @@ int poolir::compileMain(int argc, char **argv) {
   // A shared LLVM brings a link-time option of this name.
   if (cl::Option *taken = cl::getRegisteredOptions().lookup("threads"))
     taken->removeArgument();
+  // The flags that print IR take the names of passes.
+  registerPasses();
   Command command;
+  mlir::registerAsmPrinterCLOptions();
+  mlir::registerPassManagerCLOptions();
+  mlir::registerDefaultTimingManagerCLOptions();
+  for (const auto &[name, option] : cl::getRegisteredOptions())
+    if (name.starts_with("mlir-print-ir") || name.starts_with("mlir-timing"))
+      option->addCategory(command.category);
   cl::HideUnrelatedOptions(command.category);
   cl::ParseCommandLineOptions(
       argc, argv, "pool-compile: compiles functions for C callers\n");

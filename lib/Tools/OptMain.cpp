@@ -5,10 +5,27 @@
 #include "mlir/InitAllPasses.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "poolir/Pipelines.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/MemoryBuffer.h"
 
 using namespace llvm;
+
+/// Upstream's hundreds of passes follow this in the help.
+static std::string listOwnPasses() {
+  std::map<StringRef, StringRef> passes;
+  for (const auto &[name, option] : cl::getRegisteredOptions()) {
+    const mlir::PassRegistryEntry *entry = mlir::PassInfo::lookup(name);
+    if (!entry)
+      entry = mlir::PassPipelineInfo::lookup(name);
+    if (entry && is_contained(split(name, '-'), "pool"))
+      passes[name] = entry->getPassDescription();
+  }
+  std::string text = "pool-opt: runs passes on pooling ops\n\n";
+  for (auto [name, description] : passes)
+    text += formatv("  --{0,-28} {1}\n", name, description);
+  return text + "\n";
+}
 
 int poolir::optMain(int argc, char **argv) {
   InitLLVM init(argc, argv);
@@ -17,8 +34,9 @@ int poolir::optMain(int argc, char **argv) {
   mlir::registerAllPasses();
   registerPasses();
 
-  auto [input, output] = mlir::registerAndParseCLIOptions(
-      argc, argv, "pool-opt: runs passes on pooling ops\n", registry);
+  std::string dialects = mlir::registerCLIOptions("", registry);
+  auto [input, output] =
+      mlir::parseCLIOptions(argc, argv, listOwnPasses() + dialects);
   auto config = mlir::MlirOptMainConfig::createFromCLOptions();
   if (config.shouldShowDialects() || config.shouldListPasses())
     return mlir::asMainReturnCode(

@@ -14,6 +14,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Dialect/Pool/IR/Remarks.h"
 #include "Import/Absorb/Convert.h"
 #include "Import/Elementwise/Transpositions.h"
 #include "Import/Elementwise/Twins.h"
@@ -149,7 +150,7 @@ public:
   void fuseConsumers();
   void fuseProducers();
   /// Remarks on each elementwise neighbour that is left.
-  void explain() const;
+  void explain(bool prints) const;
 
   PoolingOp op;
 
@@ -258,15 +259,15 @@ void Fuser::fuseProducers() {
   op = fused;
 }
 
-void Fuser::explain() const {
-  auto remark = [](Operation *neighbour, StringRef otherwise) {
+void Fuser::explain(bool prints) const {
+  auto remark = [&](Operation *neighbour, StringRef otherwise) {
     std::string reason;
     FailureOr<Elementwise> each = Elementwise::match(neighbour, &reason);
     if (succeeded(each) && !each->isCopy())
       reason = otherwise;
     if (!reason.empty())
-      emitRemark(neighbour->getLoc())
-          << "not fused into the pooling: " << reason;
+      tell(neighbour->getLoc(), Outcome::Left, "fuse",
+           "not fused into the pooling: " + reason, prints);
   };
   Value input = op->getOperand(0);
   remark(input.getDefiningOp(),
@@ -310,8 +311,7 @@ struct FusePass : impl::PoolFuseBase<FusePass> {
           !each->hasAttr(import::kKeepAttrName)) {
         fuser.fuseConsumers();
         fuser.fuseProducers();
-        if (remarks)
-          fuser.explain();
+        fuser.explain(remarks);
       }
       writeInPlace(rewriter, fuser.op);
     }

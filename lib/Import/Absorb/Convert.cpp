@@ -1,6 +1,7 @@
 //===- Convert.cpp - Running an importer ----------------------------------===//
 
 #include "Import/Absorb/Convert.h"
+#include "Dialect/Pool/IR/Remarks.h"
 #include "Import/Absorb/Absorb.h"
 #include "Import/Absorb/Bridges.h"
 #include "Import/Absorb/Build.h"
@@ -85,12 +86,11 @@ void convertAll(Operation *scope, const Converter &converter, bool explains) {
     if (refusal && !refusal->reason.empty())
       survivors.remarks[op] = "not converted to pool: " + refusal->reason;
   }
-  if (explains)
-    scope->walk([&](Operation *op) {
-      if (auto found = survivors.remarks.find(op);
-          found != survivors.remarks.end())
-        emitRemark(op->getLoc(), found->second);
-    });
+  scope->walk([&](Operation *op) {
+    if (auto found = survivors.remarks.find(op);
+        found != survivors.remarks.end())
+      tell(op->getLoc(), Outcome::Left, "import", found->second, explains);
+  });
 }
 
 void addPattern(RewritePatternSet &patterns, const Converter &converter) {

@@ -9,6 +9,7 @@ add_poolir_library(Dialect
     PoolDialect.cpp
     PoolOps.cpp
     PoolSpec.cpp
+    Remarks.cpp
     Syntax.cpp
     VerifyClauses.cpp
     VerifyFusion.cpp

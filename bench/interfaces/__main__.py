@@ -42,11 +42,10 @@ def _measure(interface: str, options: argparse.Namespace) -> list[_Row]:
         for number in range(math.ceil(options.calls * INTERFACES[interface][2])):
             show_progress(f"{interface} {number}")
             seed = f"{interface} {options.seed} {number}"
-            name, expected = stock.submit(start, interface, seed, False).result()
-            _, found = ours.submit(start, interface, seed, True).result()
-            # OpenCV rounds some means of bytes the other way.
-            allowed = 1 if "uint8" in name and "blur" in name else 1e-4 * np.abs(expected).max()
-            if found.shape != expected.shape or not np.abs(found - expected).max() <= allowed:
+            name, _, expected = stock.submit(start, interface, seed, False).result()
+            _, error, found = ours.submit(start, interface, seed, True).result()
+            allowed = error + 1e-4 * np.nanmax(np.abs(expected))
+            if found.shape != expected.shape or not np.allclose(found, expected, 0, allowed, True):
                 raise SystemExit(f"error: the results of {interface}, {name}, differ")
             times = [math.inf, math.inf]
             for _ in range(options.rounds):

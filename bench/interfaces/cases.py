@@ -17,6 +17,8 @@ class Case(NamedTuple):
     name: str
     run: Callable[[], object]
     """A whole call, which allocates its results and returns them."""
+    error: float = 0
+    """How far the other library's results may be from ours, beyond a float's rounding."""
 
 
 def draw_layer(rng: random.Random) -> Layer:
@@ -42,7 +44,9 @@ def draw_size(rng: random.Random, least: int, most: int) -> int:
 
 def draw_array(rng: random.Random, shape: tuple[int, ...], dtype: type = np.float32) -> Array:
     values = np.random.default_rng(rng.getrandbits(32)).random(shape, np.float32)
-    return (values * 256 if dtype is np.uint8 else values).astype(dtype)
+    return (values * (np.iinfo(dtype).max + 1) if issubclass(dtype, np.integer) else values).astype(
+        dtype
+    )
 
 
 def draw_input(rng: random.Random, layer: Layer, channels_last: bool = False) -> Array:

@@ -37,6 +37,8 @@ def _blur(rng: random.Random, is_ours: bool) -> Case:
         (lambda: poolir.pool2d(x, "avg", taps, 1, taps // 2, divisor="kernel"))
         if is_ours
         else lambda: cv2.blur(x, (taps, taps), borderType=cv2.BORDER_CONSTANT),
+        # OpenCV rounds some means of bytes the other way.
+        error=int(dtype is np.uint8),
     )
 
 

@@ -16,6 +16,7 @@ INTERFACES = {
     "jax": ("in_jax", {}, 0.5),
     "onnx": ("in_onnx", {}, 0.5),
     "c": ("in_c", {}, 0.5),
+    **{peer: ("in_filters", {"peer": peer}, 1) for peer in ("scipy", "opencv", "bottleneck")},
 }
 """Each one's module, its arguments, and its share of `--calls`."""
 _SAMPLE_SECONDS = 2e-3
@@ -24,12 +25,13 @@ _current: list[Case] = []
 """A worker's case."""
 
 
-def start(interface: str, seed: str, is_ours: bool) -> tuple[str, Array]:
+def start(interface: str, seed: str, is_ours: bool) -> tuple[str, float, Array]:
     module, arguments, _ = INTERFACES[interface]
     prepare = importlib.import_module(f"bench.interfaces.{module}").prepare
     _current[:] = [case := prepare(random.Random(seed), is_ours, **arguments)]
     result = case.run()
-    return case.name, np.array(result.detach() if hasattr(result, "detach") else result, float)
+    values = np.array(result.detach() if hasattr(result, "detach") else result, float)
+    return case.name, case.error, values
 
 
 def sample(least: float) -> float:

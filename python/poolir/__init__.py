@@ -49,7 +49,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> ModuleType:
-    """Import the subpackage of a framework on first use, since the frameworks are optional."""
-    if name not in ("iree", "jax", "onnx", "torch"):
+    """Import a subpackage on first use, since the frameworks are optional."""
+    if name not in ("iree", "jax", "ndimage", "onnx", "torch"):
         raise AttributeError(f"module 'poolir' has no attribute {name!r}")
     return importlib.import_module(f"poolir.{name}")

@@ -2,6 +2,7 @@
 
 import math
 import numbers
+import operator
 from collections.abc import Collection
 from typing import Any
 
@@ -68,3 +69,13 @@ def shape(name: str, value: Any) -> tuple[int, ...]:
     if not is_sequence(value):
         raise TypeError(f"expected {name} to be a sequence of sizes, found {value!r}")
     return integers(f"a size in {name}", value, len(value), 0, 2**62)
+
+
+def axes(value: Any, dimensions: int) -> tuple[int, ...]:
+    """One axis or several, of which negative ones count from the end."""
+    given = [operator.index(each) for each in (value if is_sequence(value) else [value])]
+    if not all(-dimensions <= axis < dimensions for axis in given):
+        raise ValueError(f"expected axes of {dimensions} dimensions, found {value} out of range")
+    if len({axis % dimensions for axis in given}) < len(given):
+        raise ValueError(f"axes must be unique, found {value}")
+    return tuple(axis % dimensions for axis in given)

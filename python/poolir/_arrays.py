@@ -1,8 +1,10 @@
 """The arrays that the functions accept, and their element types."""
 
+import contextlib
 from typing import Any, Protocol
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from poolir import _core
 
@@ -20,7 +22,10 @@ class DLPackArray(Protocol):
     def __dlpack__(self) -> Any: ...
 
 
-def as_array(name: str, value: object) -> Array:
+Input = DLPackArray | ArrayLike
+
+
+def as_output(name: str, value: object) -> Array:
     """View a NumPy or DLPack array as a NumPy array, without a copy."""
     try:
         array = _core.view_dlpack(value)
@@ -30,6 +35,25 @@ def as_array(name: str, value: object) -> Array:
         found = type(value).__name__
         raise TypeError(f"expected {name} to be a NumPy or DLPack array, found {found}")
     return array
+
+
+def as_array(name: str, value: object) -> Array:
+    """The same, but take whatever `numpy.asarray` makes numbers of too."""
+    try:
+        return as_output(name, value)
+    except TypeError as error:
+        if not isinstance(value, np.ndarray):
+            with contextlib.suppress(TypeError, ValueError, RuntimeError):
+                if (array := np.asarray(value)).dtype.kind not in "OSU":
+                    return array
+        raise error
+
+
+def limits_of(dtype: np.dtype[Any]) -> tuple[float, float]:
+    """Its lowest and its highest value."""
+    if dtype.name in FLOATS:
+        return -np.inf, np.inf
+    return (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
 
 
 def check_dtype(name: str, dtype: np.dtype[Any], *allowed: str) -> None:

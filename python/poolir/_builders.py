@@ -59,6 +59,18 @@ def _name(windows: Sliding | None, suffix: str = "") -> str:
     return f"{'' if windows else 'adaptive_'}pool{{}}d{suffix}"
 
 
+def _read_kind(given: object, options: Mapping[str, object]) -> tuple[str, Mapping[str, object]]:
+    """The op's kind and options. A sum is an average that divides by 1."""
+    kind = _arguments.choice("kind", given, (*KINDS, "sum"))
+    if kind != "sum":
+        return kind, options
+    if options.get("divisor") is not None:
+        raise ValueError(f"expected no divisor for a sum, found {options['divisor']!r}")
+    # As in numpy.nansum, a window of NaNs has the sum 0.
+    skips = options.get("nan") == "ignore" and options.get("min_count") is None
+    return "avg", {**options, "divisor": 1} | ({"min_count": 0} if skips else {})
+
+
 def forward(
     x: _DType,
     out: _DType | None,
@@ -68,7 +80,9 @@ def forward(
     options: Mapping[str, object],
     return_indices: object,
 ) -> Pooling:
-    kind = _arguments.choice("kind", kind, KINDS)
+    if out is None and isinstance(kind, str) and kind == "sum" and x.kind in "biu":
+        out = np.dtype(np.uint64 if x.kind == "u" else np.int64)
+    kind, options = _read_kind(kind, options)
     if not isinstance(return_indices, bool | np.bool_):
         raise TypeError(f"expected return_indices to be a bool, found {return_indices!r}")
     check_dtype("x", x, *ELEMENTS)
@@ -93,7 +107,7 @@ def gradient(
     kind: object,
     options: Mapping[str, object],
 ) -> Pooling:
-    kind = _arguments.choice("kind", kind, KINDS)
+    kind, options = _read_kind(kind, options)
     check_dtype("dy", dy, *FLOATS)
     if x is not None:
         check_dtype("x", x, dy.name)

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from poolir import _arguments, _core
-from poolir._arrays import Array, as_array
+from poolir._arrays import Array, as_array, as_output
 from poolir._geometry import Layout, Sliding
 from poolir._kernels import kernel_for, kernel_set, remember
-from poolir._ops import Pooling
+from poolir._ops import Numbering, Pooling
 
 MAX_CALLS = 256
 
@@ -21,12 +21,17 @@ class Dispatcher:
     """Runs the ops of one builder.
 
     `arrays` names the builder's leading parameters, and says whether each is an image. All but
-    the first `required` may be None.
+    the first `required` may be None. `detour` may answer a call that has no kernel of its own.
     """
 
     def __init__(
-        self, build: Callable[..., Pooling], arrays: Mapping[str, bool], required: int = 1
+        self,
+        build: Callable[..., Pooling],
+        arrays: Mapping[str, bool],
+        required: int = 1,
+        detour: Callable[..., Any] | None = None,
     ) -> None:
+        self._detour = detour
         self._build, self._arrays, self._required = build, arrays, required
         self._calls: dict[bytes, _core.BoundCall] = {}
 
@@ -40,8 +45,15 @@ class Dispatcher:
         """`arguments` are those of `_bind`, unchecked."""
         if call := self._calls.get(_core.fingerprint(given, arguments)):
             return call.run(given, output_size, input_shape)
+        if (
+            self._detour
+            and (y := self._detour(self.run, given, arguments, output_size)) is not None
+        ):
+            return y
         arrays = tuple(
-            None if value is None and place >= self._required else np.asarray(as_array(name, value))
+            None
+            if value is None and place >= self._required
+            else np.asarray((as_output if name == "out" else as_array)(name, value))
             for place, (name, value) in enumerate(zip(self._arrays, given, strict=False))
         )
         key = _core.fingerprint(every := arrays + given[len(arrays) :], arguments)
@@ -59,13 +71,16 @@ class Dispatcher:
         rank: int,
         windows: tuple[object, ...] | None,
         layout: object,
+        named_axes: object,
         index_encoding: object,
         *others: object,
     ) -> _core.BoundCall:
         """`windows` are the arguments of sliding ones, and `others` the builder's last."""
         given = {n: a for n, a in zip(self._arrays, arrays, strict=True) if a is not None}
         first = next(iter(given))
-        axes = Layout.parse(layout, rank).axes_of(first, dimensions := given[first].ndim)
+        axes = Layout.parse(layout, rank).axes_of(
+            first, dimensions := given[first].ndim, named_axes
+        )
         for name, array in given.items():
             if array.ndim != dimensions:
                 raise ValueError(
@@ -77,6 +92,8 @@ class Dispatcher:
             _arguments.choice("index_encoding", index_encoding, _ENCODINGS),
             *others,
         )
+        if pooling.numbering == Numbering.TENSOR and max(axes) - min(axes) >= rank:
+            raise ValueError(f"expected neighbouring axes for 'tensor' indices, found {named_axes}")
         # Indices that are returned come last, and are never given.
         named = {**self._arrays, "indices": False}
         operands = [

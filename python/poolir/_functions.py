@@ -8,7 +8,8 @@ from typing import Any, Concatenate, ParamSpec, TypeVar, Unpack, cast
 import numpy as np
 
 from poolir import _arguments, _builders
-from poolir._arrays import Array, DLPackArray
+from poolir._arrays import Array, DLPackArray, Input
+from poolir._detours import detour
 from poolir._dispatch import Dispatcher
 from poolir._geometry import Layout, Sliding, pooled_shape
 from poolir._options import Options
@@ -19,7 +20,7 @@ Padding = int | str | Sequence[int | Sequence[int]]
 _Parameters = ParamSpec("_Parameters")
 _Result = TypeVar("_Result")
 
-run_forward = Dispatcher(_builders.forward, {"x": True, "out": False}).run
+run_forward = Dispatcher(_builders.forward, {"x": True, "out": False}, detour=detour).run
 _run_gradient = Dispatcher(
     _builders.gradient, {"dy": False, "x": True, "indices": False, "out": True}
 ).run
@@ -55,7 +56,7 @@ def with_rank(
 def pool(
     rank: int,
     /,
-    x: DLPackArray,
+    x: Input,
     kind: str,
     kernel: Sizes,
     strides: Sizes | None = None,
@@ -65,13 +66,15 @@ def pool(
     layout: str = "channels_first",
     out: DLPackArray | None = None,
     *,
+    axes: Sizes | None = None,
     return_indices: bool = False,
     index_encoding: str = "plane",
     **options: Unpack[Options],
 ) -> Any:
-    """Reduce each sliding window of `x` to its "max", "min", "avg" or "lp" norm.
+    """Reduce each sliding window of `x` to its "max", "min", "avg", "sum" or "lp" norm.
 
-    `x` has a batch and channels in `layout`, or is a plain array of the spatial axes alone.
+    `x` has a batch and channels in `layout`, only channels, or neither; or `axes` names its
+    spatial axes. The mask of a masked array counts as missing data.
     `strides` defaults to the kernel. `padding` is one size, a size or a (begin, end) pair per
     axis, "same_upper" or "same_lower". `rounding` is "floor", "ceil" or "ceil_keep", and `layout`
     "channels_first", "channels_last" or "blocked". The options are `pad_mode`, `pad_value`,
@@ -82,19 +85,20 @@ def pool(
     and their indices, in the encoding "plane", "tensor" or "window".
     """
     windows = (kernel, strides, padding, dilations, rounding)
-    arguments = (rank, windows, layout, index_encoding, kind, options, return_indices)
+    arguments = (rank, windows, layout, axes, index_encoding, kind, options, return_indices)
     return run_forward((x, out, None), arguments)
 
 
 def adaptive_pool(
     rank: int,
     /,
-    x: DLPackArray,
+    x: Input,
     kind: str,
     output_size: Sizes,
     layout: str = "channels_first",
     out: DLPackArray | None = None,
     *,
+    axes: Sizes | None = None,
     return_indices: bool = False,
     index_encoding: str = "plane",
     **options: Unpack[Options],
@@ -103,15 +107,15 @@ def adaptive_pool(
 
     The other arguments and the results are those of `pool2d`.
     """
-    arguments = (rank, None, layout, index_encoding, kind, options, return_indices)
+    arguments = (rank, None, layout, axes, index_encoding, kind, options, return_indices)
     return run_forward((x, out, None), arguments, output_size)
 
 
 def pool_grad(
     rank: int,
     /,
-    dy: DLPackArray,
-    x: DLPackArray | None,
+    dy: Input,
+    x: Input | None,
     kind: str,
     kernel: Sizes,
     strides: Sizes | None = None,
@@ -121,7 +125,8 @@ def pool_grad(
     layout: str = "channels_first",
     out: DLPackArray | None = None,
     *,
-    indices: DLPackArray | None = None,
+    axes: Sizes | None = None,
+    indices: Input | None = None,
     input_shape: Sequence[int] | None = None,
     index_encoding: str = "plane",
     **options: Unpack[Options],
@@ -133,37 +138,39 @@ def pool_grad(
     given.
     """
     windows = (kernel, strides, padding, dilations, rounding)
-    arguments = (rank, windows, layout, index_encoding, kind, options)
+    arguments = (rank, windows, layout, axes, index_encoding, kind, options)
     return _gradient((dy, x, indices, out), arguments, None, input_shape)
 
 
 def adaptive_pool_grad(
     rank: int,
     /,
-    dy: DLPackArray,
-    x: DLPackArray | None,
+    dy: Input,
+    x: Input | None,
     kind: str,
     output_size: Sizes,
     layout: str = "channels_first",
     out: DLPackArray | None = None,
     *,
-    indices: DLPackArray | None = None,
+    axes: Sizes | None = None,
+    indices: Input | None = None,
     input_shape: Sequence[int] | None = None,
     index_encoding: str = "plane",
     **options: Unpack[Options],
 ) -> Array:
     """Return the gradient of `x` under adaptive pooling, as `pool2d_grad` does for windows."""
-    arguments = (rank, None, layout, index_encoding, kind, options)
+    arguments = (rank, None, layout, axes, index_encoding, kind, options)
     return _gradient((dy, x, indices, out), arguments, output_size, input_shape)
 
 
 def unpool(
     rank: int,
     /,
-    values: DLPackArray,
-    indices: DLPackArray,
+    values: Input,
+    indices: Input,
     output_size: Sizes,
     *,
+    axes: Sizes | None = None,
     layout: str = "channels_first",
     index_encoding: str = "plane",
     kernel: Sizes | None = None,
@@ -182,7 +189,7 @@ def unpool(
         raise ValueError(
             "expected a kernel with strides, padding, dilations or rounding, found none"
         )
-    arguments = (rank, None if kernel is None else windows, layout, index_encoding)
+    arguments = (rank, None if kernel is None else windows, layout, axes, index_encoding)
     return cast("Array", _run_unpool((values, indices, out), arguments, output_size))
 
 
@@ -194,18 +201,23 @@ def output_shape(
     dilations: Sizes = 1,
     rounding: str = "floor",
     layout: str = "channels_first",
+    *,
+    axes: Sizes | None = None,
 ) -> tuple[int, ...]:
     """Return the shape that `pool1d`, `pool2d` or `pool3d` gives for an input of `input_shape`.
 
-    Three sizes are a batch of series, unless `kernel` has three values too.
+    The number of spatial axes is that of `axes`, or of a `kernel` that is a sequence. Otherwise
+    three sizes are a batch of series.
     """
     shape = _arguments.shape("input_shape", input_shape)
-    is_volume = len(shape) == 3 and np.shape(kernel) == (3,)
-    other_axes = 3 if layout == "blocked" else 0 if len(shape) < 3 or is_volume else 2
-    rank = min(max(len(shape) - other_axes, 1), 3)
-    axes = Layout.parse(layout, rank).axes_of("input_shape", len(shape))
+    other_axes = 3 if layout == "blocked" else 0 if len(shape) < 3 else 2
+    rank = len(shape) - other_axes
+    if axes is not None or _arguments.is_sequence(kernel):
+        rank = np.size(kernel if axes is None else axes)
+    rank = min(max(rank, 1), 3)
+    spatial = Layout.parse(layout, rank).axes_of("input_shape", len(shape), axes)
     windows = Sliding.parse(rank, kernel, strides, padding, dilations, rounding)
-    return cast("tuple[int, ...]", pooled_shape("input_shape", shape, axes, windows))
+    return cast("tuple[int, ...]", pooled_shape("input_shape", shape, spatial, windows))
 
 
 pool1d = with_rank(pool, 1)

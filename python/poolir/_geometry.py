@@ -33,18 +33,27 @@ class Layout:
         first = 1 if self.name == "channels_last" else 2
         return range(first, first + self.rank)
 
-    def axes_of(self, name: str, dimensions: int) -> range:
-        """The spatial axes of an array, which may lack batch and channels."""
-        if dimensions == self.rank and self.name != "blocked":
-            return range(self.rank)
-        expected = self.rank + (3 if self.name == "blocked" else 2)
-        if dimensions != expected:
-            plain = "" if self.name == "blocked" else f", or {self.rank} without batch and channels"
+    def axes_of(self, name: str, dimensions: int, given: object = None) -> Sequence[int]:
+        """The spatial axes of an array, which may lack the batch, or the channels too."""
+        if given is not None:
+            if self.name != "channels_first":
+                raise ValueError(f"expected axes or a layout, found both {given} and {self.name!r}")
+            if len(axes := _arguments.axes(given, dimensions)) != self.rank:
+                raise ValueError(
+                    f"expected {self.rank} axes for {self.rank}-D pooling, found {given}"
+                )
+            return axes
+        others = dimensions - self.rank
+        if others not in ((3,) if self.name == "blocked" else (0, 1, 2)):
+            expected = (
+                self.rank + 3 if self.name == "blocked" else f"{self.rank} to {self.rank + 2}"
+            )
             raise ValueError(
                 f"expected {name} to have {expected} dimensions for {self.rank}-D pooling in the "
-                f"layout {self.name!r}{plain}, found {dimensions}"
+                f"layout {self.name!r}, found {dimensions}; axes= names any others"
             )
-        return self.axes
+        first = max(others - (self.name != "channels_first"), 0)
+        return range(first, first + self.rank)
 
 
 @dataclass(frozen=True)

@@ -41,7 +41,7 @@ def _pooler(node: PoolingNode) -> _Pool:
     crops = [rules[axis].at(size or 0) if axis in rules else 0 for axis, size in enumerate(shape)]
     windows = _window_arguments(node.windows)
     meaning = (node.kind, node.options, node.has_indices)
-    arguments = (layout.rank, windows, layout.name, "tensor", *meaning)
+    arguments = (layout.rank, windows, layout.name, None, "tensor", *meaning)
     sizes = node.windows.sizes if isinstance(node.windows, Adaptive) else None
     is_viewed = node.row_axes or any(crops)
     view = tuple(None if a in node.row_axes else slice(crop, None) for a, crop in enumerate(crops))

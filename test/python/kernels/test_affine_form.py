@@ -44,7 +44,7 @@ def test_agrees_with_the_oracle(sweeper, sweep, number):
 
 @pytest.mark.parametrize("taps", [3, 61])
 def test_a_consumer_fuses_into_a_padded_pooling(taps):
-    pooling = Pooling("avg", "channels_last", (taps, 3), padding=((taps // 2,) * 2, (1, 1)))
+    pooling = Pooling("avg", "channels_last", (taps, 3), (1, 1), padding=((taps // 2,) * 2, (1, 1)))
     x = np.random.default_rng(0).normal(size=(2, 70, 9, 4)).astype(np.float32)
     y, array = np.empty_like(x), "memref<2x70x9x4xf32>"
     text = f"""func.func @f(%x: {array}, %y: {array}) {{

@@ -92,7 +92,7 @@ def test_arguments_that_look_alike_are_told_apart():
             assert poolir.pool2d(X, "max", kernel).shape[-1] == 64 // size
 
 
-@pytest.mark.parametrize("x", [None, [[1.0]], "x", Foreign(X.astype(">f4"))])
+@pytest.mark.parametrize("x", [None, [[1.0], []], "x", Foreign(X.astype(">f4"))])
 def test_what_is_no_array(x):
     with pytest.raises(TypeError, match=r"\bx\b.*DLPack"):
         poolir.pool2d(x, "max", 2)
@@ -109,9 +109,8 @@ func.func @copy(%x: memref<2x6x64x64xf32>, %y: memref<2x6x64x64xf32>) {
 @pytest.mark.parametrize(
     "call",
     [
-        lambda a: poolir.pool2d(a, "max", 1),
+        lambda a: poolir.pool2d(a, "max", 1, return_indices=True),
         lambda a: poolir.pool2d(X, "max", 1, out=a),
-        lambda a: poolir.pool1d(a[0], "max", 1),
         lambda a: poolir.pool2d(X[0, 0], "max", 1, out=a[0, 0]),
         lambda a: poolir.pool2d_grad(X, a, "max", 1),
         lambda a: poolir.compile(COPY)["copy"](a, X.copy()),

@@ -27,7 +27,7 @@ def assert_refused(cause, function, *arguments, **keywords):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"x": X[0]}, "rank|dimensions"),
+        ({"x": X[None]}, "rank|dimensions"),
         ({"x": X.astype(np.int64), "kind": "avg"}, "'i64' only on max and min"),
         ({"x": X.astype(np.uint64), "empty_value": -1}, "empty_value from 0"),
         ({"x": X.astype(bool), "pad_mode": "constant", "pad_value": 2}, "pad_value"),
@@ -94,8 +94,8 @@ def test_pool2d(changes, cause):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"x": X[0, 0]}, r"3 dimensions .* or 1 without batch and channels, found 2"),
-        ({"x": [1.0, 2.0]}, "x to be a NumPy or DLPack array"),
+        ({"x": X}, r"1 to 3 dimensions .* found 4"),
+        ({"x": {1.0, 2.0}}, "x to be a NumPy or DLPack array"),
         ({"kernel": (2, 2)}, "1 values in kernel"),
         ({"kernel": None}, "kernel"),
         ({"kernel": 5}, "window that fits"),

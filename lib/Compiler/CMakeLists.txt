@@ -19,6 +19,7 @@ add_poolir_library(Compiler
     Names.cpp
     Nesting.cpp
     OddVectors.cpp
+    Pairwise.cpp
     Signature.cpp
     Source.cpp
     System.cpp

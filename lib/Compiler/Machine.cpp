@@ -56,6 +56,8 @@ void poolir::optimize(Module &module, const Target &target) {
       passes, "function(mem2reg,early-cse,instcombine<no-verify-fixpoint>,"
               "loop-mssa(loop-rotate,licm),simplifycfg,early-cse),globaldce"));
   passes.run(module, modules);
+  if (machine->getTargetTriple().isAArch64())
+    usePairwiseInstructions(module);
   padOddVectors(module);
 }
 

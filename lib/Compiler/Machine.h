@@ -31,6 +31,9 @@ void addHalfHelpers(llvm::Module &module, const Target &target);
 /// that the target's system expects, or its features ask for.
 void followSystem(llvm::Module &module, const Target &target);
 
+/// Gives the maxima and minima of even and odd lanes NEON's instructions.
+void usePairwiseInstructions(llvm::Module &module);
+
 /// Keeps vectors whose length is no power of two in vector registers from one
 /// block to the next. Optimization would undo it.
 void padOddVectors(llvm::Module &module);

@@ -126,16 +126,18 @@ void emitGather(Kernel &whole) {
                      plan.rows * kernel.problem.sharesPerWindow(),
                      ceilDiv(nest.columns.largest, stride),
                      nest.channels.largest);
-    nest.forEachTile(task, [&](const Span &tile) {
-      if (buffer)
-        buffer->moveTo(
-            {floorDiv(tile.begin, stride), ceilDiv(tile.end, stride)});
-      nest.forEachRow(task, [&](ArrayRef<Index> outer, ArrayRef<Index> row,
-                                const Span &channels) {
-        withShortWindows(kernel, [&](const Kernel &bounded) {
-          GatherEmitter(bounded, reduction, sum, outer, row, channels,
-                        buffer ? &*buffer : nullptr)
-              .emitColumns(tile);
+    kernel.withVectorSize([&](const Kernel &sized) {
+      nest.forEachTile(task, [&](const Span &tile) {
+        if (buffer)
+          buffer->moveTo(
+              {floorDiv(tile.begin, stride), ceilDiv(tile.end, stride)});
+        nest.forEachRow(task, [&](ArrayRef<Index> outer, ArrayRef<Index> row,
+                                  const Span &channels) {
+          withShortWindows(sized, [&](const Kernel &bounded) {
+            GatherEmitter(bounded, reduction, sum, outer, row, channels,
+                          buffer ? &*buffer : nullptr)
+                .emitColumns(tile);
+          });
         });
       });
     });

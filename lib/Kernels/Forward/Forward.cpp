@@ -94,24 +94,26 @@ void forEachWindow(const Kernel &whole, WindowSink sink) {
       buffer.emplace(kernel, reduction, kernel.lastAxis(), task, plan.rows,
                      nest.columns.largest, nest.channels.largest);
     NanWatch watch(kernel.b, task);
-    nest.forEachTile(task, [&](const Span &tile) {
-      if (buffer)
-        buffer->moveTo(tile);
-      nest.forEachRow(task, [&](ArrayRef<Index> outer, ArrayRef<Index> row,
-                                const Span &channels) {
-        auto reduce = [&](const Reduction &how, NanWatch *watcher) {
-          withShortWindows(kernel, [&](const Kernel &bounded) {
-            withBorderApart(bounded, row, [&](bool isInterior) {
-              WindowReducer(bounded, how, sink, watcher, outer, row, tile,
-                            channels, isInterior)
-                  .reduceRows(buffer ? &*buffer : nullptr);
+    kernel.withVectorSize([&](const Kernel &sized) {
+      nest.forEachTile(task, [&](const Span &tile) {
+        if (buffer)
+          buffer->moveTo(tile);
+        nest.forEachRow(task, [&](ArrayRef<Index> outer, ArrayRef<Index> row,
+                                  const Span &channels) {
+          auto reduce = [&](const Reduction &how, NanWatch *watcher) {
+            withShortWindows(sized, [&](const Kernel &bounded) {
+              withBorderApart(bounded, row, [&](bool isInterior) {
+                WindowReducer(bounded, how, sink, watcher, outer, row, tile,
+                              channels, isInterior)
+                    .reduceRows(buffer ? &*buffer : nullptr);
+              });
             });
-          });
-        };
-        if (!plan.optimistic)
-          return reduce(reduction, nullptr);
-        reduce(reduction.assumingNumbers(), &watch);
-        watch.ifSeen([&] { reduce(reduction, nullptr); });
+          };
+          if (!plan.optimistic)
+            return reduce(reduction, nullptr);
+          reduce(reduction.assumingNumbers(), &watch);
+          watch.ifSeen([&] { reduce(reduction, nullptr); });
+        });
       });
     });
   });

@@ -110,6 +110,16 @@ SmallVector<int64_t> Kernel::pixelWidths(const Index &size,
   return groupWidths(size, pixelsPerVector(plan.width, problem.inner), unroll);
 }
 
+void Kernel::withVectorSize(function_ref<void(const Kernel &)> body) const {
+  if (!isScalable)
+    return body(*this);
+  Kernel fixed = *this;
+  fixed.isScalable = false;
+  ifElse(
+      b, isLess(b, 1, Index(b, vector::VectorScaleOp::create(b))),
+      [&] { body(*this); }, [&] { body(fixed); });
+}
+
 void Kernel::forEachVector(
     const Span &range, int64_t unroll,
     function_ref<void(const Index &, Lanes)> body) const {
@@ -121,7 +131,7 @@ void Kernel::forEachVector(
         [&](const Index &first, int64_t count) { body(first, {count}); },
         plan.unrolledSteps);
   };
-  if (plan.scalable) {
+  if (isScalable) {
     // A mask serves every tail, whatever the size of the registers.
     Lanes lanes{width, /*scalable=*/true};
     Index step =
@@ -184,7 +194,7 @@ void Kernel::withAllVectors(
   Index size = range.size();
   int64_t width = std::min<int64_t>(
       plan.width, llvm::bit_floor<uint64_t>(maxOf(size.low(), 1)));
-  if (plan.scalable || size.low() < 1 || size.high() > kMaxTileVectors * width)
+  if (isScalable || size.low() < 1 || size.high() > kMaxTileVectors * width)
     return forEachVector(range, plan.unroll, body);
   SmallVector<Index> firsts;
   for (int64_t first = 0; first < size.high(); first += width)

@@ -63,6 +63,9 @@ struct Kernel {
 
   /// Merges the last axes while one window covers each and they are contiguous.
   void mergeWholeAxes();
+  /// Under a scalable plan, also emits `body` for fixed vectors, and runs that
+  /// where they are as long. It needs fewer instructions, since it loads pairs.
+  void withVectorSize(function_ref<void(const Kernel &)> body) const;
   /// Covers a range of contiguous elements with vectors.
   void forEachVector(const Span &range, int64_t unroll,
                      function_ref<void(const Index &, Lanes)> body) const;
@@ -88,6 +91,7 @@ private:
   /// The size of the outer dimension that counts channels, or 1.
   Index channelGroups = 1;
   Task *host = nullptr;
+  bool isScalable = plan.scalable;
 };
 
 /// Calls `body` with operands whose innermost stride is 1, which are copies of

@@ -49,6 +49,8 @@ Machine Machine::of(const Target &target) {
                    : target.vectorBits == 512 ? Family::Avx512
                    : target.vectorBits == 256 ? Family::Avx2
                                               : Family::Sse;
+  if (isArm)
+    machine.tileVectors = machine.registers / 2;
   machine.addressRegisters = isArm ? 22 : 9;
   machine.convertedBytes = machine.registers == 32 ? 8 : 4;
   machine.hasNativeMax = target.hasNativeMax;
@@ -56,6 +58,7 @@ Machine Machine::of(const Target &target) {
   machine.hasNativeF16Max = target.hasNativeF16Max;
   machine.hasNativeBF16 = target.hasNativeBF16;
   machine.hasStreamingStores = target.hasStreamingStores;
+  machine.prefetchesRows = !isArm;
   bool isZen = llvm::StringRef(target.cpu).starts_with("znver");
   machine.streamsPartialLines = isZen;
   // Zen divides a vector in three cycles, and other x86 cores a short one in

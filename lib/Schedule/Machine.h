@@ -8,6 +8,7 @@
 #ifndef POOLIR_SCHEDULE_MACHINE_H
 #define POOLIR_SCHEDULE_MACHINE_H
 
+#include "Analysis/Limits.h"
 #include "Schedule/Units.h"
 #include "poolir/Geometry/Window.h"
 #include "poolir/Schedule/Target.h"
@@ -41,6 +42,9 @@ struct Machine {
   /// The size of a vector register; its least size if it is scalable.
   int64_t vectorBits = 128;
   int64_t registers = 16;
+  /// The most sums that a tile of channels keeps. Those beyond the registers
+  /// cost little where arithmetic can take an operand from memory.
+  int64_t tileVectors = kMaxTileVectors;
   /// The scalar registers that a loop has left for addresses.
   int64_t addressRegisters = 9;
   /// The widest integers that vectors convert to floats, in bytes.
@@ -57,6 +61,9 @@ struct Machine {
   bool hasStreamingStores = false;
   /// Whether two rows may stream into one cache line at little cost.
   bool streamsPartialLines = false;
+  /// Whether narrow rows that are read side by side repay a prefetch. That was
+  /// timed only on x86.
+  bool prefetchesRows = false;
   Caches caches;
 
   // These two come from the options.

@@ -108,10 +108,10 @@ struct Stepper {
   int64_t unrollWithTaps() const {
     if (problem.indexType)
       return 1;
-    return problem.inner < 0
-               ? 2
-               : int64_t(llvm::bit_ceil<uint64_t>(ceilDiv(
-                     std::min(vectors, kMaxTileVectors), kVectorsPerUnroll)));
+    return problem.inner < 0 ? 2
+                             : int64_t(llvm::bit_ceil<uint64_t>(ceilDiv(
+                                   std::min(vectors, machine.tileVectors),
+                                   kVectorsPerUnroll)));
   }
   void setForward(Plan &plan) const;
   void setGradient(Plan &plan) const;
@@ -168,6 +168,12 @@ void Stepper::setForward(Plan &plan) const {
       plan.rows = groupAlong(last - 1, shared(down, side));
       plan.columns = groupAlong(last, shared(across - 1, side));
     }
+    // Narrow pixels share the loop's own instructions, unless they may have to
+    // be streamed one by one.
+    if (!(packs || machine.hasStreamingStores))
+      plan.columns = std::max(
+          plan.columns,
+          groupAlong(last, kUsualGroup / std::max<int64_t>(vectors, 1)));
   } else if (plan.strategy == Strategy::Buffered) {
     auto usual = [&](int64_t overlap) {
       return std::max(shared(overlap, 2 * kUsualGroup), kUsualGroup);

@@ -81,7 +81,7 @@ void Tiler::tileLongRows() {
 /// Tiles the channels, and prefetches the tile's later pixels if the image is
 /// in no cache.
 void Tiler::tileWindow() {
-  int64_t vectors = kMaxTileVectors;
+  int64_t vectors = machine.tileVectors;
   if (std::min(plan.taps - 1, problem.inner) > 0) {
     vectors = std::min(vectors, kVectorsPerUnroll * plan.unroll);
     // Indices and their masks should stay in registers, and so should a
@@ -277,6 +277,8 @@ bool Tiler::streamsWholeLines() const {
 
 /// Several narrow rows read side by side defeat the hardware's prefetcher.
 bool Tiler::wantsPrefetch() const {
+  if (!machine.prefetchesRows)
+    return false;
   if (!isForward || problem.spec.isAdaptive() || plan.planes ||
       !allowsPacking(problem) ||
       inner * bytesOf(problem.element) >= kCacheLine ||

@@ -27,10 +27,8 @@ Axis::Axis(std::optional<Window> window, const Index &input,
   if (!mode || (padBegin.is(0) && std::min(padEnd.high(), overhang) == 0))
     return;
   padMode = mode;
-  bool mirrors = mode == PadMode::Reflect || mode == PadMode::Symmetric;
-  if (mode == PadMode::Wrap ||
-      (mirrors && std::max(padBegin.high(), padEnd.high()) >
-                      input.low() - mirrorGap(*mode)))
+  if (mode != PadMode::Constant && mode != PadMode::Edge &&
+      std::max(padBegin.high(), padEnd.high()) > input.low() - mirrorGap(*mode))
     period = periodOf(*mode, input).asDivisor();
 }
 
@@ -54,6 +52,9 @@ Source Axis::source(Emitter &b, const Index &position) const {
             either(b, mayPrecede ? isLess(b, position, 0) : Value(),
                    mayFollow ? isLess(b, input - 1, position) : Value())};
   auto reduce = [&](Index each) {
+    if (!period && padMode == PadMode::Wrap)
+      return each + input * (clampTo<Index>(0 - each, 0, 1) -
+                             clampTo<Index>(each + 1 - input, 0, 1));
     if (!period)
       return each;
     if (each.low() < 0 && padMode == PadMode::Wrap)

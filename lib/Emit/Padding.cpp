@@ -34,6 +34,13 @@ static Value sourceLanes(Emitter &b, const Axis &axis, Value positions) {
   Value last = (axis.input - 1).value(b, i32);
   if (mode == PadMode::Edge)
     return apply<MinSIOp>(b, apply<MaxSIOp>(b, positions, 0), last);
+  if (mode == PadMode::Wrap && !axis.period) {
+    // Without a sign, the least of the three is the one within the input.
+    Value size = axis.input.value(b, i32);
+    return apply<MinUIOp>(
+        b, apply<MinUIOp>(b, positions, apply<AddIOp>(b, positions, size)),
+        apply<SubIOp>(b, positions, size));
+  }
   int64_t gap = mirrorGap(mode);
   Value ahead = apply<MaxSIOp>(
       b, positions,

@@ -234,9 +234,9 @@ Partial Reduction::combine(ArrayRef<Partial> partials, Order order) const {
             hasNumbers() ? numberOf(b, partials[0]) : Value()};
   if (isIdempotent() && !withIndices)
     return {selectValue(partials)};
-  if (int64_t count = Lanes::of(partials[0].value).count;
-      withIndices && bytesOf(accumulator) >= 4 && width > 1 && count > width &&
-      count % width == 0)
+  if (Lanes lanes = Lanes::of(partials[0].value);
+      withIndices && bytesOf(accumulator) >= 4 && width > 1 &&
+      !lanes.scalable && lanes.count > width && lanes.count % width == 0)
     return selectInPieces(partials, order);
   if (Value sum = addBytes(partials))
     return {sum};

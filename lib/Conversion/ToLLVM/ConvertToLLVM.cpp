@@ -10,6 +10,7 @@
 #include "Conversion/ToLLVM/ParallelCalls.h"
 #include "mlir/Conversion/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -44,6 +45,43 @@ static void addConversions(OpPassManager &manager) {
   manager.addPass(createConvertIndexToLLVMPass());
   manager.addPass(createUBToLLVMConversionPass());
   manager.addPass(createReconcileUnrealizedCastsPass());
+}
+
+/// Upstream derives the sizes of an expansion by dividing, and crashes if one
+/// dimension is split into several dynamic ones.
+static void resolveExpansions(ModuleOp module) {
+  module.walk([](memref::ExpandShapeOp op) {
+    auto isAmbiguous = [&](ArrayRef<int64_t> group) {
+      return llvm::count_if(group, [&](int64_t dim) {
+               return op.getType().isDynamicDim(dim);
+             }) > 1;
+    };
+    SmallVector<ReassociationIndices> groups = op.getReassociationIndices();
+    if (llvm::none_of(groups, isAmbiguous))
+      return;
+    ImplicitLocOpBuilder b(op.getLoc(), op);
+    auto source = memref::ExtractStridedMetadataOp::create(b, op.getSrc());
+    auto [known, offset] = op.getType().getStridesAndOffset();
+    auto choose = [&](int64_t stated, Value computed) {
+      return ShapedType::isStatic(stated) ? OpFoldResult(b.getIndexAttr(stated))
+                                          : computed;
+    };
+    SmallVector<OpFoldResult> sizes = op.getMixedOutputShape();
+    SmallVector<OpFoldResult> strides(sizes.size());
+    for (auto [group, innermost] : llvm::zip(groups, source.getStrides())) {
+      Value stride = innermost;
+      for (int64_t dim : llvm::reverse(group)) {
+        Value size = getValueOrCreateConstantIndexOp(b, b.getLoc(), sizes[dim]);
+        sizes[dim] = choose(op.getType().getDimSize(dim), size);
+        strides[dim] = choose(known[dim], stride);
+        stride = arith::MulIOp::create(b, stride, size);
+      }
+    }
+    op->replaceAllUsesWith(memref::ReinterpretCastOp::create(
+        b, op.getType(), source.getBaseBuffer(),
+        choose(offset, source.getOffset()), sizes, strides));
+    op.erase();
+  });
 }
 
 /// A strided memref.copy would call MLIR's runner library.
@@ -246,6 +284,7 @@ struct ConvertPass : impl::PoolConvertToLLVMBase<ConvertPass> {
       return signalPassFailure();
     }
     expandStridedCopies(module);
+    resolveExpansions(module);
     outlineLoopNests(module);
     clearEmptyGlobals(module);
     keepHighProducts(module);

@@ -2,6 +2,7 @@ add_poolir_library(Elementwise
   SOURCES
     Code.cpp
     Lower.cpp
+    Orders.cpp
     StablehloCode.cpp
     TorchCode.cpp
     Transpositions.cpp

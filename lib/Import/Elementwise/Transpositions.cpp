@@ -6,16 +6,16 @@
 //          ins(%b)                                 ins(%b)
 //   %y = transpose %c to NHWC
 //
-// A group is the ops before a transposition that work in any order of
+// A group is the ops on one side of a transposition that work in any order of
 // dimensions, with all such ops that share a tensor with them. It takes the
-// transposition's order as a whole, if fewer elements then move at its borders.
+// other side's order as a whole, if fewer elements then move at its borders.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Import/Elementwise/Transpositions.h"
 #include "Import/Absorb/Bridges.h"
-#include "Import/Absorb/Convert.h"
 #include "Import/Absorb/Evaluator.h"
+#include "Import/Elementwise/Orders.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/Matchers.h"
@@ -23,72 +23,17 @@
 
 namespace poolir::import {
 
-/// The dimension of the source that each of the result is.
-using Order = SmallVector<int64_t>;
-
-/// `op`, if it computes each element of one tensor on its own.
-static linalg::LinalgOp asParallel(Operation *op) {
-  auto each = dyn_cast_or_null<linalg::LinalgOp>(op);
-  if (!each || !each.isAllParallelLoops() || op->getNumResults() != 1 ||
-      !each.hasPureTensorSemantics() || isa<linalg::MapOp>(op) ||
-      !each.getIndexingMapsArray().back().isPermutation())
-    return {};
-  return each;
-}
-
-/// From the coordinates of the result of `op` to those of an operand.
-static AffineMap mapOf(linalg::LinalgOp op, OpOperand &use) {
-  return op.getMatchingIndexingMap(&use).compose(
-      inversePermutation(op.getIndexingMapsArray().back()));
-}
-
-/// It is empty unless `op` is a transposition.
-static Order getOrder(Operation *op) {
-  linalg::LinalgOp copy = asParallel(op);
-  if (!copy || copy.getNumDpsInputs() != 1 ||
-      !llvm::hasSingleElement(*copy.getBlock()) ||
-      copy.getBlock()->back().getOperand(0) != copy.getBlock()->getArgument(0))
-    return {};
-  AffineMap map = mapOf(copy, op->getOpOperand(0));
-  Order order(map.getNumDims(), kNoDim);
-  std::optional<Dims> dims = getProjection(map);
-  ArrayRef<int64_t> shape = shapeOf(op->getResult(0));
-  if (!dims || dims->size() != order.size() || !map.isPermutation())
-    return {};
-  for (auto [source, dim] : llvm::enumerate(*dims))
-    order[dim] = source;
-  bool keepsSizes =
-      applyPermutation(shapeOf(op->getOperand(0)), order) == Order(shape);
-  return keepsSizes && !isIdentityPermutation(order) ? order : Order();
-}
-
-static bool isSplat(Value value) {
-  SplatElementsAttr splat;
-  return matchPattern(value, m_Constant(&splat));
-}
-
-static bool isFreePooling(Operation *op) {
-  return isa_and_nonnull<PoolingOp>(op) && !op->hasAttr(kKeepAttrName);
-}
-
-/// About the number of elements.
-static double weigh(Value value) {
-  constexpr double kDynamicSize = 16;
-  double weight = 1;
-  for (int64_t size : shapeOf(value))
-    weight *= ShapedType::isDynamic(size) ? kDynamicSize : double(size);
-  return weight;
-}
-
 namespace {
 class Group {
 public:
-  Group(RewriterBase &rewriter, Operation *transposition, Order order);
+  /// The ops around `seed`, which would take its dimensions in `order`.
+  Group(RewriterBase &rewriter, Value seed, Order order);
 
   bool shouldTurn(Reach reach) const;
   void turn();
 
-  SetVector<Operation *> members;
+  /// The tensors that the members read and write in their own order.
+  SetVector<Value> values;
 
 private:
   std::optional<Layout> turnedLayout(PoolingOp op) const;
@@ -105,13 +50,13 @@ private:
   Value getTurned(Value value);
   Operation *turn(PoolingOp op);
   Operation *turn(linalg::LinalgOp op);
+  Operation *turnJoint(Operation *op);
   void redirect(Value old);
 
   RewriterBase &rewriter;
   Block *block;
   Order order, inverse;
-  /// The tensors that the members read and write in their own order.
-  SetVector<Value> values;
+  SetVector<Operation *> members;
   DenseMap<Value, Value> turned;
 };
 } // namespace
@@ -137,7 +82,7 @@ bool Group::turnsWithOwner(OpOperand &use) const {
     return !pooling.isDpsInit(&use);
   auto each = dyn_cast<linalg::LinalgOp>(op);
   if (!each)
-    return true;
+    return isa<TensorType>(use.get().getType());
   ArrayRef<int64_t> shape = shapeOf(op->getResult(0));
   std::optional<Dims> dims = getProjection(mapOf(each, use));
   return each.payloadUsesValueFromOperand(&use) && dims &&
@@ -157,7 +102,7 @@ bool Group::canJoin(Operation *op) const {
     return turnedLayout(pooling).has_value();
   linalg::LinalgOp each = asParallel(op);
   if (!each)
-    return isa<tensor::ConcatOp>(op);
+    return isJoint(op);
   // Any other operand must be a smaller one, whose order hardly matters.
   return getOrder(op).empty() && isMemoryEffectFree(op) &&
          llvm::all_of(op->getOpOperands(), [&](OpOperand &use) {
@@ -183,8 +128,8 @@ bool Group::isInside(Value value) const {
   return members.contains(op) ? !isBroadcast(op) : isUndone(value);
 }
 
-Group::Group(RewriterBase &rewriter, Operation *transposition, Order order)
-    : rewriter(rewriter), block(transposition->getBlock()), order(order),
+Group::Group(RewriterBase &rewriter, Value seed, Order order)
+    : rewriter(rewriter), block(seed.getParentBlock()), order(order),
       inverse(invertPermutationVector(order)) {
   auto join = [&](Operation *op) {
     if (members.contains(op) || !canJoin(op))
@@ -195,7 +140,7 @@ Group::Group(RewriterBase &rewriter, Operation *transposition, Order order)
       if (turnsWithOwner(use))
         values.insert(use.get());
   };
-  values.insert(transposition->getOperand(0));
+  values.insert(seed);
   for (size_t next = 0; next < values.size(); ++next) {
     Value value = values[next];
     join(value.getDefiningOp());
@@ -230,7 +175,7 @@ bool Group::fuses(Value value) const {
     return members.contains(use.getOwner()) && asParallel(use.getOwner());
   };
   auto uses = llvm::make_filter_range(value.getUses(), isReader);
-  return !value.getDefiningOp<tensor::ConcatOp>() &&
+  return !isJoint(value.getDefiningOp()) &&
          (!members.contains(value.getDefiningOp()) ||
           llvm::hasSingleElement(uses) || llvm::all_of(uses, isElementwise));
 }
@@ -241,7 +186,7 @@ bool Group::shouldTurn(Reach reach) const {
   for (Value value : values) {
     bool isMember = members.contains(value.getDefiningOp());
     if (!isInside(value)) {
-      bool isFree = isMember || isSplat(value);
+      bool isFree = isMember || hasNoOrder(value);
       gain -= isFree ? 0 : weigh(value);
       isClosed &= isFree;
       continue;
@@ -283,6 +228,8 @@ Value Group::getTurned(Value value) {
     return known;
   if (isUndone(value))
     return value.getDefiningOp()->getOperand(0);
+  if (value.getDefiningOp<tensor::EmptyOp>())
+    return createEmpty(value, order);
   SplatElementsAttr splat;
   if (!matchPattern(value, m_Constant(&splat)))
     return turned[value] = transpose(value, order);
@@ -333,6 +280,28 @@ Operation *Group::turn(linalg::LinalgOp op) {
   return copy;
 }
 
+Operation *Group::turnJoint(Operation *op) {
+  SmallVector<Value> tensors;
+  for (OpOperand &use : op->getOpOperands())
+    if (turnsWithOwner(use))
+      tensors.push_back(getTurned(use.get()));
+  Location loc = op->getLoc();
+  auto type = cast<RankedTensorType>(op->getResult(0).getType());
+  type = type.clone(applyPermutation(type.getShape(), order));
+  if (auto concat = dyn_cast<tensor::ConcatOp>(op))
+    return tensor::ConcatOp::create(rewriter, loc, type,
+                                    inverse[concat.getDim()], tensors);
+  auto slice = cast<OffsetSizeAndStrideOpInterface>(op);
+  auto offsets = applyPermutation(slice.getMixedOffsets(), order);
+  auto sizes = applyPermutation(slice.getMixedSizes(), order);
+  auto strides = applyPermutation(slice.getMixedStrides(), order);
+  if (isa<tensor::InsertSliceOp>(op))
+    return tensor::InsertSliceOp::create(rewriter, loc, tensors[0], tensors[1],
+                                         offsets, sizes, strides);
+  return tensor::ExtractSliceOp::create(rewriter, loc, type, tensors[0],
+                                        offsets, sizes, strides);
+}
+
 /// Takes from `old` each use that the new order serves as well.
 void Group::redirect(Value old) {
   Value value = getTurned(old);
@@ -361,10 +330,7 @@ void Group::turn() {
     else if (auto each = dyn_cast<linalg::LinalgOp>(op))
       copy = turn(each);
     else
-      copy = tensor::ConcatOp::create(
-          rewriter, op->getLoc(), inverse[cast<tensor::ConcatOp>(op).getDim()],
-          llvm::map_to_vector(op->getOperands(),
-                              [&](Value part) { return getTurned(part); }));
+      copy = turnJoint(op);
     for (auto [old, result] : llvm::zip(op->getResults(), copy->getResults()))
       turned[old] = result;
   }
@@ -392,7 +358,8 @@ void Group::turn() {
   eraseUnused(rewriter, ops);
 }
 
-void cancelTranspositions(Operation *scope, Reach reach) {
+/// Tries the group before each transposition, or else the one after it.
+static void turnGroups(Operation *scope, Reach reach, bool isBefore) {
   struct Seeds : RewriterBase::Listener {
     void notifyOperationErased(Operation *op) override { waiting.erase(op); }
     DenseSet<Operation *> waiting;
@@ -408,17 +375,28 @@ void cancelTranspositions(Operation *scope, Reach reach) {
     if (!seeds.waiting.contains(op))
       continue;
     Order order = getOrder(op);
-    Group group(rewriter, op, order);
+    Group group = isBefore ? Group(rewriter, op->getOperand(0), order)
+                           : Group(rewriter, op->getResult(0),
+                                   invertPermutationVector(order));
     if (group.shouldTurn(reach)) {
       group.turn();
       continue;
     }
-    // The group's other transpositions would find the same.
-    for (Operation *member : group.members)
-      for (Operation *user : member->getUsers())
-        if (getOrder(user) == order)
-          seeds.waiting.erase(user);
+    // The other transpositions on that side of the group would find the same.
+    for (Value value : group.values) {
+      SmallVector<Operation *> others = {value.getDefiningOp()};
+      if (isBefore)
+        others.assign(value.user_begin(), value.user_end());
+      for (Operation *other : others)
+        if (getOrder(other) == order)
+          seeds.waiting.erase(other);
+    }
   }
+}
+
+void cancelTranspositions(Operation *scope, Reach reach) {
+  turnGroups(scope, reach, /*isBefore=*/true);
+  turnGroups(scope, reach, /*isBefore=*/false);
 }
 
 } // namespace poolir::import

@@ -15,8 +15,8 @@ enum class Reach : uint8_t {
   Fusion
 };
 
-/// Moves linalg's transpositions through elementwise ops, concatenations and
-/// pool ops, to where they cancel.
+/// Moves linalg's transpositions through elementwise ops, slices,
+/// concatenations and pool ops, to where they cancel.
 void cancelTranspositions(mlir::Operation *scope, Reach reach);
 
 } // namespace poolir::import

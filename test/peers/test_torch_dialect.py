@@ -1,8 +1,12 @@
 """What torch-mlir exports in its torch dialect converts, and gives PyTorch's results."""
 
 import re
+import sys
+from pathlib import Path
 
 import numpy as np
+import onnx
+import onnxruntime
 import poolir
 import pytest
 import torch
@@ -189,3 +193,38 @@ def test_neighbours_fuse(activation):
     assert "prologue" in text
     assert "epilogue" in text
     assert "torch.aten" not in text
+
+
+@pytest.mark.parametrize("sizes", [(9, 11), ("h", "w")])
+@pytest.mark.parametrize(
+    ("op", "kind", "attributes"),
+    [
+        ("AveragePool", "avg", {"kernel_shape": [3, 4], "pads": [0, 2, 1, 0], "strides": [2, 1]}),
+        (
+            "AveragePool",
+            "avg",
+            {"kernel_shape": [3, 3], "pads": [1, 0, 2, 1], "count_include_pad": 1},
+        ),
+        ("LpPool", "lp", {"kernel_shape": [2, 3], "pads": [1, 0, 0, 1], "p": 3}),
+        ("MaxPool", "max", {"kernel_shape": [3, 3], "pads": [1, 1, 1, 1], "ceil_mode": 1}),
+        ("GlobalAveragePool", "avg", {}),
+        ("GlobalLpPool", "lp", {}),
+        ("GlobalMaxPool", "max", {}),
+    ],
+)
+def test_what_torch_mlir_makes_of_onnx(op, kind, attributes, sizes, tmp_path):
+    def image(name, shape):
+        return [onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape)]
+
+    node = onnx.helper.make_node(op, ["x"], ["y"], **attributes)
+    graph = onnx.helper.make_graph([node], "main", image("x", (2, 3, *sizes)), image("y", None))
+    opsets = [onnx.helper.make_opsetid("", 19)]
+    model = onnx.helper.make_model(graph, opset_imports=opsets, ir_version=9)
+    onnx.save(onnx.shape_inference.infer_shapes(model), tmp_path / "model.onnx")
+    tools = Path(sys.executable).parent
+    text = run(tools / "torch-mlir-import-onnx", tmp_path / "model.onnx")
+    text = run(tools / "torch-mlir-opt", "--torch-onnx-to-torch-backend-pipeline", stdin=text)
+    assert re.findall(r"pool2d (\w+)", converted(text)) == [kind]
+    x = torch.randn(2, 3, 9, 11).numpy()
+    (expected,) = onnxruntime.InferenceSession(tmp_path / "model.onnx").run(None, {"x": x})
+    np.testing.assert_allclose(poolir.compile(text)["main"](x), expected, rtol=1e-5, atol=1e-6)

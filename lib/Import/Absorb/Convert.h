@@ -10,6 +10,8 @@ namespace poolir::import {
 
 /// An op with an attribute of this name is neither converted nor fused.
 constexpr llvm::StringLiteral kKeepAttrName = "pool.keep";
+/// A pool op with an attribute of this name gets no prologue.
+constexpr llvm::StringLiteral kKeepInputAttrName = "pool.keep_input";
 
 /// Replaces an op by a pool op, or else changes nothing and says why.
 using Converter = std::function<std::optional<Refusal>(

@@ -6,6 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Import/Absorb/Expansions.h"
+#include "Dialect/Pool/IR/Detail.h"
 #include "Import/Absorb/Bridges.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 
@@ -21,6 +22,10 @@ static bool isNamed(Operation *op, ArrayRef<StringRef> names) {
 static ArrayRef<int64_t> sizesOf(Value value) {
   RankedTensorType type = asTensorType(value.getType());
   return type ? type.getShape() : ArrayRef<int64_t>();
+}
+
+static uint64_t countElements(Value value) {
+  return detail::staticProduct(sizesOf(value));
 }
 
 static bool holdsIndices(Value value) {
@@ -42,8 +47,23 @@ static bool searchesWindows(Operation *op) {
   return looksUp(op) && cast<linalg::GenericOp>(op).getNumReductionLoops() > 0;
 }
 
+static bool reduces(Operation *op) {
+  auto structured = dyn_cast<linalg::LinalgOp>(op);
+  return structured
+             ? structured.getNumReductionLoops() > 0 &&
+                   structured.getNumDpsInputs() == 1
+             : isNamed(op, {"stablehlo.reduce", "torch.aten.mean.dim",
+                            "torch.aten.sum.dim_IntList", "tosa.reduce_sum"});
+}
+
+static bool slices(Operation *op) {
+  return isNamed(op, {"stablehlo.slice", "tensor.extract_slice",
+                      "torch.aten.select.int", "torch.aten.slice.Tensor",
+                      "tosa.slice"});
+}
+
 /// Whether `op` gathers windows into dimensions of their own, which are then
-/// cut into their taps.
+/// reduced, or cut into their taps.
 static bool gathersWindows(Operation *op) {
   // The channels, and the windows and taps along two axes.
   constexpr size_t kLeastRank = 5;
@@ -52,20 +72,18 @@ static bool gathersWindows(Operation *op) {
                     "torch.aten.index.Tensor_hacked_twin", "tosa.gather"}))
     return false;
   SetVector<Value> reached(op->result_begin(), op->result_end());
+  bool hasWindows = false;
   for (size_t next = 0; next < std::min(reached.size(), kMaxVisited); ++next) {
-    int slices = 0;
-    for (Operation *user : reached[next].getUsers()) {
-      slices += isNamed(user, {"stablehlo.slice", "tensor.extract_slice",
-                               "torch.aten.select.int",
-                               "torch.aten.slice.Tensor", "tosa.slice"});
+    Value value = reached[next];
+    hasWindows |= sizesOf(value).size() >= kLeastRank;
+    if (hasWindows && (llvm::any_of(value.getUsers(), reduces) ||
+                       llvm::count_if(value.getUsers(), slices) >= 2))
+      return true;
+    // In between, the windows are only masked and reshaped.
+    for (Operation *user : value.getUsers())
       if (user->getNumResults() == 1 &&
-          sizesOf(user->getResult(0)).size() >= kLeastRank - 1)
+          countElements(user->getResult(0)) == countElements(value))
         reached.insert(user->getResult(0));
-    }
-    if (slices >= 2 && sizesOf(reached[next]).size() >= kLeastRank - 1)
-      return llvm::any_of(
-          reached.getArrayRef().take_front(next + 1),
-          [](Value each) { return sizesOf(each).size() >= kLeastRank; });
   }
   return false;
 }

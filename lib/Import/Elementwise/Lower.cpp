@@ -4,7 +4,6 @@
 #include "Import/Absorb/Layout.h"
 #include "Import/Elementwise/Code.h"
 #include "mlir/IR/AttrTypeSubElements.h"
-#include "mlir/IR/Iterators.h"
 
 namespace poolir::import {
 
@@ -86,10 +85,11 @@ static void eraseTorchTypes(ModuleOp module) {
 
 void lowerElementwise(ModuleOp module) {
   SmallVector<Operation *> ops;
-  module.walk([&](Operation *op) {
-    if (!op->getParentOp() || op->getParentOp()->isRegistered())
-      if (isStablehlo(op) || !getTorchName(op).empty())
-        ops.push_back(op);
+  module.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (!isStablehlo(op) && getTorchName(op).empty())
+      return WalkResult::advance();
+    ops.push_back(op);
+    return WalkResult::skip();
   });
   IRRewriter rewriter(module.getContext());
   // From the last op on, so that each is read before its operands are lowered.

@@ -1,5 +1,6 @@
 //===- Describe.cpp - What PyTorch's pooling ops compute ------------------===//
 
+#include "Import/Elementwise/Code.h"
 #include "Import/Torch/TorchPooling.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
@@ -75,6 +76,39 @@ static bool readField(Value list, int64_t Window::*field,
   return true;
 }
 
+/// PyTorch pads both ends alike. torch-mlir's ONNX import lists the ends after
+/// the beginnings.
+static bool readPads(Value list, MutableArrayRef<Window> windows) {
+  SmallVector<Window> ends(2 * windows.size());
+  bool hasEnds =
+      getTorchList(list).value_or(SmallVector<Value>()).size() == ends.size();
+  if (!readField(list, &Window::padBegin, hasEnds ? ends : windows))
+    return false;
+  for (auto [axis, window] : llvm::enumerate(windows)) {
+    window.padBegin = hasEnds ? ends[axis].padBegin : window.padBegin;
+    window.padEnd =
+        hasEnds ? ends[windows.size() + axis].padBegin : window.padBegin;
+  }
+  return true;
+}
+
+/// Whether `size` is that of a dimension of `image`, or of a tensor from which
+/// that is computed element by element.
+static bool isSizeOf(Value size, Value image, int dim) {
+  constexpr unsigned kMaxSteps = 16;
+  std::optional<Product> given = Product::evaluate(size);
+  for (unsigned step = 0; step < kMaxSteps; ++step) {
+    if (given == Product::ofSize(image, dim))
+      return true;
+    Operation *op = image.getDefiningOp();
+    std::optional<ElementCode> code = op ? ElementCode::read(op) : std::nullopt;
+    if (!code || code->maps.size() != 1 || !code->maps.front().isIdentity())
+      break;
+    image = code->operands.front()->get();
+  }
+  return false;
+}
+
 /// Whether the one window along each axis is the image, whatever its sizes.
 static bool takesAll(const Operands &operands, ArrayRef<Window> windows,
                      Value image) {
@@ -82,8 +116,8 @@ static bool takesAll(const Operands &operands, ArrayRef<Window> windows,
   int dim = int(asTensorType(image.getType()).getRank() - windows.size());
   return kernel && llvm::all_of(llvm::zip(*kernel, windows), [&](auto each) {
            auto [size, window] = each;
-           return Product::evaluate(size) == Product::ofSize(image, dim++) &&
-                  window.padBegin == 0 && window.dilation == 1;
+           return isSizeOf(size, image, dim++) && window.padBegin == 0 &&
+                  window.padEnd == 0 && window.dilation == 1;
          });
 }
 
@@ -98,7 +132,7 @@ static std::optional<Refusal> readWindows(const Operands &operands,
     return readField(operands.lookup(name), field, windows);
   };
   std::optional<int64_t> isCeil = getTorchInteger(operands.lookup("ceil"));
-  if (!isCeil || !read("pad", &Window::padBegin) ||
+  if (!isCeil || !readPads(operands.lookup("pad"), windows) ||
       !read("dilation", &Window::dilation))
     return unknown;
   for (Window &window : windows)
@@ -115,9 +149,9 @@ static std::optional<Refusal> readWindows(const Operands &operands,
   if (windows.size() == 1)
     windows.insert(windows.begin(), Window());
   for (Window &window : windows) {
-    window.padEnd = window.padBegin;
     window.rule = *isCeil ? SizeRule::Ceil : SizeRule::Floor;
-    if (window.padBegin < 0 || !isWithinLimits(Axis{window}))
+    if (std::min(window.padBegin, window.padEnd) < 0 ||
+        !isWithinLimits(Axis{window}))
       return Refusal{"the window is empty or too large"};
   }
   pooling.spec.windows = windows;

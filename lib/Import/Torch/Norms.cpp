@@ -138,7 +138,8 @@ static bool dividesByKernel(const TorchPooling &average) {
     auto [window, size] = each;
     Window floor = window;
     floor.rule = SizeRule::Floor;
-    return (window.padBegin == 0 || spec.divisor.taps == TapCount::Padded) &&
+    return (!Axis{window}.isPadded() ||
+            spec.divisor.taps == TapCount::Padded) &&
            (window.rule == floor.rule ||
             (size >= 1 && size <= kMaxExtent &&
              window.outputSize(size) == floor.outputSize(size)));

@@ -10,13 +10,22 @@ using namespace mlir;
 
 namespace poolir {
 
+/// Whether a math op becomes instructions, and no call.
+static bool isInline(Operation *op, bool hasFma) {
+  using namespace math;
+  // These are polynomials (F4), which round and use fma.
+  if (isa<ErfOp, ExpOp, TanhOp>(op))
+    return hasFma && !op->getResult(0).getType().isF64();
+  if (isa<CeilOp, FloorOp, FmaOp, RoundEvenOp, TruncOp>(op))
+    return hasFma;
+  return isa<AbsFOp, AbsIOp, CopySignOp, RsqrtOp, SqrtOp>(op);
+}
+
 /// Whether the code of `op` may call a routine such as powf.
-static bool needsLibm(PoolingOp op) {
-  auto check = [](Operation *inner) {
-    bool isInstruction = isa<math::AbsFOp, math::AbsIOp, math::CopySignOp,
-                             math::RsqrtOp, math::SqrtOp>(inner);
+static bool needsLibm(PoolingOp op, bool hasFma) {
+  auto check = [&](Operation *inner) {
     bool isMath = isa_and_nonnull<math::MathDialect>(inner->getDialect());
-    return isa<arith::RemFOp>(inner) || (isMath && !isInstruction)
+    return isa<arith::RemFOp>(inner) || (isMath && !isInline(inner, hasFma))
                ? WalkResult::interrupt()
                : WalkResult::advance();
   };
@@ -68,8 +77,9 @@ std::string whyNoKernel(PoolingOp op, ModuleOp host, const HostLimits &limits) {
   }
   if (limits.isFreestanding && countParameters(op) > kMaxParameters)
     return "its kernel would have too many parameters";
-  return limits.isFreestanding && needsLibm(op) ? "its kernel would need libm"
-                                                : "";
+  return limits.isFreestanding && needsLibm(op, limits.hasFma)
+             ? "its kernel would need libm"
+             : "";
 }
 
 } // namespace poolir

@@ -14,6 +14,8 @@ struct HostLimits {
   bool isFreestanding = false;
   /// The element types that it replaces by others, as MLIR spells them.
   llvm::ArrayRef<std::string> retypes = {};
+  /// Whether the target multiplies and adds, and rounds, in one instruction.
+  bool hasFma = false;
 };
 
 /// The type of a kernel's parameter for an operand of `type`.

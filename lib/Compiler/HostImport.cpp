@@ -98,14 +98,18 @@ findUnwanted(ModuleOp trial, const HostLimits &limits) {
   return unwanted;
 }
 
-static void keep(Operation *op) {
-  op->setDiscardableAttr(import::kKeepAttrName,
-                         UnitAttr::get(op->getContext()));
+/// Gives `op` one of the attributes that hold rewrites back, if it lacks it.
+static bool keep(Operation *op, StringRef name = import::kKeepAttrName) {
+  bool isNew = !op->hasAttr(name);
+  op->setDiscardableAttr(name, UnitAttr::get(op->getContext()));
+  return isNew;
 }
 
 static void forgetKept(ModuleOp host) {
-  host.walk(
-      [](Operation *op) { op->removeDiscardableAttr(import::kKeepAttrName); });
+  host.walk([](Operation *op) {
+    op->removeDiscardableAttr(import::kKeepAttrName);
+    op->removeDiscardableAttr(import::kKeepInputAttrName);
+  });
 }
 
 LogicalResult poolir::importForHost(const Session &session, ModuleOp host,
@@ -149,11 +153,11 @@ LogicalResult poolir::fuseForHost(const Session &session, ModuleOp host,
       return failure();
     trial->walk([&](FusedOp op) {
       Operation *original = originalAt(op.getLoc());
-      if (original->hasAttr(import::kKeepAttrName) ||
-          whyNoKernel(op, *trial, limits).empty())
-        return;
-      keep(original);
-      hasKeptMore = true;
+      if (limits.isFreestanding && takesFromWeights(op) &&
+          keep(original, import::kKeepInputAttrName))
+        hasKeptMore = true;
+      else if (!whyNoKernel(op, *trial, limits).empty())
+        hasKeptMore |= keep(original);
     });
   }
   LogicalResult result = fuseAll(session, host);

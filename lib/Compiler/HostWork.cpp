@@ -125,3 +125,10 @@ bool poolir::isNormalization(PoolingOp op) {
   }
   return false;
 }
+
+bool poolir::takesFromWeights(PoolingOp op) {
+  Operation *source = op->getOperand(0).getDefiningOp();
+  while (source && (import::isBridge(source) || import::isReshape(source)))
+    source = source->getOperand(0).getDefiningOp();
+  return op.getFusion().prologue && source && appliesWeights(source);
+}

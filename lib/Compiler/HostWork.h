@@ -21,6 +21,10 @@ llvm::DenseSet<mlir::Value> findConstants(mlir::ModuleOp module);
 /// passing through a layer of weights. A host fuses such steps.
 bool isNormalization(PoolingOp op);
 
+/// Whether the prologue of `op` runs over the result of a matrix product or a
+/// convolution. A host does that code on its way out of those, at no cost.
+bool takesFromWeights(PoolingOp op);
+
 } // namespace poolir
 
 #endif // POOLIR_COMPILER_HOSTWORK_H

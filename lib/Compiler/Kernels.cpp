@@ -156,6 +156,13 @@ static llvm::Error checkNamesDiffer(ModuleOp host) {
   return llvm::Error::success();
 }
 
+/// It is false for several targets, and for one that is reported later.
+static bool hasFma(const PipelineOptions &options) {
+  std::optional<Target> target = llvm::expectedToOptional(Target::get(
+      options.onSystem(options.target), options.cpu, options.features));
+  return target && target->hasFma && !StringRef(options.target).contains(',');
+}
+
 llvm::Expected<Program>
 poolir::compileKernels(llvm::MemoryBufferRef source,
                        const PipelineOptions &options,
@@ -173,7 +180,8 @@ poolir::compileKernels(llvm::MemoryBufferRef source,
   OwningOpRef<ModuleOp> host;
   if (llvm::Error error = session.parse(source).moveInto(host))
     return error;
-  const HostLimits &limits = kernelOptions.limits;
+  HostLimits limits = kernelOptions.limits;
+  limits.hasFma = hasFma(options);
   std::vector<LeftPooling> left;
   FailureOr<OwningOpRef<ModuleOp>> extracted =
       extractKernels(session, *host, options, limits, left);

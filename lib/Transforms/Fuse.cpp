@@ -310,7 +310,8 @@ struct FusePass : impl::PoolFuseBase<FusePass> {
       if (fuser.op.getDirection() != Direction::Unpool && !fuser.op.getPlan() &&
           !each->hasAttr(import::kKeepAttrName)) {
         fuser.fuseConsumers();
-        fuser.fuseProducers();
+        if (!fuser.op->hasAttr(import::kKeepInputAttrName))
+          fuser.fuseProducers();
         fuser.explain(remarks);
       }
       writeInPlace(rewriter, fuser.op);

@@ -108,6 +108,19 @@ def test_transpositions_cancel_across_neighbours():
     np.testing.assert_allclose(poolir.compile(text)["main"](x), block(x), rtol=2e-6)
 
 
+@pytest.mark.parametrize("target", ["x86-64-v2", "x86-64-v3", "aarch64"])
+def test_a_freestanding_kernel_fuses_what_needs_no_libm(target, tmp_path):
+    def block(x):
+        return jnp.floor(pool(jnp.rint(nn.gelu(nn.silu(x)))) / 3)
+
+    text = pool_opt(generic(block, sample()), "--pool-import-network")
+    host, code = tmp_path / "host.mlir", tmp_path / "kernels.o"
+    flags = ("--kernels=freestanding", f"--target={target}", f"--host-module={host}", "-o", code)
+    run(BIN / "pool-compile", *flags, stdin=text)
+    assert not run("llvm-nm-22", "--undefined-only", code)
+    assert ("stablehlo.tanh" in host.read_text()) == (target == "x86-64-v2")
+
+
 def test_a_dynamic_batch_fuses():
     def block(x):
         return nn.relu6(pool(nn.relu(x * SCALES)))

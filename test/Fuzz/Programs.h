@@ -13,6 +13,7 @@ std::string drawTosaProgram(Random &random);
 std::string drawLinalgProgram(Random &random);
 std::string drawGenericProgram(Random &random);
 std::string drawStablehloProgram(Random &random);
+std::string drawTorchProgram(Random &random);
 
 /// A tensor with one value throughout, mostly.
 Operand drawUniform(Random &random, Function &function, const std::string &type,

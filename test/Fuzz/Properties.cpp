@@ -109,10 +109,11 @@ OwningOpRef<ModuleOp> Case::read(StringRef source) {
 }
 
 OwningOpRef<ModuleOp> Case::drawModule() {
-  auto *draw = random.oneIn(2)
-                   ? random.pick({drawTosaProgram, drawLinalgProgram,
-                                  drawGenericProgram, drawStablehloProgram})
-                   : drawPoolProgram;
+  auto *draw =
+      random.oneIn(2)
+          ? random.pick({drawTosaProgram, drawLinalgProgram, drawGenericProgram,
+                         drawStablehloProgram, drawTorchProgram})
+          : drawPoolProgram;
   std::string source = draw(random);
   if (random.oneIn(5))
     source = mutateTokens(random, source);
@@ -204,6 +205,7 @@ bool Case::transform(ModuleOp module) {
     });
   };
   return maybeRun("convert-stablehlo-to-pool{remarks}", 2) &&
+         maybeRun("convert-torch-to-pool{remarks}", 2) &&
          maybeRun("convert-tosa-to-pool{remarks}", 2) &&
          maybeRun("convert-linalg-to-pool{remarks}", 2) &&
          maybeRun("pool-fuse{remarks}", 3) && maybeRun("pool-unfuse", 8) &&

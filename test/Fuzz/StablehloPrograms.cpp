@@ -30,7 +30,7 @@ public:
   std::string write() {
     auto part = random.pick({&Writer::reduce, &Writer::reduceWindow,
                              &Writer::reduceWindow, &Writer::selectAndScatter});
-    return function.finish((this->*part)());
+    return function.finish(neighbours((this->*part)()));
   }
 
 private:
@@ -69,6 +69,58 @@ private:
         random.word({"add", "add", "add", "maximum", "minimum", "multiply"}),
         "", scalar);
   }
+  /// Some elementwise ops on `x`, which keep its type.
+  Operand neighbours(Operand x) {
+    while (random.oneIn(2))
+      x = neighbour(x);
+    return x;
+  }
+  Operand neighbour(const Operand &x) {
+    auto holding = [&](StringRef other) {
+      return StringRef(x.type).rsplit('x').first.str() + "x" + other.str() +
+             ">";
+    };
+    auto other = [&] {
+      return random.oneIn(2) ? function.argument(x.type)
+                             : spread(start(), x.type);
+    };
+    switch (random.between(0, 4)) {
+    case 0:
+      return op(
+          random.word({"abs", "negate", "tanh", "logistic", "sign", "not"}), x,
+          "", x.type);
+    case 1:
+      return op("convert", op("convert", x, "", holding(drawElement(random))),
+                "", x.type);
+    case 2:
+      return op(
+          "select",
+          {op("compare", {x, other()}, direction(), holding("i1")), x, other()},
+          "", x.type);
+    case 3:
+      return op("clamp", {start(), x, other()}, "", x.type);
+    default:
+      return op(random.word({"add", "maximum", "divide", "remainder", "power"}),
+                {x, other()}, "", x.type);
+    }
+  }
+  /// An image, which may be computed in another order of dimensions.
+  Operand drawInput() {
+    if (!random.oneIn(4))
+      return neighbours(function.argument(typeOf(image)));
+    Sizes order = to_vector(reverse(seq<int64_t>(image.size())));
+    std::string rest =
+        spell("<{{permutation = array<i64: {0}>}>", spellList(order));
+    Operand x = function.argument(typeOf(image));
+    Operand turned =
+        op("transpose", x, rest, typeOf(to_vector(reverse(image))));
+    return op("transpose", neighbours(turned), rest, x.type);
+  }
+  std::string direction() {
+    return spell(
+        "<{{comparison_direction = #stablehlo<comparison_direction {0}>}>",
+        random.word({"GE", "GE", "LE", "GT", "EQ"}));
+  }
   Window windowOf(unsigned dim) {
     std::optional<unsigned> axis = spec.axisOf(dim);
     return axis ? spec.windows[*axis] : Window();
@@ -97,7 +149,7 @@ private:
         dims.push_back(dim);
       else
         kept.push_back(size);
-    Operand input = function.argument(typeOf(image));
+    Operand input = drawInput();
     Operand result = op("reduce", {input, start()},
                         spell("<{{dimensions = array<i64: {0}>}> ({1})",
                               spellList(dims), combiner()),
@@ -125,7 +177,7 @@ private:
                              "array<i64: {2}>}> ({3})",
                              windowAttributes(), list(&Window::dilation),
                              spellList(spreads), combiner());
-    Operand input = function.argument(typeOf(image)), first = start();
+    Operand input = drawInput(), first = start();
     Operand result = op("reduce_window", {input, first}, rest, type);
     if (!isFloat(element) || random.oneIn(2))
       return result;
@@ -140,12 +192,9 @@ private:
       window.dilation = 1;
     Operand input = function.argument(typeOf(image));
     Operand gradient = function.argument(typeOf(inferPooledShape(spec, image)));
-    std::string direction = spell(
-        "<{{comparison_direction = #stablehlo<comparison_direction {0}>}>",
-        random.word({"GE", "GE", "LE", "GT", "EQ"}));
     std::string rest =
         spell("<{{{0}}> ({1}, {2})", windowAttributes(),
-              region("compare", direction, "tensor<i1>"), combiner());
+              region("compare", direction(), "tensor<i1>"), combiner());
     return op("select_and_scatter", {input, gradient, start()}, rest,
               input.type);
   }

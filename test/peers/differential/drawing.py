@@ -118,6 +118,12 @@ class _Drawer:
         sizes = self.rng.choice(((1, 1), (1, 2), (2, 2)))
         return Step(op="adaptive", sizes=sizes), replace(x, sizes=sizes, is_exact=False)
 
+    def unpool(self, x, keeps_shape):
+        """Keeps the maximum of each 2x2 window in its place, by its index."""
+        if self.has_gradient or not x.is_exact or x.dtype != "float32" or min(x.sizes) < 2:
+            return None
+        return Step(op="unpool"), x
+
     def gate(self, x, keeps_shape):
         """Adds a global pooling of the image to it."""
         kind = self.rng.choice(("max", "avg"))
@@ -188,6 +194,7 @@ class _Drawer:
         """One of the steps is a pooling."""
         others = [self.pool, self.gate, self.convolution, self.norm, self.constant, self.adaptive]
         others += [self.power, self.power, self.activation, self.activation, self.cast, self.cast]
+        others += [self.unpool]
         others += [] if keeps_shape else [self.branches, self.branches, self.loop, self.loop]
         steps, place = [], self.rng.randrange(count)
         for position in range(count):

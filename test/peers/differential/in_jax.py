@@ -72,6 +72,11 @@ class _Tracer:
             x = jnp.concatenate([cell.mean(axis, keepdims=True) for cell in cells], axis)
         return x
 
+    def unpool(self, step, x):
+        window = self.per_axis((2, 2), 1)
+        y, backward = jax.vjp(lambda image: self.select("max", image, window, window, "VALID"), x)
+        return backward(y)[0]
+
     def norm(self, step, x):
         def standardize(values, axes):
             mean, variance = values.mean(axes, keepdims=True), values.var(axes, keepdims=True)
@@ -92,7 +97,7 @@ class _Tracer:
 
     def apply_step(self, step, x):
         match step.op:
-            case "pool" | "adaptive" | "norm":
+            case "pool" | "adaptive" | "unpool" | "norm":
                 return getattr(self, step.op)(step, x)
             case "gate":
                 reduce = jnp.max if step.kind == "max" else jnp.mean

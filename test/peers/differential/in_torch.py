@@ -5,7 +5,9 @@ from pathlib import Path
 
 import torch
 from commands import run as run_tool
+from torch.fx.experimental.proxy_tensor import make_fx
 from torch.nn import functional
+from torch_exports import KEEPS_POOLING
 from torch_mlir import fx
 
 from differential.drawing import FLOATS, filters, whole_numbers
@@ -72,6 +74,9 @@ class Model(torch.nn.Module):
                 return _pool(step, x)
             case "adaptive":
                 return functional.adaptive_avg_pool2d(x, step.sizes)
+            case "unpool":
+                y, indices = functional.max_pool2d(x, 2, return_indices=True)
+                return functional.max_unpool2d(y, indices, 2, output_size=x.shape[2:])
             case "gate" if step.kind == "max":
                 return x + x.amax((2, 3), keepdim=True)
             case "gate":
@@ -121,6 +126,24 @@ def _lowered(text, form):
     """In a process of its own, since torch-mlir crashes on some programs."""
     tool = Path(sys.executable).with_name("torch-mlir-opt")
     return run_tool(tool, f"--torch-backend-to-{form}-backend-pipeline", stdin=text)
+
+
+def export_raw(program):
+    """The text of a module in the torch dialect. With a gradient, its sizes are static."""
+    model, arguments = Model(program), tuple(map(torch.tensor, next(program.samples(()))))
+
+    def with_gradient(x, flag):
+        x = x.detach().requires_grad_()
+        with torch.enable_grad():
+            y = model(x, flag)
+            return y.detach(), torch.autograd.grad(y, x, y.detach())[0]
+
+    if program.has_gradient:
+        exported = torch.export.export(make_fx(with_gradient)(*arguments), arguments)
+    else:
+        axes = dict.fromkeys(program.dynamic_axes, torch.export.Dim.AUTO)
+        exported = torch.export.export(model, arguments, dynamic_shapes=(axes, None))
+    return str(fx.export_and_import(exported, decomposition_table=KEEPS_POOLING))
 
 
 def export(program, form):

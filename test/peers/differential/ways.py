@@ -1,4 +1,4 @@
-"""The four ways into poolir. Each runs a program without poolir, and then with it."""
+"""The five ways into poolir. Each runs a program without poolir, and then with it."""
 
 import contextlib
 import ctypes
@@ -23,6 +23,10 @@ from commands import BIN, pool_compile, run
 from iree.compiler.tools.binaries import find_tool
 
 _BASELINE = f"{platform.machine()}-unknown-linux-gnu"
+_GAVE_UP = re.compile("pool-compile ended|IREE refuses")
+_NOT_ELEMENTWISE = re.compile(
+    r'"stablehlo\.(case|convolution|custom_call|if|iota|pad|reduce|reverse|select_and|slice|while)'
+)
 
 
 class StockError(Exception):
@@ -114,6 +118,30 @@ def through_iree(program, rng):
         return Trial(samples, list(_run_in_iree(code, samples)), with_poolir)
 
 
+def through_torch_dialect(program, rng):
+    """IREE alone compiles few gradients of poolings, so PyTorch gives the results to compare."""
+    samples = list(program.samples(() if program.has_gradient else program.dynamic_axes))
+    options = _iree_options("host")
+    with _without_poolir():
+        text, stock = in_torch.export_raw(program), _in_torch(program, samples)
+        # This fails only if IREE alone does.
+        poolir.iree.report(clear=True)
+        code = poolir.iree.compile_str(text, **options)
+        if b"pool_kernel_" not in code:
+            stock = list(_run_in_iree(code, samples))
+
+    def with_poolir():
+        assert not [each for each in poolir.iree.report() if _GAVE_UP.match(each.reason)]
+        return list(_run_in_iree(code, samples)), b"pool_kernel_" in code
+
+    def second_opinion():
+        with contextlib.suppress(iree.compiler.CompilerToolError):
+            return list(_run_in_iree(iree.compiler.compile_str(text, **options), samples))
+        return []
+
+    return Trial(samples, stock, with_poolir, second_opinion)
+
+
 def _imported(text):
     flags = ("--allow-unregistered-dialect", "--pool-import-network", "--mlir-print-op-generic")
     return run(BIN / "pool-opt", *flags, stdin=text)
@@ -125,11 +153,14 @@ def _iree_opt(text, *passes):
         return run(find_tool("iree-opt"), *flags, *passes, stdin=text)
 
 
-def _as_linalg(stablehlo, is_dynamic):
-    """pool-compile lowers no StableHLO but the poolings, so IREE's first stage does the rest."""
+def _as_lowerable(stablehlo, is_dynamic):
+    """If there are other ops than poolings and elementwise ones, IREE's first stage lowers them."""
+    generic = _iree_opt(stablehlo, "--inline")
+    if not _NOT_ELEMENTWISE.search(_imported(generic)):
+        return generic
     # That stage refuses dynamic windows, and refuses or garbles the gradient of a maximum.
     if is_dynamic or "select_and_scatter" in stablehlo:
-        stablehlo = _imported(_iree_opt(stablehlo, "--inline"))
+        stablehlo = _imported(generic)
     text = _iree_opt(stablehlo, "--inline", "--iree-stablehlo-input-transformation-pipeline")
     if own := re.search(r'"(flow|iree\w*|stablehlo|util)\.\w+"', text):
         raise StockError(f"the lowering leaves {own[0]}")
@@ -167,8 +198,10 @@ def through_pool_compile(program, rng):
         else:
             text = in_jax.export(program, bool(program.dynamic_axes))
             stock = in_jax.run(program, samples)
+    if "tm_tensor." in text:
+        raise StockError("torch-mlir leaves an op of its own")
     if not form:
-        text = _as_linalg(text, bool(program.dynamic_axes))
+        text = _as_lowerable(text, bool(program.dynamic_axes))
 
     def second_opinion():
         with contextlib.suppress(iree.compiler.CompilerToolError):
@@ -186,5 +219,6 @@ WAYS = {
     "torch": through_torch,
     "jax": through_jax,
     "iree": through_iree,
+    "torch-dialect": through_torch_dialect,
     "pool-compile": through_pool_compile,
 }

@@ -148,15 +148,22 @@ static std::optional<Product> combine(StringRef name, const Product &a,
     number = llvm::checkedSub(a.factor, b.factor);
   else if (name == "aten.floordiv.int" && b.factor > 0)
     number = floorDiv(a.factor, b.factor);
+  else if (name == "aten.remainder.int" && a.factor >= 0 && b.factor > 0)
+    number = a.factor % b.factor;
   else if (name == "aten.Int.bool" || name == "aten.Bool.int")
     number = a.factor != 0;
+  else if (name == "aten.eq.int")
+    number = a.factor == b.factor;
+  else if (name == "aten.__not__")
+    number = a.factor == 0;
+  else if (name == "aten.__or__.bool")
+    number = a.factor != 0 || b.factor != 0;
   return number ? std::optional(Product{*number}) : std::nullopt;
 }
 
 static std::optional<Product> evaluateProduct(Value value, unsigned depth) {
-  // Twice the depth of the kernel that torch-mlir computes for adaptive
-  // windows.
-  constexpr unsigned kMaxDepth = 10;
+  // What torch-mlir computes for adaptive windows is 9 deep.
+  constexpr unsigned kMaxDepth = 12;
   Operation *op = value.getDefiningOp();
   StringRef name = getTorchName(op);
   if (name == "constant.int" || name == "constant.bool") {

@@ -61,6 +61,11 @@ static Value lower(OpBuilder &b, Operation *op) {
   return code ? code->createGeneric(b, op->getLoc()).getResult(0) : Value();
 }
 
+static bool alwaysHolds(Operation *op) {
+  return getTorchName(op) == "runtime.assert" && op->getNumOperands() == 1 &&
+         op->getNumResults() == 0 && getTorchInteger(op->getOperand(0)) == 1;
+}
+
 static void eraseTorchTypes(ModuleOp module) {
   AttrTypeReplacer replacer;
   replacer.addReplacement([](Type type) -> std::optional<Type> {
@@ -98,7 +103,7 @@ void lowerElementwise(ModuleOp module) {
     if (!op->use_empty())
       if (Value lowered = lower(rewriter, op))
         replaceBridged(rewriter, op->getResult(0), lowered);
-    if (isShapeHint(op) || isUnused(op) ||
+    if (isShapeHint(op) || alwaysHolds(op) || isUnused(op) ||
         (op->use_empty() && ElementCode::read(op)))
       rewriter.eraseOp(op);
   }

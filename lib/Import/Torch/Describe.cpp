@@ -76,18 +76,19 @@ static bool readField(Value list, int64_t Window::*field,
   return true;
 }
 
-/// PyTorch pads both ends alike. torch-mlir's ONNX import lists the ends after
-/// the beginnings.
-static bool readPads(Value list, MutableArrayRef<Window> windows) {
-  SmallVector<Window> ends(2 * windows.size());
-  bool hasEnds =
-      getTorchList(list).value_or(SmallVector<Value>()).size() == ends.size();
-  if (!readField(list, &Window::padBegin, hasEnds ? ends : windows))
+/// torch-mlir's ONNX import has no operand for end pads or for the dilations of
+/// an average, and appends them to the pads and the strides.
+static bool readTwoFields(Value list, int64_t Window::*first,
+                          int64_t Window::*second,
+                          MutableArrayRef<Window> windows) {
+  SmallVector<Window> entries(2 * windows.size());
+  std::optional<SmallVector<Value>> values = getTorchList(list);
+  if (!values || values->size() != entries.size() ||
+      !readField(list, first, entries))
     return false;
   for (auto [axis, window] : llvm::enumerate(windows)) {
-    window.padBegin = hasEnds ? ends[axis].padBegin : window.padBegin;
-    window.padEnd =
-        hasEnds ? ends[windows.size() + axis].padBegin : window.padBegin;
+    window.*first = entries[axis].*first;
+    window.*second = entries[windows.size() + axis].*first;
   }
   return true;
 }
@@ -132,19 +133,27 @@ static std::optional<Refusal> readWindows(const Operands &operands,
     return readField(operands.lookup(name), field, windows);
   };
   std::optional<int64_t> isCeil = getTorchInteger(operands.lookup("ceil"));
-  if (!isCeil || !readPads(operands.lookup("pad"), windows) ||
-      !read("dilation", &Window::dilation))
+  bool hasPads =
+      (read("pad", &Window::padBegin) && read("pad", &Window::padEnd)) ||
+      readTwoFields(operands.lookup("pad"), &Window::padBegin, &Window::padEnd,
+                    windows);
+  if (!isCeil || !hasPads || !read("dilation", &Window::dilation))
     return unknown;
   for (Window &window : windows)
     window.kernel = 0;
   if (!read("kernel", &Window::kernel)) {
     Value image = pooling.forwardInput ? pooling.forwardInput : pooling.source;
+    (void)readTwoFields(operands.lookup("stride"), &Window::stride,
+                        &Window::dilation, windows);
     return takesAll(operands, windows, image) ? std::nullopt
                                               : std::optional(unknown);
   }
   for (Window &window : windows)
     window.stride = window.kernel;
-  if (!read("stride", &Window::stride))
+  if (!read("stride", &Window::stride) &&
+      (operands.contains("dilation") ||
+       !readTwoFields(operands.lookup("stride"), &Window::stride,
+                      &Window::dilation, windows)))
     return unknown;
   if (windows.size() == 1)
     windows.insert(windows.begin(), Window());

@@ -27,7 +27,7 @@ namespace {
 class Group {
 public:
   /// The ops around `seed`, which would take its dimensions in `order`.
-  Group(RewriterBase &rewriter, Value seed, Order order);
+  Group(RewriterBase &rewriter, Value seed, const Order &order);
 
   bool shouldTurn(Reach reach) const;
   void turn();
@@ -128,7 +128,7 @@ bool Group::isInside(Value value) const {
   return members.contains(op) ? !isBroadcast(op) : isUndone(value);
 }
 
-Group::Group(RewriterBase &rewriter, Value seed, Order order)
+Group::Group(RewriterBase &rewriter, Value seed, const Order &order)
     : rewriter(rewriter), block(seed.getParentBlock()), order(order),
       inverse(invertPermutationVector(order)) {
   auto join = [&](Operation *op) {

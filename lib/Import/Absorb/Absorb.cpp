@@ -176,6 +176,13 @@ bool Absorber::takeDivisor(Pooling &pooling, bool hasNewPads,
 OrRefusal<Pooling> Absorber::join(Pooling pooling, bool hasNewPads,
                                   const Sink &sink) {
   pooling.result = sink.result;
+  if (isIntegerSum(pooling)) {
+    if (mayWrap(pooling) || pooling.direction != Direction::Forward ||
+        !pooling.tap.isPlain() || !sink.term.isPlain())
+      return Refusal{"an integer sum wraps"};
+    std::optional<Refusal> refusal = checkBuildable(pooling);
+    return refusal ? OrRefusal<Pooling>(*refusal) : pooling;
+  }
   if (getElementTypeOrSelf(pooling.input.tensor) !=
       getElementTypeOrSelf(sink.result.tensor))
     return Refusal{"the input and the output differ in element type"};

@@ -74,15 +74,20 @@ std::optional<Refusal> checkBuildable(const Pooling &pooling) {
   return std::nullopt;
 }
 
+/// Pool ops take integers without a sign.
+static Type signlessElement(Value tensor) {
+  Type element = getElementTypeOrSelf(tensor);
+  return element.isInteger() ? IntegerType::get(element.getContext(),
+                                                element.getIntOrFloatBitWidth())
+                             : element;
+}
+
 namespace {
 class OpMaker {
 public:
   OpMaker(OpBuilder &builder, Location loc, const Pooling &pooling)
       : b(builder), loc(loc), pooling(pooling), layout(*chooseLayout(pooling)),
-        element(getElementTypeOrSelf(pooling.input.tensor)) {
-    if (isa<IntegerType>(element))
-      element = b.getIntegerType(element.getIntOrFloatBitWidth());
-  }
+        element(signlessElement(pooling.result.tensor)) {}
 
   Value build();
 
@@ -106,7 +111,7 @@ private:
   Location loc;
   const Pooling &pooling;
   ImageLayout layout;
-  /// Pool ops take integers without a sign.
+  /// That of the result.
   Type element;
 };
 } // namespace
@@ -305,7 +310,8 @@ static SmallVector<int64_t> sortBySource(ArrayRef<int> sources) {
 
 Value OpMaker::build() {
   const View &result = pooling.result;
-  Value input = cut(asType(pooling.input.tensor, element));
+  Value input =
+      cut(asType(pooling.input.tensor, signlessElement(pooling.input.tensor)));
   SmallVector<OpFoldResult> wanted, pooled;
   for (auto [dim, size] : llvm::enumerate(shapeOf(pooling.input.tensor))) {
     wanted.push_back(getOutputs(dim));

@@ -1,6 +1,7 @@
 add_poolir_library(Absorb
   SOURCES
     Absorb.cpp
+    Borders.cpp
     Bridges.cpp
     Build.cpp
     Convert.cpp
@@ -11,8 +12,9 @@ add_poolir_library(Absorb
     Global.cpp
     Layout.cpp
     Neighbours.cpp
+    Origins.cpp
     Pooling.cpp
     Table.cpp
     Term.cpp
     Torch.cpp
-  LINKS PoolDialect)
+  LINKS PoolAnalysis)

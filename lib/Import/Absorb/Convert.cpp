@@ -3,6 +3,7 @@
 #include "Import/Absorb/Convert.h"
 #include "Dialect/Pool/IR/Remarks.h"
 #include "Import/Absorb/Absorb.h"
+#include "Import/Absorb/Borders.h"
 #include "Import/Absorb/Bridges.h"
 #include "Import/Absorb/Build.h"
 #include "Import/Absorb/Global.h"
@@ -86,6 +87,13 @@ void convertAll(Operation *scope, const Converter &converter, bool explains) {
     if (refusal && !refusal->reason.empty())
       survivors.remarks[op] = "not converted to pool: " + refusal->reason;
   }
+  SmallVector<PoolingOp> made;
+  scope->walk([&](PoolingOp op) {
+    if (!survivors.waiting.contains(op))
+      made.push_back(op);
+  });
+  for (PoolingOp op : made)
+    absorbBorder(rewriter, op);
   scope->walk([&](Operation *op) {
     if (auto found = survivors.remarks.find(op);
         found != survivors.remarks.end())

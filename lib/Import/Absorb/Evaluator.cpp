@@ -196,7 +196,8 @@ static OrRefusal<Pooling> describePoolOp(Operation *op) {
   PoolSpec spec = pool.getSpec();
   // Further operands and regions would add to what it computes.
   if (pool.getDirection() != Direction::Forward || spec.isAdaptive() ||
-      spec.emptyValue || spec.windows.front().isSame() ||
+      !pool.hasOnlyClauses({"kernel", "strides", "dilations", "pad_begin",
+                            "pad_end", "rounding", "divisor"}) ||
       llvm::any_of(op->getRegions(),
                    [](Region &each) { return !each.empty(); }))
     return Refusal{};

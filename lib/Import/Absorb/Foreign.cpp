@@ -296,7 +296,7 @@ constexpr Spelling kSpellings[] = {
     {Arithmetic::Reciprocal, 1, " tosa.reciprocal "},
     {Arithmetic::Minimum, 2, " arith.minsi arith.minimumf stablehlo.minimum "},
     {Arithmetic::Maximum, 2, " arith.maxsi arith.maximumf stablehlo.maximum "},
-    {Arithmetic::Absolute, 1, " math.absf tosa.abs stablehlo.abs "},
+    {Arithmetic::Absolute, 1, " math.absf math.absi tosa.abs stablehlo.abs "},
     {Arithmetic::Sign, 1, " stablehlo.sign "},
     {Arithmetic::Power, 2, " math.powf math.fpowi tosa.pow stablehlo.power "},
     {Arithmetic::SquareRoot, 1, " math.sqrt stablehlo.sqrt "},
@@ -366,7 +366,7 @@ static bool isPureStablehlo(Operation *op) {
       "stablehlo.dynamic_broadcast_in_dim stablehlo.get_dimension_size "
       "stablehlo.iota stablehlo.pad stablehlo.reduce stablehlo.reduce_window "
       "stablehlo.reshape stablehlo.return stablehlo.select_and_scatter "
-      "stablehlo.slice stablehlo.transpose ";
+      "stablehlo.reverse stablehlo.slice stablehlo.transpose ";
   auto check = [&](Operation *each) {
     return getArithmetic(each) || isAmong(kNames, each)
                ? WalkResult::advance()

@@ -146,6 +146,36 @@ static std::optional<Source> readFrom(Source base, Value earlier,
   return base;
 }
 
+/// `source`, an integer sum, as it would read the narrower integers that `op`
+/// extends to its input.
+static std::optional<Source> absorbExtension(Source source, Operation *op) {
+  Pooling &pooling = source.pooling;
+  Value narrow = op->getNumOperands() ? op->getOperand(0) : Value();
+  Operation *extension = op;
+  if (auto generic = dyn_cast<linalg::GenericOp>(op)) {
+    extension =
+        generic.getBody()->getTerminator()->getOperand(0).getDefiningOp();
+    if (!extension || generic.getNumDpsInputs() != 1 ||
+        !llvm::equal(extension->getOperands(), generic.getRegionInputArgs()) ||
+        !llvm::all_of(generic.getIndexingMapsArray(),
+                      std::mem_fn(&AffineMap::isIdentity)))
+      return std::nullopt;
+  }
+  Type wide = getElementTypeOrSelf(pooling.result.tensor);
+  if (!isIntegerSum(pooling) || pooling.input.tensor != op->getResult(0) ||
+      getElementTypeOrSelf(pooling.input.tensor) != wide ||
+      getArithmetic(extension) != Arithmetic::Convert || checkType(narrow) ||
+      !getElementTypeOrSelf(narrow).isInteger() ||
+      shapeOf(narrow) != shapeOf(pooling.input.tensor))
+    return std::nullopt;
+  pooling.spec.quantization.isUnsigned =
+      isa<arith::ExtUIOp>(extension) ||
+      getElementTypeOrSelf(narrow).isUnsignedInteger();
+  pooling.input.tensor = narrow;
+  ++source.saved;
+  return source;
+}
+
 SmallVector<Source, 0> findSources(const Pooling &pooling, Importer importer) {
   SmallVector<Source, 0> sources = {{pooling}};
   // Elementwise ops are judged together: only after abs is any power a norm's.
@@ -165,6 +195,11 @@ SmallVector<Source, 0> findSources(const Pooling &pooling, Importer importer) {
         break;
       }
       base = sources.emplace_back(std::move(*inner));
+      value = base.pooling.input.tensor;
+      continue;
+    }
+    if (std::optional<Source> narrow = absorbExtension(sources.back(), op)) {
+      base = sources.emplace_back(std::move(*narrow));
       value = base.pooling.input.tensor;
       continue;
     }

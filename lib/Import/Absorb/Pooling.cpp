@@ -38,14 +38,33 @@ void setStart(Pooling &pooling, Value start, StringRef unknown) {
   pooling.objection = checkType(pooling.input.tensor);
   if (pooling.objection)
     return;
-  if (isSum && !isa<FloatType>(type))
-    pooling.objection = Refusal{"an integer sum wraps"};
-  else if (!value)
+  if (!value)
     pooling.objection = Refusal{unknown.str()};
   else if (isSum && *value != 0)
     pooling.objection = Refusal{"the sum does not start at zero"};
   else
     pooling.start = readAs(pooling.spec, type, *value);
+}
+
+bool isIntegerSum(const Pooling &pooling) {
+  return pooling.spec.kind == Kind::Avg && pooling.start &&
+         !pooling.spec.divisor.taps &&
+         getElementTypeOrSelf(pooling.result.tensor).isInteger();
+}
+
+bool mayWrap(const Pooling &pooling) {
+  auto bitsOf = [](Value tensor) {
+    return int(getElementTypeOrSelf(tensor).getIntOrFloatBitWidth());
+  };
+  if (pooling.isPlainReduction ||
+      !getElementTypeOrSelf(pooling.input.tensor).isInteger() ||
+      !llvm::is_contained({16, 32, 64}, bitsOf(pooling.result.tensor)))
+    return true;
+  double most = std::ldexp(1, bitsOf(pooling.input.tensor) -
+                                  !pooling.spec.quantization.isUnsigned);
+  for (const Axis &axis : pooling.axes)
+    most *= axis.isWhole ? HUGE_VAL : double(axis.window.kernel);
+  return most >= std::ldexp(1, bitsOf(pooling.result.tensor) - 1);
 }
 
 bool isWithinLimits(const Axis &axis) {

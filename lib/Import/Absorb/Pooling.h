@@ -123,6 +123,12 @@ bool isNeutral(const Pooling &pooling, Type type, double value);
 /// and objects if its elements, or that value, are none that a pool op has.
 void setStart(Pooling &pooling, Value start, StringRef unknown);
 
+/// Whether the op adds up integers, and so wraps where a pool op saturates.
+bool isIntegerSum(const Pooling &pooling);
+
+/// False if the results of such a sum are wide enough for any input (V9).
+bool mayWrap(const Pooling &pooling);
+
 /// Sets the outputs of each axis to the windows that fit in the input, and
 /// refuses a result of another type.
 std::optional<Refusal> inferOutputs(Pooling &pooling);

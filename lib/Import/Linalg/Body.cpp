@@ -88,6 +88,10 @@ std::optional<Pooling> readBody(linalg::LinalgOp op, OpOperand &input,
     pooling.tap.factor = tap->factor.at({});
   } else if (element.getType() == combiner->tap.getType()) {
     return std::nullopt;
+  } else if (Operation *cast = combiner->tap.getDefiningOp();
+             isa_and_nonnull<arith::ExtSIOp, arith::ExtUIOp>(cast) &&
+             cast->getOperand(0) == element && isIntegerSum(pooling)) {
+    pooling.spec.quantization.isUnsigned = isa<arith::ExtUIOp>(cast);
   } else if (!pooling.objection) {
     pooling.objection =
         Refusal{"the input and the output differ in element type"};

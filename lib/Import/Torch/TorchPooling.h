@@ -31,6 +31,9 @@ OrRefusal<TorchPooling> describeTorchPooling(Operation *op);
 /// Makes an average an lp norm, if a power comes before it and the root after.
 void absorbNorm(TorchPooling &average);
 
+/// Makes the pad before a pooling its `pad_mode`, if that gives the same.
+void absorbPad(TorchPooling &pooling);
+
 /// Replaces `op` by a pool op, if it reduces the spatial axes of an image,
 /// alone or with the reductions after it.
 std::optional<Refusal> convertReduction(Operation *op, RewriterBase &rewriter);

@@ -189,6 +189,7 @@ static std::optional<Refusal> convertTorch(Operation *op,
   if (std::optional<Refusal> refusal = check(op->getLoc(), *pooling))
     return refusal;
   absorbNorm(*pooling);
+  absorbPad(*pooling);
 
   rewriter.setInsertionPoint(op);
   TorchOpMaker maker(rewriter, op->getLoc(), *pooling);

@@ -23,18 +23,29 @@ func.func @ceil_mode_between_transpositions(%x: !nchw) -> tensor<1x3x4x4xf32> {
 }
 
 // CHECK-LABEL: @zeros_before_an_average_and_a_max
-// CHECK: %[[P:.*]] = tosa.pad
+// CHECK-NOT: tosa.pad
 // CHECK: pool.pool2d avg {{.*}} pad_begin = [1, 1] pad_end = [1, 1] divisor = kernel ins(%arg0
-// CHECK: pool.pool2d max channels_last kernel = [3, 3] strides = [1, 1] ins(%[[P]]
+// CHECK: pool.pool2d max channels_last kernel = [3, 3] strides = [1, 1] {{.*}} pad_mode = constant pad_value = 0.0 ins(%arg0
 func.func @zeros_before_an_average_and_a_max(%x: !nhwc) -> (!nhwc, !nhwc) {
   %zero = "tosa.const"() {values = dense<0.0> : !one} : () -> !one
   %pads = tosa.const_shape {values = dense<[0, 0, 1, 1, 1, 1, 0, 0]> : tensor<8xindex>} : () -> !tosa.shape<8>
-  // expected-remark @below {{the pad stays beside the pool op: its value can change a window's result}}
   %p = tosa.pad %x, %pads, %zero : (!nhwc, !tosa.shape<8>, !one) -> !padded
   %y = tosa.avg_pool2d %p, %zero, %zero {acc_type = f32, kernel = array<i64: 3, 3>, stride = array<i64: 1, 1>, pad = array<i64: 0, 0, 0, 0>}
     : (!padded, !one, !one) -> !nhwc
   %z = tosa.max_pool2d %p {kernel = array<i64: 3, 3>, stride = array<i64: 1, 1>, pad = array<i64: 0, 0, 0, 0>} : (!padded) -> !nhwc
   return %y, %z : !nhwc, !nhwc
+}
+
+// CHECK-LABEL: @zeros_before_a_padded_max
+// CHECK: %[[P:.*]] = tosa.pad
+// CHECK: pool.pool2d max {{.*}} pad_end = [1, 1] ins(%[[P]]
+func.func @zeros_before_a_padded_max(%x: !nhwc) -> !padded {
+  %zero = "tosa.const"() {values = dense<0.0> : !one} : () -> !one
+  %pads = tosa.const_shape {values = dense<[0, 0, 1, 1, 1, 1, 0, 0]> : tensor<8xindex>} : () -> !tosa.shape<8>
+  // expected-remark @below {{the pad stays beside the pool op: its value can change a window's result}}
+  %p = tosa.pad %x, %pads, %zero : (!nhwc, !tosa.shape<8>, !one) -> !padded
+  %y = tosa.max_pool2d %p {kernel = array<i64: 3, 3>, stride = array<i64: 1, 1>, pad = array<i64: 1, 1, 1, 1>} : (!padded) -> !padded
+  return %y : !padded
 }
 
 // CHECK-LABEL: @transpositions_around_two_poolings

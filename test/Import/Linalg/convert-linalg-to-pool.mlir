@@ -25,8 +25,8 @@ func.func @lowest_finite_value(%x: !in, %k: !window, %old: !out) -> !out {
 }
 
 // CHECK-LABEL: @pad_that_can_win
-// CHECK: %[[P:.*]] = tensor.pad
-// CHECK: pool.pool2d max channels_first kernel = [3, 3] strides = [2, 2] ins(%[[P]]
+// CHECK-NOT: tensor.pad
+// CHECK: pool.pool2d max {{.*}} pad_begin = [1, 0] pad_end = [0, 1] pad_mode = constant pad_value = 0.0 ins(%arg0
 // CHECK-NEXT: return
 func.func @pad_that_can_win(%x: !in, %k: !window) -> !out {
   %zero = arith.constant 0.0 : f32

@@ -53,14 +53,16 @@ class _PoolFormer(nn.Module):
         return (x + self.mlp(x)).mean((2, 3))
 
 
-class _SegNet(nn.Module):
+class _UNet(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.encoder, self.middle, self.decoder = _conv(3, 16), _conv(16, 16), nn.Conv2d(16, 4, 1)
+        self.encoder, self.middle = _conv(3, 16), _conv(16, 32)
+        self.up, self.decoder = nn.ConvTranspose2d(32, 16, 2, 2), nn.Conv2d(32, 4, 1)
 
     def forward(self, x: Tensor) -> Tensor:
-        y, indices = functional.max_pool2d(self.encoder(x), 2, return_indices=True)
-        return self.decoder(functional.max_unpool2d(self.middle(y), indices, 2))
+        skip = self.encoder(x)
+        low = self.middle(functional.max_pool2d(skip, 2))
+        return self.decoder(torch.cat([skip, self.up(low)], 1))
 
 
 def _lenet() -> nn.Module:
@@ -104,7 +106,7 @@ MODELS = {
     "resnet_stem": Model(_resnet_stem, (3, 96, 96), 32),
     "inception": Model(_inception, (3, 48, 48), 32),
     "poolformer": Model(_PoolFormer, (3, 96, 96), 32),
-    "segnet": Model(_SegNet, (3, 64, 64), 16),
+    "unet": Model(_UNet, (3, 64, 64), 16),
     "text_cnn": Model(_text_cnn, (64, 50), 256),
     "audio": Model(_audio, (1, 8000), 64),
 }

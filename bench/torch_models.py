@@ -28,6 +28,7 @@ import torchvision
 from poolir import _core, _kernels
 from poolir.torch import _planner
 from torch import Tensor, nn
+from torch._inductor.exc import InductorError
 
 from bench import layers, torch_zoo
 from bench.autograd import pooling_module
@@ -188,7 +189,10 @@ def _models(arguments: argparse.Namespace) -> None:
 def _zoo_steps(
     model: torch_zoo.Model, inputs: list[Tensor], trains: bool, compiles: bool
 ) -> list[tuple[Step, bool]]:
-    """The stock step and ours, which each run all the inputs, checked and compiled."""
+    """The stock step and ours, which each run all the inputs, checked and compiled.
+
+    There are none if Inductor fails without poolir.
+    """
     torch.manual_seed(0)
     module, contenders, results = model.build().train(trains), [], []
     for is_enabled in (False, True):
@@ -196,8 +200,13 @@ def _zoo_steps(
             own = copy.deepcopy(module)
             if compiles:
                 own.compile(isolate_recompiles=True)
-            steps = [_step(own, x, trains) for x in inputs]
-            results.append([step()[0] for step in steps * 2])
+            try:
+                steps = [_step(own, x, trains) for x in inputs]
+                results.append([step()[0] for step in steps * 2])
+            except InductorError:
+                if is_enabled:
+                    raise
+                return []
         contenders.append((lambda steps=steps: [step()[0] for step in steps], is_enabled))
     torch.testing.assert_close(results[1], results[0], rtol=1e-3, atol=1e-4)
     return contenders
@@ -215,8 +224,8 @@ def _zoo(arguments: argparse.Namespace, compiles: bool = False) -> None:
         for trains, inputs in itertools.product(tasks.values(), model.inputs()):
             torch.compiler.reset()
             contenders = _zoo_steps(model, inputs, trains, compiles)
-            stock, ours = _least_seconds(contenders, 3 * arguments.rounds)
-            cells.append(f"{stock / ours:.2f}")
+            times = _least_seconds(contenders, 3 * arguments.rounds)
+            cells.append(f"{times[0] / times[1]:.2f}" if times else "-")
         table.add([name, str(model.batch), *cells])
 
 

@@ -70,7 +70,7 @@ private:
   Direction direction;
   PoolSpec spec;
   /// A forward op's `result` is its `element`, or that of an integer sum.
-std::string element, result, clauses;
+  std::string element, result, clauses;
   /// The prologue and the epilogue of the next op, if it is a `pool.fused`.
   std::string bodies;
   Sizes image, pooled;
@@ -132,20 +132,28 @@ void PoolProgram::addWindows() {
 
 void PoolProgram::addValueClauses() {
   bool real = isFloat(element);
-  maybe(!spec.selects() && result == element, "divisor = " + (random.oneIn(2)
+  maybe(!spec.selects() && result == element,
+        "divisor = " + (random.oneIn(2)
                             ? random.word({"valid", "padded", "kernel"})
                             : itostr(random.size(1, 9, 1LL << 31) *
                                      random.pick({1, 1, -1}))));
   maybe(spec.kind == Kind::Lp && real,
         "p = " + random.word({"1", "3", "0.5", "2.5", "1.0e-320", "1.0e300"}));
   maybe(real, "nan = ignore");
-  auto has = [&](StringRef clause) { return StringRef(clauses).contains(clause); };
-  maybe(!spec.selects() && has("ignore"), "min_count = " + itostr(random.size(0, 9, kMaxExtent)));
+  auto has = [&](StringRef clause) {
+    return StringRef(clauses).contains(clause);
+  };
+  maybe(!spec.selects() && has("ignore"),
+        "min_count = " + itostr(random.size(0, 9, kMaxExtent)));
   auto drawValue = [&] {
-    return real ? random.word({"-inf", "nan", "-nan", "-0.0", "1.0e300", "7", "-9223372036854775808"}) : itostr(random.size(0, 9, 128));
+    return real ? random.word({"-inf", "nan", "-nan", "-0.0", "1.0e300", "7",
+                               "-9223372036854775808"})
+                : itostr(random.size(0, 9, 128));
   };
   maybe(true, "empty_value = " + drawValue());
-  maybe(!spec.isAdaptive(), "pad_mode = " + stringifyPadMode(PadMode(random.between(0, getMaxEnumValForPadMode()))));
+  maybe(!spec.isAdaptive(),
+        "pad_mode = " + stringifyPadMode(PadMode(
+                            random.between(0, getMaxEnumValForPadMode()))));
   maybe(has("constant"), "pad_value = " + drawValue());
   bool quantizes = !real && direction == Direction::Forward;
   maybe(quantizes, "unsigned");
@@ -284,7 +292,8 @@ SmallVector<Operand> PoolProgram::addForward(StringRef head,
         addOp(spell("pool.pool{0}d max {1} kernel = [{2}] strides = [{2}]{3}",
                     spec.spatialRank, stringifyLayout(spec.layout),
                     spellList(Sizes(spec.spatialRank, 1)),
-                    spellGroup("ins", results.front())), destination(pooled, result))
+                    spellGroup("ins", results.front())),
+              destination(pooled, result))
             .front();
   return results;
 }
@@ -300,7 +309,8 @@ std::string PoolProgram::finish() {
             direction == Direction::Gradient ? "_grad" : "",
             unpools ? "" : stringifyKind(spec.kind),
             stringifyLayout(spec.layout), clauses);
-  if (!unpools && random.oneIn(3) && result == element) { head.replace(0, StringRef("pool.").size(), "pool.fused ");
+  if (!unpools && random.oneIn(3) && result == element) {
+    head.replace(0, StringRef("pool.").size(), "pool.fused ");
     bool isForward = direction == Direction::Forward;
     if (!random.oneIn(3))
       bodies += drawBody("prologue", isForward ? image : pooled);
@@ -315,7 +325,9 @@ std::string PoolProgram::finish() {
     inputs.push_back(function.array(pooled, indexType));
   head += spellGroup("ins", inputs);
   if (!unpools &&
-      ((indexType.empty() && (spec.kind != Kind::Avg || StringRef(clauses).contains("ignore"))) || random.oneIn(4)))
+      ((indexType.empty() &&
+        (spec.kind != Kind::Avg || StringRef(clauses).contains("ignore"))) ||
+       random.oneIn(4)))
     head += spellGroup("input", function.array(image, element));
   if (!unpools && !indexType.empty())
     head += spellGroup("indices", function.array(pooled, indexType));

@@ -105,7 +105,7 @@ static std::optional<PoolSpec> trimPads(PoolingOp op, const Problem &problem) {
                  op.hasOnlyClauses(
                      {"kernel", "strides", "dilations", "pad_begin", "pad_end",
                       "rounding", "divisor", "p", "nan", "min_count",
-                      "empty_value", "index_encoding", "unsigned"})
+                      "empty_value", "index_encoding", "is_unsigned"})
              ? std::optional(spec)
              : std::nullopt;
 }

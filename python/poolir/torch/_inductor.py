@@ -14,7 +14,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch._inductor import config
+from torch._inductor import config, cpu_vec_isa
 from torch._inductor.custom_graph_pass import CustomGraphPass, get_hash_for_files
 from torch._prims_common import suggest_memory_format
 from torch._subclasses.fake_tensor import FakeTensor
@@ -32,8 +32,9 @@ _CONVOLUTIONS = (torch.conv2d, torch.conv3d, torch.convolution, torch.ops.aten.c
 
 # A custom op costs some 20 µs. These are the elements with which it earns that back.
 _LEAST_BESIDE_SCALARS, _LEAST_BESIDE_VECTORS = 2**15, 2**17
-_LEAST_OVERLAP = 4
-"""With this many windows over each element, sharing their work repays a pass over the input."""
+_LEAST_OVERLAP, _LEAST_SUM_OVERLAP = 4, 16
+"""With this many windows over each element, sharing their work repays a pass over the input. It
+takes more for a sum in vectors, which is cheap, unless its gradient is needed."""
 
 
 def _expected(size: Any) -> Any:
@@ -51,7 +52,10 @@ def _gains(x: Tensor, pooling: Pooling, has_convolution: bool) -> bool:
     is_global = {_expected(size) for size in pooling.output_size} == {1}
     # It runs vectors along the channels, which it puts last for a convolution.
     if has_convolution or suggest_memory_format(x) != torch.contiguous_format or is_global:
-        return overlap >= _LEAST_OVERLAP and elements >= _LEAST_BESIDE_VECTORS
+        trains = x.requires_grad and torch.is_grad_enabled()
+        is_cheap = pooling.kind == "avg" and not trains and cpu_vec_isa.pick_vec_isa()
+        least = _LEAST_SUM_OVERLAP if is_cheap else _LEAST_OVERLAP
+        return overlap >= least and elements >= _LEAST_BESIDE_VECTORS
     is_plain_sum = pooling.kind == "avg" and not pooling.output_size and overlap <= 1
     return not is_plain_sum and elements >= _LEAST_BESIDE_SCALARS
 

@@ -16,6 +16,7 @@ PROGRAMS = {
     "iree": Program("iree_host", "layers inside IREE, with poolir's kernels and with its own"),
     "torch-models": Program("torch_models", "PyTorch's layers and models, with and without poolir"),
     "interfaces": Program("interfaces", "each way of calling poolir, beside what it replaces"),
+    "clauses": Program("clauses", "border modes and skipped NaNs, beside the layers without"),
     "calibrate": Program("calibrate", "the planner's candidates, to fit its weights to this CPU"),
     "jax": Program("jax_models", "JAX's layers and Flax models, with and without poolir"),
 }

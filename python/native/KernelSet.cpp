@@ -120,7 +120,7 @@ static Sizes readShape(const OpenShape &shape) {
 }
 
 static void define(nb::module_ &module) {
-  nb::class_<KernelSet>(module, "KernelSet");
+  nb::class_<KernelSet> opaque(module, "KernelSet");
   module.def("kernel_set", [](const Windows &windows, bool limitsPlane,
                               size_t mostChannelCounts, size_t mostShapes) {
     return std::make_shared<KernelSet>(readGeometry(windows, limitsPlane),

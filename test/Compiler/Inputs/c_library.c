@@ -1,17 +1,21 @@
 // The names that each system's C library has, and that an object may need.
 
-#define HAS(name)                                                              \
-  void name(void) {}
-
-HAS(malloc)
-HAS(free)
-HAS(memcpy) HAS(memset)
+void malloc(void) {}
+void free(void) {}
+void memcpy(void) {}
+void memset(void) {}
 
 #if defined(__APPLE__)
-    HAS(sysctlbyname) HAS(__extendhfsf2) HAS(__truncsfhf2) HAS(bzero)
-        HAS(__bzero)
+void sysctlbyname(void) {}
+void __extendhfsf2(void) {}
+void __truncsfhf2(void) {}
+void bzero(void) {}
+void __bzero(void) {}
 #elif defined(_WIN32)
-    HAS(IsProcessorFeaturePresent) HAS(__chkstk) HAS(___chkstk_ms) int _fltused;
+void IsProcessorFeaturePresent(void) {}
+void __chkstk(void) {}
+void ___chkstk_ms(void) {}
+int _fltused;
 #elif defined(__linux__)
-    HAS(getauxval)
+void getauxval(void) {}
 #endif

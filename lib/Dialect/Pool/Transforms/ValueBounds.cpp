@@ -23,6 +23,7 @@ static std::pair<AffineExpr, AffineExpr> formulas(const Window &window,
 namespace {
 struct SizeBounds
     : ValueBoundsOpInterface::ExternalModel<SizeBounds, OutputSizeOp> {
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method)
   void populateBoundsForIndexValue(Operation *op, Value size,
                                    ValueBoundsConstraintSet &bounds) const {
     Window window = cast<OutputSizeOp>(op).getWindow();

@@ -21,7 +21,7 @@ cat >>"$folder/passes.md" <<'END'
 
 _Compiles pooling, and the upstream ops around it, to the LLVM dialect_
 
-Takes tensors or memrefs. It has the options of `-pool-schedule`, and two that are off by
-default: `threads=on` goes to `-pool-outline-parallel`, and `runtime-gradients=on` adds
-`-convert-pool-to-runtime`. `fuse=off` leaves out `-pool-fuse`.
+Takes tensors or memrefs, and runs `-pool-import-network`, `-pool-legalize`, `-pool-fuse`,
+`-pool-bufferize`, `-pool-schedule`, `-convert-pool-to-affine`, `-pool-outline-parallel` and
+`-pool-convert-to-llvm`. [compile.md](compile.md#pipeline-options) lists its options.
 END

@@ -26,7 +26,7 @@ def calibrate(monkeypatch):
 @pytest.mark.parametrize("family", ["avx2", "avx512"])
 @pytest.mark.parametrize("dynamic, most", [(False, 1.085), (True, 1.24)])
 def test_the_chosen_plans_are_nearly_the_fastest(calibrate, pytestconfig, family, dynamic, most):
-    """The bounds are just above the figures of docs/planner.md."""
+    """The bounds are just above what `./dev bench --mode calibrate report` prints."""
     timings, problems = calibrate("store").Timings.load(family), calibrate("problems")
     names = [name for name in timings.problems if not problems.is_fitted(name)]
     names = [name for name in names if problems.named(name).dynamic == dynamic]

@@ -58,6 +58,18 @@ def _encode(array: Array) -> memoryview:
     return file.getbuffer()
 
 
+def _compile_file(path: Path, options: str) -> dict[str, _core.Function]:
+    text = path.read_text("utf-8", errors="replace")
+    if "\0" in text:
+        raise ValueError(
+            f"expected UTF-8 text in {path}, found NUL bytes, as in UTF-16 or bytecode"
+        )
+    try:
+        return compile(text, options=options)
+    except ValueError as error:
+        raise ValueError(str(error).replace("<text>", str(path))) from None
+
+
 def _choose(functions: dict[str, _core.Function], name: str | None) -> _core.Function:
     if name is None and len(functions) == 1:
         (name,) = functions
@@ -79,12 +91,7 @@ def _run(arguments: argparse.Namespace) -> None:
     if arguments.threads is not None:
         set_num_threads(arguments.threads)
     inputs = [_load(path) for path in arguments.inputs]
-    text = arguments.source.read_text("utf-8", errors="replace")
-    if "\0" in text:
-        raise ValueError(
-            f"expected UTF-8 text in {arguments.source}, found NUL bytes, as in UTF-16 or bytecode"
-        )
-    function = _choose(compile(text, options=arguments.options), arguments.function)
+    function = _choose(_compile_file(arguments.source, arguments.options), arguments.function)
     returned = function(*inputs)
     out = returned if returned is None or isinstance(returned, tuple) else (returned,)
     # A function on memrefs leaves its results in its last arguments.

@@ -73,6 +73,16 @@ def test_bad_input(words, cause, folder, capsys):
     assert (folder / "y.npy").read_text() == "precious"
 
 
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("// A comment.\n  ?", "bad.mlir:2:3: error: "), ("", "a public function in bad.mlir")],
+)
+def test_a_diagnostic_names_the_source(text, message, folder, capsys):
+    (folder / "bad.mlir").write_text(text)
+    assert main(["run", "bad.mlir"]) == 1
+    assert message in capsys.readouterr().err
+
+
 def test_a_damaged_array_gets_a_message(folder, capsys):
     whole = (folder / "x.npy").read_bytes()
     cuts = [whole[:size] for size in (0, 3, 9, 40, len(whole) - 1)]

@@ -82,6 +82,11 @@ def forward(
 ) -> Pooling:
     if out is None and isinstance(kind, str) and kind == "sum" and x.kind in "biu":
         out = np.dtype(np.uint64 if x.kind == "u" else np.int64)
+    if x.kind in "iu" and x.itemsize == 8 and isinstance(kind, str) and kind in ("avg", "lp"):
+        raise ValueError(
+            f"expected x to have floats or integers of up to 32 bits for {kind!r}, found {x}; "
+            "numpy.asarray(x, float) converts it"
+        )
     kind, options = _read_kind(kind, options)
     if not isinstance(return_indices, bool | np.bool_):
         raise TypeError(f"expected return_indices to be a bool, found {return_indices!r}")

@@ -28,7 +28,8 @@ def assert_refused(cause, function, *arguments, **keywords):
     ("changes", "cause"),
     [
         ({"x": X[None]}, "rank|dimensions"),
-        ({"x": X.astype(np.int64), "kind": "avg"}, "'i64' only on max and min"),
+        ({"x": X.astype(np.int64), "kind": "avg"}, "32 bits for 'avg', found int64"),
+        ({"x": X.astype(np.uint64), "kind": "lp"}, "32 bits for 'lp', found uint64"),
         ({"x": X.astype(np.uint64), "empty_value": -1}, "empty_value from 0"),
         ({"x": X.astype(bool), "pad_mode": "constant", "pad_value": 2}, "pad_value"),
         ({"pad_mode": "mirror"}, "'reflect', 'symmetric', 'edge', 'wrap', found 'mirror'"),

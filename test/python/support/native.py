@@ -29,8 +29,15 @@ def guarded_copy(storage, side):
     return copy
 
 
+def same_bits(first, second):
+    return np.array_equal(first.view(np.uint8), second.view(np.uint8))
+
+
 def execute(text, target, options, operands, results, side, thread_counts):
-    """Every operand's storage after one call per thread count. The last `results` are `out=`."""
+    """The distinct runs of one call per thread count, each as every operand's storage afterwards.
+
+    The last `results` operands are `out=`.
+    """
     function = poolir.compile(text, target=target, options=options)["f"]
     runs = []
     for threads in thread_counts:
@@ -41,7 +48,8 @@ def execute(text, target, options, operands, results, side, thread_counts):
             function(*views[:-results], out=tuple(views[-results:]) if results > 1 else views[-1])
         else:
             function(*views)
-        runs.append([storage.copy() for storage in storages])
+        if not any(all(map(same_bits, run, storages)) for run in runs):
+            runs.append([storage.copy() for storage in storages])
     return runs
 
 

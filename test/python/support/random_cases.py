@@ -10,11 +10,16 @@ from geometry import LAYOUTS, Pooling, output_shape, shape_of, spatial_axes
 from operands import Presentation
 from oracle import is_integer
 from random_problems import (
+    EXTREMES,
     FLOATS,
     INTEGERS,
     KINDS,
+    SIGNED,
+    UNSIGNED,
+    maybe,
     narrow_pooling,
     numpy_generator,
+    random_codes,
     random_data,
     random_input,
     random_pooling,
@@ -85,6 +90,25 @@ def half_case(rng):
     return pooling_case(rng, dtypes=(np.float16, ml_dtypes.bfloat16))
 
 
+def extreme_case(rng, problem):
+    return pooling_case(rng, problem, EXTREMES, ("max", "min"))
+
+
+def wider_sum_case(rng, problem):
+    types = rng.choice((SIGNED, UNSIGNED))
+    dtype, wider = (types[number] for number in sorted(rng.sample(range(len(types)), 2)))
+    pooling, shape = problem(rng, "avg", dtype)
+    pooling = dataclasses.replace(
+        pooling,
+        divisor=1,
+        scale=None,
+        output_zero_point=None,
+        empty_value=maybe(rng, random_codes(rng, wider)),
+    )
+    x = random_data(rng, shape, dtype)
+    return forward_case(rng, pooling, x, Presentation.random(rng), result_type=wider)
+
+
 def requantized_case(rng):
     """Scales of few digits make ties, and those of many fill the 64 bits of a product."""
     dtype = rng.choice((np.int8, np.uint8, np.int16, np.uint16))
@@ -134,9 +158,9 @@ def uneven_adaptive_case(rng):
     return forward_case(rng, pooling, random_data(rng, shape, np.float32), Presentation.random(rng))
 
 
-def unpooling_case(rng, dtypes=FLOATS + INTEGERS):
+def unpooling_case(rng, dtypes=FLOATS + INTEGERS, problem=random_pooling):
     dtype = rng.choice(dtypes)
-    pooling, shape = random_pooling(rng, "max", dtype)
+    pooling, shape = problem(rng, "max", dtype)
     pooling, index_type = with_indices(rng, pooling)
     codes = oracle.indices(pooling, random_data(rng, shape, dtype)).astype(index_type)
     if rng.random() < 0.7:

@@ -12,6 +12,9 @@ KINDS = ("max", "max", "min", "avg", "avg", "lp")
 PAD_MODES = ("reflect", "symmetric", "edge", "wrap", "constant")
 FLOATS = (np.float32, np.float32, np.float64, np.float16, bfloat16)
 INTEGERS = (np.int8, np.uint8, np.int16, np.uint16, np.int32, np.uint32)
+EXTREMES = (np.bool_, np.int64, np.uint64)
+SIGNED = (np.int8, np.int16, np.int32, np.int64)
+UNSIGNED = (np.bool_, np.uint8, np.uint16, np.uint32, np.uint64)
 
 # Just below, at and above every lane count from 2 to 64, and a few unrolled multiples.
 LANE_SIZES = (1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 23, 24, 25, 31, 32, 33, 63, 64, 65, 127, 130)

@@ -1,4 +1,7 @@
-"""Random poolings between random chains of linalg.generic ops, with NumPy as their oracle."""
+"""Random poolings between random chains of linalg.generic ops, with NumPy as their oracle.
+
+The indices that it expects are those of the values after the first chain (F3).
+"""
 
 import dataclasses
 from collections.abc import Callable

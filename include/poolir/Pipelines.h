@@ -11,7 +11,7 @@ namespace poolir {
 
 enum class Switch : uint8_t { Off, On };
 
-/// The options of `--pool-to-llvm-pipeline`; docs/passes.md describes them.
+/// The options of `--pool-to-llvm-pipeline`; docs/compile.md describes them.
 /// Those of `--pool-schedule` have the same defaults as there.
 struct PipelineOptions : mlir::PassPipelineOptions<PipelineOptions> {
   Option<std::string> target{*this, "target",

@@ -32,6 +32,8 @@ struct Axis {
   int64_t mostTaps = Index::kUnbounded, mostCovers = Index::kUnbounded;
   /// What one step along this axis adds to an index.
   Index indexWeight = 1;
+  /// The positions at which a gradient is wanted, if not at all of them.
+  std::optional<Span> band;
 
   int64_t dilation() const { return window ? window->dilation : 1; }
   /// Whether some window may reach outside the input, or miss it altogether.
@@ -41,6 +43,10 @@ struct Axis {
   /// Whether the only window is the whole input.
   bool isWhole() const;
 
+  /// The results to compute, of which there are `side` in all.
+  Span wanted(Index Axis::*side) const {
+    return band.value_or(Span{0, this->*side});
+  }
   /// The positions that have values, and how far past them a tap can lie.
   Span valid() const;
   int64_t excess() const;

@@ -90,7 +90,7 @@ static void checkBody(Checks &checks, const FusedBody &body,
   }
 }
 
-/// A gradient that folds its borders back holds them in scratch space.
+/// A gradient that folds its borders back numbers their positions too.
 static void checkPaddedImage(Checks &checks, const Shape &shape) {
   Emitter &b = checks.b;
   SmallVector<Index> sizes;

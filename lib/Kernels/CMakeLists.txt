@@ -1,5 +1,6 @@
 add_poolir_library(Kernels
   SOURCES
+    Backward/Bands.cpp
     Backward/Fold.cpp
     Backward/Gather.cpp
     Backward/GatherColumns.cpp

@@ -13,8 +13,8 @@ void emitGather(Kernel &kernel);
 /// Zeroes the image, and adds each window's gradient at its index.
 void emitScatter(const Kernel &kernel);
 
-/// Has `emit` compute the gradient of one padded plane at a time, and adds
-/// what the padding gets to the elements that it repeats.
+/// Has `emit` compute the gradient of one band of padded rows at a time, and
+/// adds what the padding gets to the elements that it repeats.
 void emitFolded(const Kernel &kernel, function_ref<void(Kernel &)> emit);
 
 void emitUnpool(const Kernel &kernel);

@@ -30,7 +30,8 @@ GatherEmitter::GatherEmitter(const Kernel &kernel, const Reduction &reduction,
   rows.assign(count, SmallVector<Index>(firstRow));
   for (int64_t row = 1; row < count; ++row)
     rows[row].back() =
-        minOf(firstRow.back() + row, kernel.leadingAxes().back().input - 1);
+        minOf(firstRow.back() + row,
+              kernel.leadingAxes().back().wanted(&Axis::input).end - 1);
 }
 
 /// The sums of the first row at the positions of `last`, then of the next.

@@ -218,7 +218,8 @@ void emitScatter(const Kernel &whole) {
   const Shape &shape = whole.shape;
   if (shape.inner.is(0))
     return;
-  Tiling rows(shape.axes.front().input, plan.rowTile);
+  Span wanted = shape.axes.front().wanted(&Axis::input);
+  Tiling rows(wanted.size(), plan.rowTile);
   int64_t channelTile = plan.channelTile;
   if (whole.packsPixels() || channelTile == 0 || channelTile > kQueueLength)
     channelTile = kQueueLength;
@@ -251,7 +252,9 @@ void emitScatter(const Kernel &whole) {
       sums = {task.allocate(accumulator, stagedSize), 0,
               SmallVector<Index>(shape.outer.size()), sums.axisStrides};
     task.enterRest([&](ArrayRef<Index> at) {
-      OwnedRegion region{at.drop_back(2), rows.tile(at.end()[-2]),
+      Span tile = rows.tile(at.end()[-2]);
+      OwnedRegion region{at.drop_back(2),
+                         {wanted.begin + tile.begin, wanted.begin + tile.end},
                          channels.tile(at.back())};
       if (isStaged)
         sums.offset = 0 - region.rows.begin * sums.axisStrides.front() -

@@ -76,17 +76,26 @@ Value Kernel::read(ArrayRef<Index> outer, ArrayRef<Source> sources,
 
 void Kernel::write(const Place &place, Value value) const {
   const View &view = isForward() ? pooled : image;
-  value = epilogue.evaluate(place, packsPixels() ? problem.inner : 0, value);
-  value = convert(b, widenBoolean(b, value), getElementTypeOrSelf(view.flat));
-  if (plan.streaming)
-    storeStreaming(b, place.lanes, value, view.flat, view.at(place));
+  auto keep = [&] {
+    Value stored =
+        epilogue.evaluate(place, packsPixels() ? problem.inner : 0, value);
+    stored =
+        convert(b, widenBoolean(b, stored), getElementTypeOrSelf(view.flat));
+    if (plan.streaming)
+      storeStreaming(b, place.lanes, stored, view.flat, view.at(place));
+    else
+      store(b, place.lanes, stored, view.flat, view.at(place));
+  };
+  if (divert)
+    divert(place, value, keep);
   else
-    store(b, place.lanes, value, view.flat, view.at(place));
+    keep();
 }
 
 void Kernel::mergeWholeAxes() {
   SmallVector<Axis, 3> &axes = shape.axes;
-  while (axes.size() > 1 && axes.back().isWhole() && axes.end()[-2].isWhole()) {
+  while (!divert && axes.size() > 1 && axes.back().isWhole() &&
+         axes.end()[-2].isWhole()) {
     auto hasGaps = [&](const View *view) {
       ArrayRef<Index> strides = ArrayRef(view->axisStrides).take_back(2);
       return !(strides[0] - strides[1] * axes.back().input).is(0);

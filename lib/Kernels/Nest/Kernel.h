@@ -24,6 +24,8 @@ struct Kernel {
   /// `pooled` is null if a forward op drops its values.
   View image, pooled, indices;
   Body prologue, epilogue;
+  /// If set, gets each result first, with a function that writes it as usual.
+  std::function<void(const Place &, Value, function_ref<void()>)> divert;
 
   bool isForward() const { return problem.direction == Direction::Forward; }
   Reduction reduction() const {

@@ -15,10 +15,10 @@ RowNest::RowNest(const Kernel &kernel, Index Axis::*size, int64_t granule)
       channels(kernel.shape.inner,
                kernel.packsPixels() ? 0 : kernel.plan.channelTile,
                kernel.plan.width * kernel.plan.unroll),
-      counts({columns.count}), kernel(kernel) {
+      counts({columns.count}), kernel(kernel), size(size) {
   counts.append(kernel.shape.outer);
   for (const Axis &axis : kernel.leadingAxes())
-    counts.push_back(axis.*size);
+    counts.push_back(axis.wanted(size).size());
   counts.back() = ceilDiv(counts.back(), kernel.plan.rows);
   counts.push_back(channels.count);
 }
@@ -37,6 +37,10 @@ void RowNest::forEachRow(
     SmallVector<Index> row(at.drop_front(outer).drop_back());
     if (!row.empty())
       row.back() = row.back() * kernel.plan.rows;
+    for (auto [axis, position] : llvm::zip_equal(kernel.leadingAxes(), row))
+      if (axis.band)
+        position =
+            (position + axis.band->begin).pinned(0, (axis.*size).high() - 1);
     body(at.take_front(outer), row, channels.tile(at.back()));
   });
 }

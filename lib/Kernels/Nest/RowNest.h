@@ -29,6 +29,7 @@ public:
 
 private:
   const Kernel &kernel;
+  Index Axis::*size;
 };
 
 /// Runs `body` with the promise that adaptive windows are short, or for a

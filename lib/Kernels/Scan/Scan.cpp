@@ -169,14 +169,14 @@ void emitScan(const Kernel &whole) {
          "a scan needs sliding windows and fixed vectors");
   if (shape.inner.is(0))
     return;
+  Index Axis::*side = whole.isForward() ? &Axis::output : &Axis::input;
   SmallVector<ScanAxis, 0> axes;
   SmallVector<Tiling, 0> tilings;
   SmallVector<Index> counts = shape.outer, largest;
   for (const Axis &axis : shape.axes) {
     size_t after = shape.axes.size() - axes.size() - 1;
-    const Index &results = axes.emplace_back(axis, whole.isForward(),
-                                             after == 0 && plan.isSparse())
-                               .results;
+    axes.emplace_back(axis, whole.isForward(), after == 0 && plan.isSparse());
+    Index results = axis.wanted(side).size();
     tilings.emplace_back(results, after == 0 ? plan.columnTile
                                   : after == 1
                                       ? plan.rowTile
@@ -191,9 +191,12 @@ void emitScan(const Kernel &whole) {
     Scanner scanner(kernel, axes, task, largest, channels.largest);
     task.enterRest([&](ArrayRef<Index> at) {
       SmallVector<Span, 0> tile;
-      for (auto [tiling, number] :
-           llvm::zip(tilings, at.drop_front(shape.outer.size())))
-        tile.push_back(tiling.tile(number));
+      for (auto [axis, tiling, number] :
+           llvm::zip(shape.axes, tilings, at.drop_front(shape.outer.size()))) {
+        Index first = axis.wanted(side).begin;
+        Span part = tiling.tile(number);
+        tile.push_back({first + part.begin, first + part.end});
+      }
       scanner.scanTile(at.take_front(shape.outer.size()), tile,
                        channels.tile(at.back()));
     });

@@ -3,7 +3,7 @@
 // Each row of the input is loaded once, into a line of scratch space. The line
 // passes through a scan for each leading axis, then is scanned along itself,
 // and then holds the windows of stride 1. A stride picks some of those. With
-// `line_first`, the line's own scan comes before the others.
+// `line = first`, the line's own scan comes before the others.
 //
 // An average's gradient is the same sum over the windows' shares, spread out by
 // the stride with zeros between them. If it is `sparse`, the line holds the

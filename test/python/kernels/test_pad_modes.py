@@ -9,7 +9,8 @@ from fused_cases import fused_case
 from geometry import LAYOUTS, Pooling, shape_of, spatial_axes
 from gradient_cases import gradient_case
 from operands import Presentation
-from plans import GRADIENT_STRATEGIES, STRATEGIES, plans_reached
+from plans import GRADIENT_STRATEGIES, STRATEGIES, plans_reached, with_random_plan
+from programs import SanitizedProgram
 from random_cases import forward_case, pooling_case
 from random_problems import bordered, narrow_pooling, random_pooling, value_attributes, wide_pooling
 from sweeps import Sweep
@@ -26,6 +27,13 @@ def filter_pooling(rng, kind, dtype):
     return pooling, shape_of(layout, 1, rng.choice((1, 3, 4, 17)), sizes, 4)
 
 
+def tall_pooling(rng, kind, dtype):
+    """A first axis of many windows, which a gradient folds in bands."""
+    pooling, shape = random_pooling(rng, kind, dtype, adaptive=False)
+    first = spatial_axes(pooling.layout, pooling.rank)[0]
+    return pooling, (*shape[:first], shape[first] + rng.randint(10, 70), *shape[first + 1 :])
+
+
 def problem(rng, kind, dtype):
     problems = (random_pooling, random_pooling, filter_pooling, wide_pooling, narrow_pooling)
     return bordered(rng.choice(problems))(rng, kind, dtype)
@@ -37,6 +45,10 @@ def forward(rng):
 
 def backward(rng):
     return gradient_case(rng, problem=problem)
+
+
+def in_bands(rng):
+    return gradient_case(rng, problem=bordered(tall_pooling))
 
 
 def in_tiles(rng):
@@ -53,6 +65,18 @@ FORWARD = sweeps_of("pad", forward, 8, [each for each in STRATEGIES if each != "
 SWEEPS = [
     *FORWARD,
     *sweeps_of("pad-grad", backward, 4, GRADIENT_STRATEGIES),
+    *(
+        Sweep(f"pad-bands-{each}", in_bands, 5, 125, options=f"strategy={each} task-bytes=1")
+        for each in GRADIENT_STRATEGIES
+    ),
+    Sweep(
+        "pad-bands-asan",
+        with_random_plan(in_bands),
+        5,
+        125,
+        options="task-bytes=1",
+        program=SanitizedProgram,
+    ),
     Sweep("pad-fused", lambda rng: fused_case(rng, problem), 12, 300),
     Sweep("pad-runtime", backward, 8, 100, options="runtime-gradients=on"),
     Sweep("pad-tiles", in_tiles, 10, 200),

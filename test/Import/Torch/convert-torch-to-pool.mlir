@@ -83,3 +83,22 @@ func.func @norm(%x: !x) -> !torch.vtensor<[2,3],f32> {
   %y = torch.aten.linalg_vector_norm %x, %float3.000000e00, %dims, %false, %none : !x, !torch.float, !l, !torch.bool, !torch.none -> !torch.vtensor<[2,3],f32>
   return %y : !torch.vtensor<[2,3],f32>
 }
+
+// A sum of means is neither one sum nor one mean.
+// CHECK-LABEL: @sum_of_means
+// CHECK: "torch.prim.ListConstruct"
+// CHECK: pool.pool3d avg channels_first kernel = [1, 8, 9] strides = [1, 1, 1] ins(
+// CHECK: "torch.aten.sum.dim_IntList"
+func.func @sum_of_means(%x: !torch.vtensor<[2,3,4,8,9],f32>) -> !torch.vtensor<[2,3],f32> {
+  %int2 = torch.constant.int 2
+  %int3 = torch.constant.int 3
+  %int4 = torch.constant.int 4
+  %false = torch.constant.bool false
+  %none = torch.constant.none
+  %plane = torch.prim.ListConstruct %int3, %int4 : (!torch.int, !torch.int) -> !l
+  %depth = torch.prim.ListConstruct %int2 : (!torch.int) -> !l
+  %means = torch.aten.mean.dim %x, %plane, %false, %none : !torch.vtensor<[2,3,4,8,9],f32>, !l, !torch.bool, !torch.none -> !torch.vtensor<[2,3,4],f32>
+  // expected-remark @below {{not an image's spatial axes}}
+  %y = torch.aten.sum.dim_IntList %means, %depth, %false, %none : !torch.vtensor<[2,3,4],f32>, !l, !torch.bool, !torch.none -> !torch.vtensor<[2,3],f32>
+  return %y : !torch.vtensor<[2,3],f32>
+}

@@ -7,9 +7,20 @@ import oracle
 import poolir
 import pytest
 from geometry import Pooling
+from operands import Presentation
 from plans import with_random_plan
-from random_cases import exact_average_case, large_sum_case, requantized_case
+from random_cases import exact_average_case, forward_case, large_sum_case, requantized_case
 from sweeps import NEON, SVE, Sweep
+
+
+def subnormal_ties_case(rng):
+    """The rows have every count and the channels every small sum, so many quotients are ties."""
+    dtype, taps = rng.choice((np.float32, np.float64)), rng.randint(14, 40)
+    pooling = Pooling("avg", "channels_last", (taps, 1), (1, 1), padding=((taps - 1, 0), (0, 0)))
+    x = np.zeros((1, taps, 1, 128), dtype)
+    x[0, 0, 0] = np.arange(-64, 64) * np.finfo(dtype).smallest_subnormal
+    return forward_case(rng, pooling, x, Presentation.random(rng))
+
 
 SWEEPS = [
     Sweep("exact", exact_average_case, 24, 1000),
@@ -18,6 +29,8 @@ SWEEPS = [
     Sweep("exact-sse2", exact_average_case, 6, 200, "x86-64"),
     Sweep("exact-neon", exact_average_case, 6, 120, "aarch64", qemu_cpus=NEON),
     Sweep("exact-sve", exact_average_case, 6, 120, "aarch64-sve", qemu_cpus=SVE),
+    Sweep("ties-neon", subnormal_ties_case, 4, 20, "aarch64", qemu_cpus=NEON),
+    Sweep("ties-sve", subnormal_ties_case, 2, 20, "aarch64-sve", qemu_cpus=SVE),
     Sweep("requantized", requantized_case, 24, 600),
     Sweep("requantized-neon", requantized_case, 8, 120, "aarch64", qemu_cpus=NEON),
     Sweep("large-sums", large_sum_case, 8, 100),

@@ -9,7 +9,7 @@ from programs import AArch64Program, Program
 from seeding import repetitions, seeded
 
 NEON = ("cortex-a57",)
-SVE = tuple(f"max,sve-default-vector-length={size}" for size in (16, 32, 64))
+SVE = tuple(f"max,sve-default-vector-length={size}" for size in (16, 32, 64, 256))
 FP16 = ("neoverse-n1",)
 CASES_PER_PROGRAM = 30
 

@@ -123,3 +123,28 @@ def test_a_mask_that_hides_something_is_refused(call):
     array[0, 0, 1, 1] = np.ma.masked
     with pytest.raises(TypeError, match="masked"):
         call(array)
+
+
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize("x_is_first", [False, True])
+@pytest.mark.parametrize(
+    "copy",
+    [
+        lambda x, y: poolir.pool2d(x, "max", 1, out=y),
+        lambda x, y: poolir.compile(COPY)["copy"](x, y),
+    ],
+    ids=["function", "compiled"],
+)
+def test_arrays_may_touch_but_share_no_element(copy, x_is_first, step):
+    memory = np.arange(2 * X.size, dtype=X.dtype)[::step]
+
+    def pair(distance):
+        starts = (0, distance) if x_is_first else (distance, 0)
+        return [memory[start : start + X.size].reshape(X.shape) for start in starts]
+
+    with pytest.raises(ValueError, match="overlap"):
+        copy(*pair(X.size - 1))
+    x, y = pair(X.size)
+    expected = x.copy()
+    copy(x, y)
+    np.testing.assert_array_equal(y, expected)

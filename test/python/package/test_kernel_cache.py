@@ -80,6 +80,17 @@ def test_indices_and_gradients_on_dynamic_kernels(compiled, output_size):
     assert len(compiled) == 9
 
 
+def test_arrays_of_one_shape_in_other_orders_get_other_kernels(compiled):
+    """All axes are equally long, so only their order and their gaps tell the arrays apart."""
+    for size in range(4, 8):
+        whole = np.random.default_rng(size).random((size, size, size, size + 1))
+        for array in (whole[..., 1:].copy(), whole[..., 1:]):
+            for order in [(0, 1, 2, 3), (0, 1, 3, 2), (0, 3, 1, 2), (0, 3, 2, 1)]:
+                x = array.transpose(order)
+                expected = np.maximum(x[..., :-1], x[..., 1:])
+                np.testing.assert_array_equal(poolir.pool2d(x, "max", (1, 2), 1), expected)
+
+
 def test_the_cache_is_bounded(compiled, monkeypatch):
     monkeypatch.setattr(_kernels, "MAX_KERNELS", 2)
     for width in range(3, 7):

@@ -26,7 +26,7 @@ def PoolOutlineKernels : Pass<"pool-outline-kernels", "::mlir::ModuleOp"> {
     compiles the kernels; [hosts.md](hosts.md) has their ABI.
   }];
   let options = [Option<"freestanding", "freestanding", "bool", "false",
-                        "Leave, with a remark, the ops that need libm">];
+                        "Leave, with a remark, the ops that need libm or have a type with a sign">];
   let dependentDialects = ["::mlir::func::FuncDialect"];
 }
 

@@ -77,8 +77,9 @@ def PoolImportNetwork : Pass<"pool-import-network", "::mlir::ModuleOp"> {
   let description = [{
     Converts the pooling to pool ops, and the rest of TOSA to linalg with
     upstream's passes. In StableHLO, it first inlines private functions and
-    erases unused ops. Then it cancels linalg's transpositions across
-    elementwise ops. It does nothing to a module with none of these dialects.
+    erases unused ops. Then it moves linalg's transpositions through
+    elementwise ops, slices, concatenations and pool ops, to where they cancel.
+    It does nothing to a module with none of these dialects.
   }];
   let options = Pool_ImportOptions;
   let dependentDialects = [

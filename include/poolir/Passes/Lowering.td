@@ -48,7 +48,8 @@ def PoolSchedule : Pass<"pool-schedule"> {
   let description = [{
     First rewrites each op that takes several kernels into one op for each, as
     [architecture.md](architecture.md#decomposing) lists. Then attaches a
-    `#pool.plan` to each op that has none: the candidate that costs least by
+    `#pool.plan` to each op that has none, or one of another version:
+    the candidate that costs least by
     [the cost model](planner.md). The plan holds all that the lowering
     needs to know about the target.
   }];
@@ -76,7 +77,8 @@ def ConvertPoolToRuntime : Pass<"convert-pool-to-runtime", "::mlir::ModuleOp"> {
   let summary = "Lowers gradient ops to calls of libpoolrt";
   let description = [{
     Converts the gradients on f32 memrefs with the identity layout, which makes
-    for small code. Other ops stay, for `--convert-pool-to-affine`.
+    for small code. Other ops stay for `--convert-pool-to-affine`, as do
+    those with a `pad_mode`, and averages and norms that skip NaN.
   }];
   let options = [Option<"taskBytes", "task-bytes", "int64_t", "-1",
                         "As for --pool-schedule, where an op has no plan; "

@@ -98,7 +98,7 @@ def Pool_PlanAttr : AttrDef<Pool_Dialect, "Plan"> {
     [glossary.md](glossary.md) defines the words used here.
 
 
-    A plan belongs to one release, which its `version` names. It is 2 now. Of a
+    A plan's `version` names its format, which is 2. Of a
     plan with another version or none, only the `strategy` is read, as a hint:
     the op is planned anew, with that strategy if it is legal.
 

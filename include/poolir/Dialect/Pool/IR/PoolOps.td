@@ -181,7 +181,7 @@ def Pool_Pool2DGradOp : Pool_GradientOp<"pool2d_grad", 2, Pool_SlidingClauses> {
   let summary = "The gradient of `pool.pool2d`";
   let description = [{
     Writes every element of `dest` with the input gradient of the forward op
-    that has the same clauses (B1 to B3). `max` and `min` need either the saved
+    that has the same clauses (B1 to B4). `max` and `min` need either the saved
     `indices` or the forward `input`; `lp` needs the `input`; `avg` needs it
     only with `nan = ignore`.
 

@@ -13,7 +13,14 @@
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
+#include "llvm/Transforms/IPO/GlobalDCE.h"
+#include "llvm/Transforms/InstCombine/InstCombine.h"
+#include "llvm/Transforms/Scalar/EarlyCSE.h"
+#include "llvm/Transforms/Scalar/LICM.h"
+#include "llvm/Transforms/Scalar/LoopRotation.h"
+#include "llvm/Transforms/Scalar/SimplifyCFG.h"
 #include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/Mem2Reg.h"
 
 using namespace llvm;
 
@@ -37,6 +44,27 @@ createMachine(const poolir::Target &target) {
                                 Reloc::PIC_));
 }
 
+/// A pipeline parsed from text would link every pass that LLVM has.
+static ModulePassManager buildCleanUps() {
+  LoopPassManager onLoops;
+  onLoops.addPass(LoopRotatePass());
+  onLoops.addPass(LICMPass(LICMOptions()));
+
+  FunctionPassManager onFunctions;
+  onFunctions.addPass(PromotePass());
+  onFunctions.addPass(EarlyCSEPass());
+  onFunctions.addPass(InstCombinePass());
+  onFunctions.addPass(createFunctionToLoopPassAdaptor(std::move(onLoops),
+                                                      /*UseMemorySSA=*/true));
+  onFunctions.addPass(SimplifyCFGPass());
+  onFunctions.addPass(EarlyCSEPass());
+
+  ModulePassManager passes;
+  passes.addPass(createModuleToFunctionPassAdaptor(std::move(onFunctions)));
+  passes.addPass(GlobalDCEPass());
+  return passes;
+}
+
 void poolir::optimize(Module &module, const Target &target) {
   std::unique_ptr<TargetMachine> machine = createMachine(target);
   module.setDataLayout(machine->createDataLayout());
@@ -51,11 +79,7 @@ void poolir::optimize(Module &module, const Target &target) {
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, components, modules);
 
-  ModulePassManager passes;
-  cantFail(builder.parsePassPipeline(
-      passes, "function(mem2reg,early-cse,instcombine<no-verify-fixpoint>,"
-              "loop-mssa(loop-rotate,licm),simplifycfg,early-cse),globaldce"));
-  passes.run(module, modules);
+  buildCleanUps().run(module, modules);
   if (machine->getTargetTriple().isAArch64())
     usePairwiseInstructions(module);
   padOddVectors(module);

@@ -2,7 +2,12 @@ cmake_minimum_required(VERSION 3.25)
 if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   include(cmake/PreferClang.cmake)
 endif()
-project(poolir VERSION 0.1.0 LANGUAGES C CXX)
+
+# pyproject.toml is the one place that states the version.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS pyproject.toml)
+file(STRINGS pyproject.toml poolir_version REGEX "^version = ")
+string(REGEX MATCH "[0-9.]+" poolir_version "${poolir_version}")
+project(poolir VERSION ${poolir_version} LANGUAGES C CXX)
 
 option(POOLIR_BUILD_TOOLS "Build pool-opt, pool-compile and the plugin" ${PROJECT_IS_TOP_LEVEL})
 option(POOLIR_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})

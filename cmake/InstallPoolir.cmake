@@ -29,7 +29,8 @@ set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/poolir)
 set(config ${PROJECT_BINARY_DIR}/package/poolir-config)
 configure_package_config_file(${CMAKE_CURRENT_LIST_DIR}/poolir-config.cmake.in ${config}.cmake
   INSTALL_DESTINATION ${package_dir})
-write_basic_package_version_file(${config}-version.cmake COMPATIBILITY SameMinorVersion)
+# A release also serves the hosts that ask for an earlier one.
+write_basic_package_version_file(${config}-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${config}.cmake ${config}-version.cmake ${CMAKE_CURRENT_LIST_DIR}/FindMLIR22.cmake
   DESTINATION ${package_dir})
 install(EXPORT PoolirTargets NAMESPACE poolir:: DESTINATION ${package_dir})

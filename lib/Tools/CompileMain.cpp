@@ -141,6 +141,7 @@ Error Command::run(MemoryBufferRef source, raw_pwrite_stream &stream) const {
 
 int poolir::compileMain(int argc, char **argv) {
   InitLLVM init(argc, argv);
+  registerVersionPrinter();
   // A shared LLVM brings a link-time option of this name.
   if (cl::Option *taken = cl::getRegisteredOptions().lookup("threads"))
     taken->removeArgument();

@@ -29,6 +29,7 @@ static std::string listOwnPasses() {
 
 int poolir::optMain(int argc, char **argv) {
   InitLLVM init(argc, argv);
+  registerVersionPrinter();
   mlir::DialectRegistry registry;
   registerToolDialects(registry);
   mlir::registerAllPasses();

@@ -13,6 +13,11 @@ namespace poolir {
 int optMain(int argc, char **argv);
 int compileMain(int argc, char **argv);
 
+/// The release, as major.minor.patch.
+const char *getVersion();
+/// Makes `--version` print it, before LLVM's.
+void registerVersionPrinter();
+
 /// Writes all of `contents` to the file `path`, or leaves it as it was. A pipe,
 /// a device or `-` is written to directly.
 llvm::Error writeFile(llvm::StringRef path, llvm::StringRef contents);

@@ -92,6 +92,7 @@ NB_MODULE(_core, module) {
   Py_AtExit([] { compiling.lock(); });
   // The frames of a daemon thread keep their objects past the shutdown.
   nb::set_leak_warnings(false);
+  module.attr("VERSION") = getVersion();
   module.attr("MAX_PARAMETER") = kMaxWindowParameter;
   module.attr("MAX_EXTENT") = kMaxExtent;
   module.attr("MAX_THREADS") = static_cast<int>(POOLRT_MAX_THREADS);

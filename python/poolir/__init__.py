@@ -3,6 +3,7 @@
 import importlib
 from types import ModuleType
 
+from poolir import _core
 from poolir._compile import compile, get_num_threads, set_num_threads
 from poolir._core import Function
 from poolir._functions import (
@@ -23,6 +24,8 @@ from poolir._functions import (
     unpool2d,
     unpool3d,
 )
+
+__version__ = _core.VERSION
 
 __all__ = [
     "Function",

@@ -27,7 +27,8 @@ _DIGEST_BYTES = hashlib.sha256().digest_size
 _OUR_FILE = re.compile(r"[0-9a-f]{64}\.kernel(\.[0-9a-f]+)?")
 
 _module = os.stat(_core.__file__)
-_COMPILER = (_module.st_size, _module.st_mtime_ns, _core.describe_host())
+# Some installers give every file the same time, so the size alone would tell releases apart.
+_COMPILER = (_core.VERSION, _module.st_size, _module.st_mtime_ns, _core.describe_host())
 
 
 def entry_name(*request: str) -> str:

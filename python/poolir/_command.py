@@ -110,6 +110,7 @@ def _run(arguments: argparse.Namespace) -> None:
 
 def _make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="poolir", description="Import and run pooling layers.")
+    parser.add_argument("--version", action="version", version=f"poolir {_core.VERSION}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     command = commands.add_parser("import", help="print a model's pooling nodes as MLIR functions")

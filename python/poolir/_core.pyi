@@ -1,6 +1,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+VERSION: str
 MAX_PARAMETER: int
 MAX_EXTENT: int
 MAX_THREADS: int

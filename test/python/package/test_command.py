@@ -5,8 +5,10 @@ import re
 import resource
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
+import poolir
 import pytest
 from poolir._command import main
 
@@ -123,3 +125,11 @@ def test_an_output_keeps_its_link_and_its_mode(folder):
     assert main(["run", "f.mlir", "x.npy", "-f", "on_tensors", "-o", "link.npy"]) == 0
     assert np.load("real.npy").tolist() == [[[[5, 7]]]]
     assert (folder / "real.npy").stat().st_mode & 0o777 == 0o640
+
+
+def test_the_version_is_the_newest_in_the_changelog(capsys):
+    changelog = (Path(__file__).resolve().parents[3] / "CHANGELOG.md").read_text()
+    assert poolir.__version__ == re.search(r"^## ([\d.]+)", changelog, re.MULTILINE)[1]
+    with pytest.raises(SystemExit, match="0"):
+        main(["--version"])
+    assert capsys.readouterr().out == f"poolir {poolir.__version__}\n"

@@ -59,8 +59,14 @@ def test_a_second_process_compiles_nothing(folder, compiles):
 
 def test_the_key(folder, compiles, monkeypatch):
     assert [compiles(), compiles("min"), compiles(options="threads=off")] == [True] * 3
-    size, time, host = _cache._COMPILER
-    for other in ((size, time + 1, host), (size, time, host[1:])):
+    version, size, time, host = _cache._COMPILER
+    assert version == poolir.__version__
+    for other in (
+        ("0.1.0", size, time, host),
+        (version, size + 1, time, host),
+        (version, size, time + 1, host),
+        (version, size, time, host[1:]),
+    ):
         monkeypatch.setattr(_cache, "_COMPILER", other)
         assert compiles()
 

@@ -3,6 +3,10 @@
 # The module carries the parts of MLIR and LLVM that it uses, and exports none of them.
 target_link_options(_core PRIVATE
   LINKER:--exclude-libs,ALL LINKER:--gc-sections LINKER:--as-needed LINKER:-s)
+if(POOLIR_STATIC_LLVM)
+  # A linker takes no function from an archive once it has one of that name.
+  target_sources(_core PRIVATE ${CMAKE_CURRENT_LIST_DIR}/WheelParts.cpp)
+endif()
 install(TARGETS _core LIBRARY DESTINATION poolir COMPONENT wheel)
 
 # A wheel holds no links, so the shared library goes in under both of its names.
@@ -26,6 +30,11 @@ if(POOLIR_PORTABLE_WHEEL)
   list(TRANSFORM links REPLACE "^zstd::.*" ${zstd_archive})
   set_property(TARGET LLVMSupport PROPERTY INTERFACE_LINK_LIBRARIES ${links})
   target_link_options(_core PRIVATE -static-libstdc++)
+  # MLIR's ops have many equal functions, which LLD folds. Data keeps its addresses, so the
+  # identifiers of types and passes stay distinct.
+  if(CMAKE_LINKER_TYPE STREQUAL "LLD")
+    target_link_options(_core PRIVATE LINKER:--icf=all)
+  endif()
   find_library(POOLIR_LIBSTDCXX stdc++ HINTS ${LLVM_LIBRARY_DIR} REQUIRED)
   list(APPEND bundled ${zstd_archive} ${POOLIR_LIBSTDCXX})
   # conda-forge's Clang adds a search path into its environment.

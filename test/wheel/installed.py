@@ -43,6 +43,28 @@ class TestInstalled:
         assert ".4s" in run("pool-compile", STEM, "--target=aarch64", "--emit=asm")
         assert "--time" in run("poolir", "run", "--help")
 
+    def test_everything_shows_the_version_of_the_metadata(self, run):
+        version = re.search(r"^Version: (.+)", run("pip", "show", "poolir"), re.MULTILINE)[1]
+        assert run("python", "-c", "import poolir; print(poolir.__version__)") == f"{version}\n"
+        for command in ("poolir", "pool-opt", "pool-compile"):
+            assert run(command, "--version").startswith(f"poolir {version}\n")
+
+    def test_it_reads_dialects_whose_passes_it_lacks(self, run):
+        printed = run("pool-opt", Path(__file__).with_name("other_dialects.mlir"), "--canonicalize")
+        for name in ("#nvvm.target", "#rocdl.target", "#xevm.target", "spirv.func", "omp.barrier"):
+            assert name in printed
+
+    def test_upstream_passes_lower_its_linalg(self, run):
+        passes = """--pool-bufferize --convert-pool-to-linalg --convert-linalg-to-loops --cse
+            --expand-strided-metadata --lower-affine --convert-scf-to-cf --convert-to-llvm
+            --reconcile-unrealized-casts"""
+        assert set(re.findall(r" = (\w+)\.\w", run("pool-opt", STEM, *passes.split()))) == {"llvm"}
+
+    @pytest.mark.parametrize("name", ["linalg", "stablehlo", "torch", "tosa"])
+    def test_it_compiles_the_kernels_of_a_network(self, run, name):
+        network = CHECKOUT / "examples" / "networks" / f"{name}.mlir"
+        assert "pool_kernel_0:" in run("pool-compile", network, "--kernels", "--emit=asm")
+
     def test_c_programs_link_to_its_runtime(self, run, tmp_path):
         flags = shlex.split(run("python", "-m", "poolir.runtime"))
         example = CHECKOUT / "examples" / "c_object"

@@ -2,6 +2,7 @@
 
 import json
 import platform
+import re
 import subprocess
 import zipfile
 
@@ -27,6 +28,22 @@ def test_it_serves_every_newer_python_on_manylinux(wheel):
     assert "poolir/_core.abi3.so" in zipfile.ZipFile(wheel).namelist()
     report = subprocess.check_output([CONDA / "auditwheel", "show", "--json", wheel], text=True)
     assert int(json.loads(report)["overall_tag"].split("_")[2]) <= 28
+
+
+def test_it_is_at_most_40_mb(wheel):
+    assert wheel.stat().st_size <= 40e6
+
+
+def test_it_knows_every_dialect_that_upstream_declares(run):
+    declared = {
+        name
+        for header in (CONDA.parent / "include" / "mlir").rglob("*Dialect.h.inc")
+        for name in re.findall(r'Namespace\(\) {\s*return \S*\("(\w+)"', header.read_text())
+    }
+    assert {"builtin", "nvvm", "spirv", "tosa"} < declared
+    known = run("pool-opt", "--show-dialects").partition(":")[2].strip().split(",")
+    # Upstream's own mlir-opt does not register vcix.
+    assert set(known) == declared - {"vcix"} | {"pool"}
 
 
 @pytest.mark.parametrize(

@@ -103,6 +103,19 @@ template <typename Element>
   std::memcpy(to, &lanes, sizeof lanes);
 }
 
+/// The bits that any lane has.
+template <typename Lanes>
+[[gnu::always_inline]] static inline auto unite(const Lanes &lanes) {
+#if __has_builtin(__builtin_reduce_or)
+  return __builtin_reduce_or(lanes);
+#else
+  auto bits = lanes[0];
+  for (int64_t lane = 1; lane < kLanes; ++lane)
+    bits |= lanes[lane];
+  return bits;
+#endif
+}
+
 /// Describes `size` indices from `begin` on, in runs. A run is the channels of
 /// one window or, without channels, a row of windows.
 [[gnu::always_inline]] static inline void
@@ -172,8 +185,7 @@ areTaps(const Scan &scan, const Block &block, const int64_t *indices,
     }
     excess |= rest;
   }
-  return __builtin_reduce_or(excess) == 0 &&
-         __builtin_reduce_or(allBits) >> 31 == 0;
+  return unite(excess) == 0 && unite(allBits) >> 31 == 0;
 }
 
 FOR_EACH_CPU static bool checkShare(const Scan &scan, int64_t task) {

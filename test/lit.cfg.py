@@ -36,6 +36,8 @@ config.substitutions += [
     ("%{cc}", lit_config.params.get("cc", "cc")),
 ]
 
+if lit_config.params.get("built-by") == "GNU":
+    config.available_features.add("built-by-gcc")
 if platform.machine() == "x86_64":
     config.available_features.add("x86-64")
     if "avx2" in Path("/proc/cpuinfo").read_text().split():

@@ -110,6 +110,10 @@ add_variant(asan-ubsan ${host_compilers}
   "-DCMAKE_CXX_FLAGS=-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all")
 add_variant(tsan ${host_compilers} "-DCMAKE_CXX_FLAGS=-O1 -g1 -fsanitize=thread")
 set_property(TEST runtime-tsan APPEND PROPERTY ENVIRONMENT TSAN_OPTIONS=die_after_fork=0)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # GCC 12's sanitizer aborts when the child of a threaded process starts a thread.
+  set_property(TEST runtime-tsan APPEND PROPERTY ENVIRONMENT GTEST_FILTER=-*Fork*)
+endif()
 
 find_program(AARCH64_CC aarch64-linux-gnu-gcc)
 find_program(AARCH64_CXX aarch64-linux-gnu-g++)

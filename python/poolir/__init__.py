@@ -3,6 +3,9 @@
 import importlib
 from types import ModuleType
 
+# In a conda environment, this loads its C++ library, and not the system's older one.
+import numpy  # noqa: F401
+
 from poolir import _core
 from poolir._compile import compile, get_num_threads, set_num_threads
 from poolir._core import Function

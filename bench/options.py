@@ -49,7 +49,7 @@ def make_parser() -> argparse.ArgumentParser:
     heading = "\nmodes with options of their own, which --mode MODE --help lists:"
     parser = argparse.ArgumentParser(
         prog="./dev bench",
-        description="Time poolir beside other libraries. docs/benchmarks.md has the method.",
+        description="Time poolir beside other libraries. docs/benchmarking.md has the method.",
         epilog="\n".join(["modes:", *map(_describe, MODES), heading, *programs]),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )

@@ -136,13 +136,17 @@ static SmallVector<TileCase> casesOfLoop(ImplicitLocOpBuilder &b,
   return cases;
 }
 
+static std::optional<int64_t> upperBoundOf(OpFoldResult value) {
+  return ValueBoundsConstraintSet::computeConstantBound(
+      presburger::BoundType::UB, value, nullptr, /*closedUB=*/true);
+}
+
 /// Tiles of the largest size that lie inside the input.
 static std::optional<TileCase> interiorCase(ImplicitLocOpBuilder &b,
                                             const Window &window,
                                             OpFoldResult input, Extent tile) {
-  FailureOr<int64_t> most = ValueBoundsConstraintSet::computeConstantBound(
-      presburger::BoundType::UB, tile.size, nullptr, /*closedUB=*/true);
-  if (failed(most) || *most < 1 || *most > kMaxExtent)
+  std::optional<int64_t> most = upperBoundOf(tile.size);
+  if (!most || *most < 1 || *most > kMaxExtent)
     return std::nullopt;
   int64_t inputs = (*most - 1) * window.stride + window.span();
   if (inputs > getConstantIntValue(input).value_or(kMaxExtent))
@@ -155,7 +159,8 @@ static std::optional<TileCase> interiorCase(ImplicitLocOpBuilder &b,
       AffineMap::get(3, 0, {begin, length - begin - inputs, size - *most},
                      b.getContext()),
       {tile.offset, tile.size, input});
-  if (getConstantIntValue(slack).value_or(0) < 0)
+  // Even in a branch that is never taken, a slice must not lie outside.
+  if (upperBoundOf(slack).value_or(0) < 0)
     return std::nullopt;
   return TileCase{
       compare(b, arith::CmpIPredicate::sge, slack, b.getIndexAttr(0)),

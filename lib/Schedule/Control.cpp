@@ -223,8 +223,10 @@ SmallVector<Motion, 0> Control::follow(ArrayRef<Frequency> frequencies) {
           bounds(loops[number]).first + int64_t(at * loops[number].meanStep);
       integers.step(number, integers.steps(number));
     }
-    return llvm::map_to_vector<0>(
-        watched, [&](const auto &each) { return integers[each.first]; });
+    // A type may have strides that no memory has, and these are subtracted.
+    return llvm::map_to_vector<0>(watched, [&](const auto &each) {
+      return std::clamp(integers[each.first], INT64_MIN / 4, INT64_MAX / 4);
+    });
   };
 
   SmallVector<Motion, 0> motions;

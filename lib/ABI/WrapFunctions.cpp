@@ -73,6 +73,20 @@ LogicalResult verifySignature(func::FuncOp function) {
   return success();
 }
 
+/// TOSA's shape inference gives a negative size to the result of a window that
+/// is larger than its input.
+static LogicalResult verifySizes(func::FuncOp function) {
+  WalkResult walk = function.walk([](memref::AllocOp alloc) -> WalkResult {
+    for (int64_t size : alloc.getType().getShape())
+      if (size < 0 && ShapedType::isStatic(size))
+        return emitError(alloc.getLoc())
+               << "expected a result with no negative size, found "
+               << alloc.getType();
+    return WalkResult::advance();
+  });
+  return failure(walk.wasInterrupted());
+}
+
 /// A memref over `pointer`, whose dynamic fields become arguments of `entry`.
 static Value describe(ImplicitLocOpBuilder &b, Block &entry, Value pointer,
                       MemRefType type) {
@@ -125,7 +139,7 @@ static SmallVector<Value> takePointers(func::FuncOp function,
 }
 
 static LogicalResult wrap(func::FuncOp function, bool packed) {
-  if (failed(verifySignature(function)))
+  if (failed(verifySignature(function)) || failed(verifySizes(function)))
     return failure();
   Builder builder(function);
   SmallVector<Type> results;

@@ -1,5 +1,6 @@
 add_poolir_library(Compiler
   SOURCES
+    Bytecode.cpp
     CheckModule.cpp
     Compiler.cpp
     CpuLevel.cpp

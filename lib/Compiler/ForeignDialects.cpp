@@ -8,7 +8,6 @@
 
 #include "Compiler/Source.h"
 #include "mlir/Bytecode/BytecodeReader.h"
-#include "mlir/IR/AsmState.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
@@ -52,28 +51,13 @@ static void findInText(StringRef text, llvm::StringSet<> &names) {
   }
 }
 
-/// The real reader reports any damage.
-static void findInBytecode(llvm::MemoryBufferRef source,
-                           const DialectRegistry &registry,
-                           llvm::StringSet<> &names) {
-  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
-  context.allowUnregisteredDialects();
-  ScopedDiagnosticHandler silence(&context, [](Diagnostic &) {});
-  FallbackAsmResourceMap resources;
-  Block top;
-  (void)readBytecodeFile(
-      source, &top,
-      ParserConfig(&context, /*verifyAfterParse=*/false, &resources));
-  top.walk([&](Operation *op) {
-    names.insert(op->getName().getDialectNamespace());
-  });
-}
-
 void poolir::registerForeignDialects(llvm::MemoryBufferRef source,
                                      DialectRegistry &registry) {
   llvm::StringSet<> names;
   if (isBytecode(source))
-    findInBytecode(source, registry, names);
+    skimBytecode(source, registry, [&](OperationName name, size_t) {
+      names.insert(name.getDialectNamespace());
+    });
   else
     findInText(source.getBuffer(), names);
   for (StringRef name : names.keys()) {

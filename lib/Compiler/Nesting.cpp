@@ -2,7 +2,6 @@
 
 #include "Compiler/Source.h"
 #include "mlir/Bytecode/BytecodeReader.h"
-#include "mlir/IR/AsmState.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 
@@ -117,34 +116,14 @@ private:
 };
 } // namespace
 
-/// MLIR reads the regions of bytecode without recursion, so this can measure
-/// them before anything walks them. The real reader reports any damage.
 static bool isBytecodeTooDeep(llvm::MemoryBufferRef source) {
   DialectRegistry registry;
   poolir::registerToolDialects(registry);
-  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
-  context.allowUnregisteredDialects();
-  ScopedDiagnosticHandler silence(&context, [](Diagnostic &) {});
-  FallbackAsmResourceMap resources;
-  Block top;
-  (void)readBytecodeFile(
-      source, &top,
-      ParserConfig(&context, /*verifyAfterParse=*/false, &resources));
-
-  SmallVector<std::pair<Operation *, size_t>> ops;
-  for (Operation &op : top)
-    ops.emplace_back(&op, 0);
-  for (size_t next = 0; next < ops.size(); ++next)
-    for (Region &region : ops[next].first->getRegions())
-      for (Operation &op : region.getOps())
-        ops.emplace_back(&op, ops[next].second + 1);
-  bool isTooDeep = !ops.empty() && ops.back().second > kMaxDepth;
-  // Destructors recurse too, so the innermost ops go first.
-  for (auto [op, depth] : llvm::reverse(ops)) {
-    op->dropAllDefinedValueUses();
-    op->erase();
-  }
-  return isTooDeep;
+  size_t deepest = 0;
+  poolir::skimBytecode(source, registry, [&](OperationName, size_t depth) {
+    deepest = std::max(deepest, depth);
+  });
+  return deepest > kMaxDepth;
 }
 
 llvm::Error poolir::checkNesting(llvm::MemoryBufferRef source) {

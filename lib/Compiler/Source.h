@@ -19,12 +19,18 @@ void registerToolDialects(mlir::DialectRegistry &registry);
 /// `source` without the byte-order mark that some editors write.
 llvm::MemoryBufferRef skipByteOrderMark(llvm::MemoryBufferRef source);
 
+/// Shows `visit` the name and the depth of each op in `source`, at any depth.
+/// It is silent about damage, which the real reader reports.
+void skimBytecode(
+    llvm::MemoryBufferRef source, const mlir::DialectRegistry &registry,
+    llvm::function_ref<void(mlir::OperationName, size_t depth)> visit);
+
 /// Refuses text or bytecode that nests so deeply that MLIR, which recurses,
 /// could overflow its stack.
 llvm::Error checkNesting(llvm::MemoryBufferRef source);
 
 /// Adds a dialect that allows any op, type and attribute for each one that the
-/// ops of `source` name and `registry` lacks. Check the nesting first.
+/// ops of `source` name and `registry` lacks.
 void registerForeignDialects(llvm::MemoryBufferRef source,
                              mlir::DialectRegistry &registry);
 

@@ -122,7 +122,7 @@ LogicalResult poolir::importForHost(const Session &session, ModuleOp host,
           std::string text = each.str();
           StringRef reason = text;
           Operation *op = originalAt(each.getLocation());
-          if (op && reason.consume_front("not converted to pool: "))
+          if (op && reason.consume_front(import::kRefusalPrefix))
             left.push_back(describeLeft(op, reason.str()));
           return success(each.getSeverity() != DiagnosticSeverity::Error);
         });

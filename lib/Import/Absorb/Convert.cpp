@@ -85,7 +85,7 @@ void convertAll(Operation *scope, const Converter &converter, bool explains) {
       continue;
     std::optional<Refusal> refusal = converter(op, rewriter, survivors.remarks);
     if (refusal && !refusal->reason.empty())
-      survivors.remarks[op] = "not converted to pool: " + refusal->reason;
+      survivors.remarks[op] = kRefusalPrefix.str() + refusal->reason;
   }
   SmallVector<PoolingOp> made;
   scope->walk([&](PoolingOp op) {

@@ -13,6 +13,9 @@ constexpr llvm::StringLiteral kKeepAttrName = "pool.keep";
 /// A pool op with an attribute of this name gets no prologue.
 constexpr llvm::StringLiteral kKeepInputAttrName = "pool.keep_input";
 
+/// A remark that starts so goes on with the reason why an op stays.
+constexpr llvm::StringLiteral kRefusalPrefix = "not converted to pool: ";
+
 /// Replaces an op by a pool op, or else changes nothing and says why.
 using Converter = std::function<std::optional<Refusal>(
     Operation *op, RewriterBase &rewriter, Remarks &remarks)>;

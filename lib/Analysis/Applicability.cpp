@@ -266,6 +266,10 @@ static bool hasNeededFields(const Problem &problem, const Plan &plan) {
   }
 }
 
+Problem poolir::solvedBy(const Plan &plan, const Problem &problem) {
+  return plan.planes ? problem.acrossPlanes(plan.planes) : problem;
+}
+
 bool poolir::isApplicable(const Problem &problem, const Plan &plan) {
   int64_t planes = plan.planes;
   if (plan.strategy == Strategy::Scalar ? planes != 0 : !problem.isOneKernel())
@@ -273,7 +277,7 @@ bool poolir::isApplicable(const Problem &problem, const Plan &plan) {
   if (planes &&
       (!allowsPlanes(problem, planes) || plan.streaming || plan.partTaps))
     return false;
-  Problem solved = planes ? problem.acrossPlanes(planes) : problem;
+  Problem solved = solvedBy(plan, problem);
   return isApplicable(solved, plan.strategy, plan.lanes) &&
          hasFittingFields(solved, plan) && hasNeededFields(solved, plan);
 }

@@ -15,6 +15,8 @@ bool isApplicable(const Problem &problem, const Plan &plan);
 
 /// Whether `count` planes at a time may be transposed into channels.
 bool allowsPlanes(const Problem &problem, int64_t count);
+/// The problem that the kernel of `plan` solves.
+Problem solvedBy(const Plan &plan, const Problem &problem);
 
 /// The most windows along the depth in a tile of a scan, whose taps must all
 /// have a number; 0 is no limit.

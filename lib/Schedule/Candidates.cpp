@@ -11,11 +11,6 @@ using namespace mlir;
 
 namespace poolir {
 
-/// The problem that the kernel of `plan` solves.
-static Problem solvedBy(const Plan &plan, const Problem &problem) {
-  return plan.planes ? problem.acrossPlanes(plan.planes) : problem;
-}
-
 static int64_t lanesPerRegister(const Problem &problem,
                                 const Machine &machine) {
   return machine.vectorBits / 8 / bytesPerLane(problem);

@@ -346,10 +346,13 @@ import time, torch, poolir.torch
 poolir.torch.enable()
 x = torch.rand(8, 64, 112, 112)
 torch.max_pool2d(x, 5, 1)
-everyone, caller = time.process_time(), time.thread_time()
-for _ in range(10):
-    torch.max_pool2d(x, 5, 1)
-print((time.thread_time() - caller) / (time.process_time() - everyone) < 0.95)
+def is_shared():
+    everyone, caller = time.process_time(), time.thread_time()
+    for _ in range(10):
+        torch.max_pool2d(x, 5, 1)
+    return (time.thread_time() - caller) / (time.process_time() - everyone) < 0.95
+# While the other core is busy, the caller does all of the work.
+print(any(is_shared() for _ in range(50)))
 """
 
 

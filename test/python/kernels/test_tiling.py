@@ -123,3 +123,21 @@ def test_fuses_with_a_producer_and_a_consumer(pad, sizes):
     assert fused.rindex("scf.for") < fused.index("linalg.abs") < fused.index("pool.pool2d")
     assert fused.count("linalg.abs") == fused.count("pool.pool2d")
     oracle.pool(pooling, abs(x)).check(-poolir.compile(fused)["f"](x), "the result")
+
+
+@pytest.mark.parametrize("width", ["3", "?"])
+def test_a_tile_may_be_wider_than_the_result(width):
+    """Only folding shows that no tile has the size of the interior's branch."""
+    pooling = Pooling("max", "channels_first", (3, 3), (2, 2), padding=((1, 1),) * 2)
+    x = np.random.default_rng(0).normal(size=(1, 2, 11, 6)).astype(np.float32)
+    image, pooled = "tensor<1x2x?x?xf32>", f"tensor<1x2x6x{width}xf32>"
+    text = f"""func.func @f(%x: {image}) -> {pooled} {{
+      %width = arith.constant 3 : index
+      %init = tensor.empty({"%width" if width == "?" else ""}) : {pooled}
+      %y = pool.pool2d max channels_first kernel = [3, 3] strides = [2, 2]
+        pad_begin = [1, 1] pad_end = [1, 1] ins(%x : {image}) outs(%init : {pooled}) -> {pooled}
+      return %y : {pooled}
+    }}"""
+    steps = f"""%parts:3 = transform.structured.tile_using_for %tileable
+      tile_sizes [0, 0, 2, 4] : ({HANDLE}) -> ({handles(3)})"""
+    oracle.pool(pooling, x).check(poolir.compile(transform(text, steps))["f"](x), "the result")

@@ -154,17 +154,20 @@ static std::optional<TileCase> interiorCase(ImplicitLocOpBuilder &b,
   AffineExpr offset, size, length;
   bindDims(b.getContext(), offset, size, length);
   AffineExpr begin = offset * window.stride - window.padBegin;
-  OpFoldResult slack = makeComposedFoldedAffineMin(
-      b, b.getLoc(),
-      AffineMap::get(3, 0, {begin, length - begin - inputs, size - *most},
-                     b.getContext()),
-      {tile.offset, tile.size, input});
-  // Even in a branch that is never taken, a slice must not lie outside.
-  if (upperBoundOf(slack).value_or(0) < 0)
-    return std::nullopt;
-  return TileCase{
-      compare(b, arith::CmpIPredicate::sge, slack, b.getIndexAttr(0)),
-      TileShape{inputs, *most, 0, 0}};
+  // Even in a branch that is never taken, a slice must not lie outside. So
+  // each limit has a comparison of its own, which folds the branch away should
+  // a later pass learn that it fails.
+  Value fits = arith::ConstantIntOp::create(b, 1, /*width=*/1);
+  for (AffineExpr limit : {begin, length - begin - inputs, size - *most}) {
+    OpFoldResult slack = makeComposedFoldedAffineApply(
+        b, b.getLoc(), AffineMap::get(3, 0, limit),
+        {tile.offset, tile.size, input});
+    if (upperBoundOf(slack).value_or(0) < 0)
+      return std::nullopt;
+    fits = b.createOrFold<arith::AndIOp>(
+        compare(b, arith::CmpIPredicate::sge, slack, b.getIndexAttr(0)), fits);
+  }
+  return TileCase{fits, TileShape{inputs, *most, 0, 0}};
 }
 
 SmallVector<TileCase> poolir::findTileCases(ImplicitLocOpBuilder &b,

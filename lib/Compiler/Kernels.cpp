@@ -7,7 +7,9 @@
 #include "Compiler/Source.h"
 #include "Pipelines/Halves.h"
 #include "Pipelines/Stages.h"
+#include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/Transforms/WalkPatternRewriteDriver.h"
 
 using namespace mlir;
 using namespace poolir;
@@ -94,6 +96,11 @@ static void annotate(func::FuncOp declaration, StringRef name,
       needs.scratch->front().getTerminator()->getOperands(),
       [](Value size) { return getConstantIntValue(size).value_or(-1); });
   declaration->setAttr(kScratchAttrName, b.getDenseI64ArrayAttr(bytes));
+  // A host may have to inline the function into a branch or a loop, and MLIR's
+  // inliner moves no affine op there.
+  RewritePatternSet patterns(b.getContext());
+  populateAffineToStdConversionPatterns(patterns);
+  walkAndApplyPatterns(*needs.scratch, std::move(patterns));
   needs.scratch->setName((name + "_scratch").str());
   needs.scratch->setPrivate();
   b.insert(needs.scratch.release());

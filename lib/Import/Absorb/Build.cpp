@@ -59,8 +59,12 @@ std::optional<Refusal> checkBuildable(const Pooling &pooling) {
       return axis.outputs;
     return std::max<int64_t>(axis.window.leastInput(axis.outputs), 1);
   });
+  bool spansTooMuch =
+      llvm::any_of(llvm::zip(pooling.axes, spanned), [](const auto &each) {
+        return std::get<0>(each).isSpatial && std::get<1>(each) > kMaxExtent;
+      });
   bool addressesPlane = spec.isAdaptive() || pooling.forwardInput;
-  if (!llvm::all_of(plane, detail::isSpatialSize) ||
+  if (spansTooMuch || !llvm::all_of(plane, detail::isSpatialSize) ||
       !llvm::all_of(outputs, detail::isSpatialSize) ||
       (addressesPlane && detail::staticProduct(plane) > kMaxExtent) ||
       std::max({detail::staticProduct(shapeOf(pooling.input.tensor)),

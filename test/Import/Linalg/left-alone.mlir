@@ -90,3 +90,13 @@ func.func @spans_too_much(%x: tensor<268435456x255x?x4xf32>, %k: tensor<131071x3
     ins(%x, %k : tensor<268435456x255x?x4xf32>, tensor<131071x3xf32>) outs(%init : !many) -> !many
   return %y : !many
 }
+
+// The output is as long as an axis may be, so its windows span one more.
+!long = tensor<1x1073741824x2xf32>
+func.func @spans_too_far(%x: tensor<1x?x2xf32>, %k: tensor<2xf32>) -> !long {
+  %init = arith.constant dense<0.0> : !long
+  // expected-remark @below {{the input or the output is empty or too large}}
+  %y = linalg.pooling_nwc_sum {strides = dense<1> : vector<1xi64>, dilations = dense<1> : vector<1xi64>}
+    ins(%x, %k : tensor<1x?x2xf32>, tensor<2xf32>) outs(%init : !long) -> !long
+  return %y : !long
+}

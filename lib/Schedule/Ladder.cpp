@@ -2,6 +2,7 @@
 
 #include "Schedule/Ladder.h"
 #include "Analysis/Applicability.h"
+#include "Dialect/Pool/IR/Detail.h"
 
 using namespace mlir;
 
@@ -43,6 +44,18 @@ static void setAxis(const PoolSpec &spec, unsigned axis, int64_t side,
   output = std::max<int64_t>(window.outputSize(input), 1);
 }
 
+/// Huge windows or pads ask for more elements than an array may have. This cuts
+/// the dynamic sizes down, so that no product of sizes overflows.
+static void limitElements(MutableArrayRef<int64_t> sizes, Value array) {
+  ArrayRef<int64_t> shape = cast<ShapedType>(array.getType()).getShape();
+  int64_t room = kMaxElements / int64_t(detail::staticProduct(shape));
+  for (auto [size, stated] : llvm::zip_equal(sizes, shape))
+    if (ShapedType::isDynamic(stated)) {
+      size = std::min(size, room);
+      room /= std::max<int64_t>(size, 1);
+    }
+}
+
 static CallSizes rungOf(PoolingOp op, const Problem &problem, int64_t side) {
   const PoolSpec &spec = problem.spec;
   auto shapeOf = [](Value array) {
@@ -67,6 +80,8 @@ static CallSizes rungOf(PoolingOp op, const Problem &problem, int64_t side) {
     if (dim < spec.firstSpatialDim())
       planes *= double(std::max<int64_t>(input, 1));
   }
+  limitElements(sizes.image, op.getRoles().image);
+  limitElements(sizes.pooled, op.getRoles().pooled);
   return sizes;
 }
 

@@ -12,6 +12,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Dialect/Pool/IR/Detail.h"
 #include "Emit/Loops.h"
 #include "Transforms/Parts.h"
 #include "Transforms/Transforms.h"
@@ -71,6 +72,15 @@ static bool allowsGlobal(PoolingOp op, const Problem &problem) {
          bodyFits(fusion.epilogue, !isForward);
 }
 
+/// Whether an image of the window's span is within every limit on sizes, as it
+/// must be once its type states them.
+static bool isSpanWithinLimits(PoolingOp op, const Problem &problem) {
+  SmallVector<int64_t> shape(
+      cast<ShapedType>(op.getRoles().image.getType()).getShape());
+  llvm::copy(globalInput(problem), &shape[problem.spec.firstSpatialDim()]);
+  return detail::staticProduct(shape) <= kMaxExtent;
+}
+
 bool mayBeGlobal(PoolingOp op, const Problem &problem) {
   if (!op.hasPureBufferSemantics() || problem.direction == Direction::Unpool ||
       ShapedType::isStatic(problem.output.back()) ||
@@ -83,6 +93,7 @@ bool mayBeGlobal(PoolingOp op, const Problem &problem) {
   return (problem.direction == Direction::Forward ||
           problem.spec.form() == Form::Sum) &&
          problem.maxTaps() > kMaxUnrolledTaps &&
+         isSpanWithinLimits(op, problem) &&
          llvm::none_of(llvm::seq(problem.spec.spatialRank),
                        [&](unsigned axis) { return problem.mayBeCut(axis); });
 }

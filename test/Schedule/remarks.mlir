@@ -18,3 +18,12 @@ func.func @dynamic(%x: memref<1x?x?x32xf32>, %y: memref<1x?x?x32xf32>) {
     ins(%x : memref<1x?x?x32xf32>) outs(%y : memref<1x?x?x32xf32>)
   return
 }
+
+// No size of the ladder is beyond the limit on elements, however far the windows span.
+// CHECK: [[@LINE+3]]:3: remark: chosen, cost {{[0-9]{1,17}\.}}
+!any = memref<?x?x?x?x?xf32>
+func.func @huge_span(%x: !any, %y: !any) {
+  pool.pool3d min channels_last kernel = [64, 64, 64] strides = [1, 1, 1]
+    dilations = [16777215, 16777215, 16777215] ins(%x : !any) outs(%y : !any)
+  return
+}

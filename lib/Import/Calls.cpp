@@ -3,6 +3,7 @@
 #include "Import/Calls.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/IRMapping.h"
+#include "mlir/IR/PatternMatch.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
 
@@ -57,6 +58,30 @@ void poolir::inlinePrivateCalls(ModuleOp module) {
   });
   for (Operation *function : inlined)
     function->erase();
+}
+
+void poolir::inlineComposites(ModuleOp module) {
+  SymbolTable symbols(module);
+  IRRewriter rewriter(module.getContext());
+  bool hasCalls = false;
+  for (auto function : module.getOps<func::FuncOp>()) {
+    function.walk([&](Operation *op) {
+      if (op->getName().getStringRef() != "stablehlo.composite")
+        return;
+      auto name = op->getAttrOfType<FlatSymbolRefAttr>("decomposition");
+      auto callee =
+          name ? symbols.lookup<func::FuncOp>(name.getAttr()) : func::FuncOp();
+      if (!callee || callee.getFunctionType() !=
+                         rewriter.getFunctionType(op->getOperandTypes(),
+                                                  op->getResultTypes()))
+        return;
+      rewriter.setInsertionPoint(op);
+      rewriter.replaceOpWithNewOp<func::CallOp>(op, callee, op->getOperands());
+      hasCalls = true;
+    });
+  }
+  if (hasCalls)
+    inlinePrivateCalls(module);
 }
 
 static void addInliner(OpPassManager &manager) {

@@ -13,6 +13,10 @@ namespace poolir {
 /// op, and crashes on one with a region.
 void inlinePrivateCalls(mlir::ModuleOp module);
 
+/// Makes each `stablehlo.composite` a call of its decomposition, which defines
+/// it, and inlines those as inlinePrivateCalls does.
+void inlineComposites(mlir::ModuleOp module);
+
 /// Runs MLIR's inliner where it works, and else inlinePrivateCalls.
 std::unique_ptr<mlir::Pass> createInlineCallsPass();
 

@@ -7,6 +7,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Import/Calls.h"
 #include "Import/Elementwise/Lower.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -80,6 +81,7 @@ static void eraseSigns(ModuleOp module) {
 namespace {
 struct LegalizePass : impl::PoolLegalizeBase<LegalizePass> {
   void runOnOperation() override {
+    inlineComposites(getOperation());
     import::lowerElementwise(getOperation());
     if (failed(verifyRegistered(getOperation())))
       return signalPassFailure();

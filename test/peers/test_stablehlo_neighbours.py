@@ -10,6 +10,7 @@ import poolir
 import pytest
 from commands import BIN, run
 from jax import lax
+from jax.interpreters import mlir
 
 SHAPE = (2, 6, 8, 5)
 SCALES = np.linspace(-2, 2, SHAPE[-1], dtype=np.float32)
@@ -83,6 +84,17 @@ def test_neighbours(name):
     assert "linalg." not in fused
     if name in FUSING:
         assert set(re.findall(r'"(?:stablehlo|chlo)\.(\w+)', fused)) <= {"constant"}
+
+
+@pytest.mark.parametrize("name", ["erf", "sinh", "cosh", "asin", "acos", "asinh", "acosh", "atanh"])
+def test_exported_composites_compile(name):
+    step = getattr(lax, name)
+    block = jax.jit(lambda x: step(pool(step(x))))
+    x = sample() / 4
+    module = mlir.ir.Module.parse(jax.export.export(block)(x).mlir_module(), mlir.make_ir_context())
+    text = module.operation.get_asm(print_generic_op_form=True)
+    assert "stablehlo.composite" in text
+    np.testing.assert_allclose(poolir.compile(text)["main"](x), block(x), rtol=1e-4, atol=2e-6)
 
 
 def test_what_does_not_fuse_comes_back_unchanged():

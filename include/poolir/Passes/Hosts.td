@@ -8,10 +8,11 @@ include "poolir/Passes/Options.td"
 def PoolLegalize : Pass<"pool-legalize", "::mlir::ModuleOp"> {
   let summary = "Leaves a module that the lowerings can take, or says why not";
   let description = [{
-    Runs after the import. It rewrites the elementwise ops of StableHLO and of
-    the torch dialect as linalg, and names each op of an unregistered dialect
-    that is left. It drops private globals that nothing uses, and makes torch
-    tensors builtin ones, and signed and unsigned integer types signless.
+    Runs after the import. It inlines StableHLO's composites, rewrites the
+    elementwise ops of StableHLO and of the torch dialect as linalg, and names
+    each op of an unregistered dialect that is left. It drops private globals
+    that nothing uses, and makes torch tensors builtin ones, and signed and
+    unsigned integer types signless.
   }];
   let dependentDialects = [
     "::mlir::linalg::LinalgDialect", "::mlir::math::MathDialect"];

@@ -168,18 +168,21 @@ std::optional<Term> Evaluator::evaluateLinalg(Operation *operation) {
 static std::optional<Table> sumAlong(const Table &table, unsigned rank,
                                      unsigned dim, const Axis &axis,
                                      int64_t size) {
-  // Bounds the additions for each element of the table.
-  constexpr int64_t kMaxKernel = 1024;
+  constexpr double kMaxAdditions = 1 << 27;
   const Window &window = axis.window;
   if (ShapedType::isDynamic(size) || ShapedType::isDynamic(axis.outputs) ||
-      axis.isWhole || axis.spread != 1 || !isWithinLimits(axis) ||
-      window.kernel > kMaxKernel)
+      axis.isWhole || axis.spread != 1 || !isWithinLimits(axis))
     return std::nullopt;
   SmallVector<int64_t> extents = table.getExtents(rank), from;
-  extents[dim] = axis.outputs;
+  bool varies = std::exchange(extents[dim], axis.outputs) > 1;
+  if (varies &&
+      llvm::product_of(extents, double(window.kernel)) > kMaxAdditions)
+    return std::nullopt;
   return Table::generate(extents, [&](Table::Position position) {
     int64_t first = position[dim] * window.stride - window.padBegin;
     Interval<int64_t> taps = window.tapsWithin(first, {0, size});
+    if (!varies && taps.begin < taps.end)
+      return table.at(position) * double(taps.size());
     from.assign(position);
     double sum = 0;
     for (int64_t tap = taps.begin; tap < taps.end; ++tap) {

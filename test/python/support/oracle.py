@@ -282,14 +282,15 @@ def contributions(pooling, dy, x, codes):
 @np.errstate(all="ignore")
 def gradient(pooling, dy, x, codes=None):
     """B3: the bounds on the input gradient, from saved indices if `codes` is given."""
-    total, magnitude = np.zeros(x.size), np.zeros(x.size)
+    # A border can take thousands of terms, and their sum in f64 would err more than a kernel may.
+    total, magnitude = np.zeros(x.size, np.longdouble), np.zeros(x.size)
     pooling = replace(pooling, pad_value=pad_value(pooling, x.dtype))
     wide = dy.astype(np.float64), x.astype(np.float64)
     for targets, terms in contributions(pooling, *wide, codes):
-        np.add.at(total, targets, terms)
+        np.add.at(total, targets, np.asarray(terms, total.dtype))
         np.add.at(magnitude, targets, abs(terms))
     if pooling.kind == "lp":
         magnitude *= max(pooling.p or 2, 1 / (pooling.p or 2))
-    bounds = Bounds.around(total, magnitude, dy.dtype)
+    bounds = Bounds.around(total.astype(np.float64), magnitude, dy.dtype)
     low, high = (np.where(magnitude == 0, 0, side) for side in (bounds.low, bounds.high))
     return Bounds(low.reshape(x.shape), high.reshape(x.shape))

@@ -132,8 +132,9 @@ def test_a_mask_that_hides_something_is_refused(call):
     [
         lambda x, y: poolir.pool2d(x, "max", 1, out=y),
         lambda x, y: poolir.compile(COPY)["copy"](x, y),
+        lambda x, y: poolir.compile(COPY.replace("copy %x, %y", "copy %y, %x"))["copy"](y, x),
     ],
-    ids=["function", "compiled"],
+    ids=["function", "compiled", "written first"],
 )
 def test_arrays_may_touch_but_share_no_element(copy, x_is_first, step):
     memory = np.arange(2 * X.size, dtype=X.dtype)[::step]
